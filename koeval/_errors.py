@@ -1,0 +1,47 @@
+"""The one error that users see, and helpers that word it."""
+
+import difflib
+import importlib
+from collections.abc import Iterable, Sequence
+from types import ModuleType
+
+
+class InputError(ValueError):
+    """Input that koeval cannot score. The message names the cause and, if there is one, the row."""
+
+
+def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """An error for a name that is not among `known`, with the nearest one as a suggestion."""
+    choices = {choice.lower(): choice for choice in known}
+    nearest = difflib.get_close_matches(str(name).lower()[:100], choices, n=1, cutoff=0.5)
+    hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
+    listed = ", ".join(choices.values()) or "none"
+    return InputError(f"Unknown {kind} {shortened(name)}.{hint} Choices: {listed}.")
+
+
+def shortened(value: object, width: int = 60) -> str:
+    text = repr(value)
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def first_few(values: Sequence[object], count: int = 5) -> str:
+    shown = ", ".join(shortened(value) for value in values[:count])
+    return shown if len(values) <= count else f"{shown} and {len(values) - count:,} more"
+
+
+def require_whole_number(name: str, value: object, low: int, high: int | None = None) -> None:
+    is_whole = isinstance(value, int) and not isinstance(value, bool)
+    if not (is_whole and isinstance(value, int) and low <= value <= (high or value)):
+        bounds = f"from {low} to {high:,}" if high else f"of {low} or more"
+        raise InputError(f"{name} must be a whole number {bounds}, not {shortened(value)}.")
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import a module that an extra brings, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise InputError(
+            f"This needs koeval's [{extra}] extra ({error}). "
+            f'In the koeval folder, run: pip install ".[{extra}]"'
+        ) from error
