@@ -1,0 +1,108 @@
+"""One text's morphemes, in the same shape whichever analyser found them."""
+
+import re
+import sys
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import regex
+
+from koeval._text.patterns import MASK, PUNCTUATION
+from koeval._text.surface import Token
+
+PUNCTUATION_TAGS = frozenset({"SF", "SP", "SS", "SSO", "SSC", "SE", "SO"})
+
+RawMorpheme = tuple[str, str, int, int]  # form, Kiwi tag, start, end
+
+
+class RawPiece(NamedTuple):
+    """What an analyser says of one piece of text. Places count from the piece's start."""
+
+    morphemes: list[RawMorpheme]
+    sentence_starts: list[int]  # of every sentence but the first
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    """Morphemes in columns, punctuation included. Places are in the cleaned `text`."""
+
+    text: str
+    forms: tuple[str, ...]
+    tags: tuple[str, ...]
+    starts: Sequence[int]
+    ends: Sequence[int]
+    sentence_starts: tuple[int, ...]  # of every sentence but the first; a new line starts one
+    score: float  # Kiwi's best-path score; NaN from MeCab
+
+    def morphemes(self) -> list[Token]:
+        return list(map(Token, self.forms, self.starts, self.ends, self.tags))
+
+
+_SOLID_PART = regex.compile(rf"[^\s{PUNCTUATION}](?:.*[^\s{PUNCTUATION}])?", regex.VERSION1)
+_DIGITS = re.compile(r"\d+")
+_MINUS = re.compile(r"(?<![\w-])-\d")
+_NEW_LINE = re.compile(r"\n")
+_INSIDE_LATIN_WORD = ("", "'", "’", ".")
+
+
+def line_starts(text: str) -> list[int]:
+    return [line_end.end() for line_end in _NEW_LINE.finditer(text)]
+
+
+def assemble(text: str, pieces: Iterable[tuple[int, RawPiece]]) -> Analysis:
+    """Join the pieces of `text` and mend what analysers do to anything but Hangul."""
+    found: list[RawMorpheme] = []
+    sentence_starts = set(line_starts(text))
+    score = 0.0
+    for offset, piece in pieces:
+        if found and found[-1][1] == "SF":
+            sentence_starts.add(offset)
+        sentence_starts.update(offset + start for start in piece.sentence_starts)
+        score += piece.score
+        for form, tag, start, end in piece.morphemes:
+            if tag[0] in "SW" or form[0] == "#":
+                _add_sign(found, text, tag, offset + start, offset + end)
+            else:
+                found.append((form.lower(), tag, offset + start, offset + end))
+    forms, tags, starts, ends = zip(*found, strict=True) if found else ((), (), (), ())
+    return Analysis(
+        text,
+        tuple(map(sys.intern, forms)),
+        tuple(map(sys.intern, tags)),
+        array("i", starts),
+        array("i", ends),
+        tuple(sorted(sentence_starts)),
+        score,
+    )
+
+
+def _add_sign(found: list[RawMorpheme], text: str, tag: str, start: int, end: int) -> None:
+    """Add a mask, Latin word, number, symbol or mark, as the text itself spells it."""
+    if tag == "NNP" and (mask := MASK.match(text, start)):
+        found.append((mask[0], tag, *mask.span()))
+    elif tag == "W_SERIAL":  # Kiwi runs neighbouring dates and numbers together
+        found.extend((part[0], "SN", *part.span()) for part in _DIGITS.finditer(text, start, end))
+    elif not (solid := _SOLID_PART.search(text, start, end)):
+        found.append((text[start:end], tag if tag in PUNCTUATION_TAGS else "SP", start, end))
+    else:
+        start, end = solid.span()
+        if tag == "SB" or tag in PUNCTUATION_TAGS:  # a list marker may be an answer: "3."
+            tag = "SN" if solid[0].isdigit() else "SW"
+        start = _reach_back(found, text, tag, start)
+        found.append((text[start:end].lower(), tag, start, end))
+
+
+def _reach_back(found: list[RawMorpheme], text: str, tag: str, start: int) -> int:
+    """Take back from `found` what belongs to the token at `start`; return its true start."""
+    if tag == "SN" and found and found[-1][0] == "-" and _MINUS.match(text, start - 1):
+        return found.pop()[2]
+    if tag == "SL":  # Kiwi cuts "computer." into compu and ter.
+        for back in range(1, min(2, len(found)) + 1):
+            _, earlier_tag, earlier_start, earlier_end = found[-back]
+            if earlier_tag == "SL" and text[earlier_end:start] in _INSIDE_LATIN_WORD:
+                del found[-back:]
+                return earlier_start
+    return start

@@ -1,0 +1,71 @@
+"""The choice of analyser, and the cache that lets a run analyse each text once."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from koeval._errors import InputError, unknown
+from koeval._progress import track
+from koeval._text import kiwi, mecab
+from koeval._text.analysis import Analysis, assemble
+from koeval._text.pieces import pieces
+
+_BACKENDS = {
+    "kiwi": (kiwi.analyse, kiwi.identity),
+    "mecab": (mecab.analyse, mecab.identity),
+}
+
+CACHE_CHARACTERS = 12_000_000  # about 350 MB of analyses
+_CHARACTERS_PER_ENTRY = 20  # what an entry costs besides its text
+
+
+@dataclass(frozen=True)
+class Analyzer:
+    name: str = "kiwi"
+    dictionary: str = field(default="", repr=False)  # the contents, so that a pickle is whole
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.name, str) or self.name not in _BACKENDS:
+            raise unknown("analyzer", self.name, _BACKENDS)
+        if self.dictionary and self.name != "kiwi":
+            raise InputError("A user dictionary works with the kiwi analyzer only.")
+
+    def analyse(self, texts: Sequence[str]) -> Iterator[Analysis]:
+        """Analyse cleaned texts, in order."""
+        cuts = [list(pieces(text)) for text in texts]
+        analyse, _ = _BACKENDS[self.name]
+        results = analyse((piece for cut in cuts for _, piece in cut), self.dictionary)
+        for text, cut in zip(texts, cuts, strict=True):
+            yield assemble(text, [(offset, next(results)) for offset, _ in cut])
+
+    def identity(self) -> dict[str, str]:
+        _, versions = _BACKENDS[self.name]
+        digest = hashlib.sha256(self.dictionary.encode()).hexdigest()[:12]
+        return {**versions(), "dictionary": digest if self.dictionary else "none"}
+
+
+class AnalysisCache:
+    """Analyses by analyser and text. When it is full, the longest unused go."""
+
+    def __init__(self) -> None:
+        self._entries: OrderedDict[tuple[Analyzer, str], Analysis] = OrderedDict()
+        self._characters = 0
+
+    def get(self, analyzer: Analyzer, texts: Sequence[str]) -> list[Analysis]:
+        found: dict[str, Analysis | None] = dict.fromkeys(texts)
+        for text in found:
+            if known := self._entries.get((analyzer, text)):
+                self._entries.move_to_end((analyzer, text))
+                found[text] = known
+        new = [text for text, known in found.items() if known is None]
+        for analysis in track(analyzer.analyse(new), "Analysing", len(new)):
+            found[analysis.text] = self._entries[analyzer, analysis.text] = analysis
+            self._characters += len(analysis.text) + _CHARACTERS_PER_ENTRY
+        while self._characters > CACHE_CHARACTERS:
+            (_, text), _ = self._entries.popitem(last=False)
+            self._characters -= len(text) + _CHARACTERS_PER_ENTRY
+        return [analysis for text in texts if (analysis := found[text])]
+
+    def __reduce__(self) -> tuple[type["AnalysisCache"], tuple[()]]:
+        return AnalysisCache, ()

@@ -1,0 +1,145 @@
+"""The tokenizer: a mode, its options, and an analyser for the modes that need one."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from itertools import groupby
+from os import PathLike
+
+from koeval._errors import InputError, require_whole_number, unknown
+from koeval._text import mecab, selection
+from koeval._text.analysis import Analysis, line_starts
+from koeval._text.analyzer import AnalysisCache, Analyzer
+from koeval._text.checks import checked_text, checked_texts
+from koeval._text.clean import clean
+from koeval._text.contest import CONTEST_MODES
+from koeval._text.surface import SURFACE_MODES, Token
+from koeval._textfile import open_text
+
+MORPHEME_MODES = ("morpheme", "capped", "content")
+MODES = ("word", *MORPHEME_MODES, "syllable", "jamo", "pretokenized")
+_UNANALYSED = SURFACE_MODES | CONTEST_MODES
+_UNCLEANED = ("pretokenized", *CONTEST_MODES)
+_FREQUENCY_TABLE = "1"
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """Turns Korean text into tokens.
+
+    In `capped` mode a text keeps its `particle_cap` rarest particles and `ending_cap` rarest
+    endings; 0 drops the class and None lifts the cap. With `cap_by="form"`, each form counts at
+    most that many times instead. `user_dictionary` is a file in Kiwi's format.
+    """
+
+    mode: str = "capped"
+    _: KW_ONLY
+    particle_cap: int | None = 1
+    ending_cap: int | None = 1
+    cap_by: str = "class"
+    analyzer: str = "kiwi"
+    user_dictionary: str | PathLike[str] | None = None
+    _analyzer: Analyzer = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if self.mode not in (*MODES, *CONTEST_MODES):
+            raise unknown("mode", self.mode, (*MODES, *CONTEST_MODES))
+        if self.cap_by not in ("class", "form"):
+            raise unknown("cap_by", self.cap_by, ("class", "form"))
+        for name, cap in (("particle_cap", self.particle_cap), ("ending_cap", self.ending_cap)):
+            if cap is not None:
+                require_whole_number(name, cap, 0)
+        analyzer = Analyzer(self.analyzer, _read_dictionary(self.user_dictionary))
+        object.__setattr__(self, "_analyzer", analyzer)
+
+    def __call__(self, text: str) -> list[str]:
+        return self.batch([checked_text(text, "The text")])[0]
+
+    def tokenize(self, text: str) -> list[str]:
+        """The same as calling the tokenizer. rouge-score looks for this name."""
+        return self(text)
+
+    def batch(self, texts: Iterable[str]) -> list[list[str]]:
+        """Tokenize many texts at once, on all cores."""
+        view = TextView(self, AnalysisCache())
+        return view.forms([view.clean(text) for text in checked_texts(texts, "texts")])
+
+
+def _read_dictionary(path: str | PathLike[str] | None) -> str:
+    if path is None:
+        return ""
+    if not isinstance(path, str | PathLike):
+        raise InputError("user_dictionary must be the path of a file.")
+    with open_text(path) as file:
+        lines = ["\t".join(map(clean, line.strip().split("\t"))) for line in file]
+    return "\n".join(lines).rstrip() + "\n"
+
+
+class TextView:
+    """A tokenizer at work, drawing on a run's analyses. It takes texts that `clean` gave."""
+
+    def __init__(self, tokenizer: Tokenizer, cache: AnalysisCache) -> None:
+        self.tokenizer = tokenizer
+        self.mode = tokenizer.mode
+        self.cleans = self.mode not in _UNCLEANED
+        self._cache = cache
+
+    def clean(self, text: str) -> str:
+        return clean(text) if self.cleans else text
+
+    def analyses(self, texts: Sequence[str]) -> list[Analysis]:
+        return self._cache.get(self.tokenizer._analyzer, texts)
+
+    def forms(self, texts: Sequence[str]) -> list[list[str]]:
+        if self.mode in _UNANALYSED:
+            return list(map(_UNANALYSED[self.mode].forms, texts))
+        return [[each.forms[place] for place in self._kept(each)] for each in self.analyses(texts)]
+
+    def tokens(self, texts: Sequence[str], *, dropped: bool = False) -> list[list[Token]]:
+        """Tokens with their places; on request, also the morphemes that the mode drops."""
+        if self.mode in _UNANALYSED:
+            return list(map(_UNANALYSED[self.mode].locate, texts))
+        located = []
+        for analysis in self.analyses(texts):
+            morphemes, kept = analysis.morphemes(), set(self._kept(analysis))
+            located.append(
+                [
+                    morphemes[place] if place in kept else morphemes[place]._replace(kept=False)
+                    for place in selection.every_morpheme(analysis)
+                    if dropped or place in kept
+                ]
+            )
+        return located
+
+    def sentences(self, texts: Sequence[str]) -> list[list[list[str]]]:
+        """Each text's tokens, by sentence. In modes that clean nothing, a sentence is a line."""
+        starts: Iterable[Sequence[int]] = map(line_starts, texts)
+        if self.cleans:
+            starts = [analysis.sentence_starts for analysis in self.analyses(texts)]
+        return list(map(_by_sentence, self.tokens(texts), starts))
+
+    def identity(self, *, analysed: bool = False) -> dict[str, object]:
+        """All that decides the tokens. `analysed` says that a metric reads analyses in any mode."""
+        settings: dict[str, object] = {}
+        if self.mode == "capped":
+            names = ("particle_cap", "ending_cap", "cap_by")
+            settings = {name: getattr(self.tokenizer, name) for name in names}
+            settings["cap_table"] = _FREQUENCY_TABLE
+        if self.mode in CONTEST_MODES:
+            settings |= mecab.identity()
+        if self.mode in MORPHEME_MODES or analysed:
+            settings |= self.tokenizer._analyzer.identity()
+        return settings
+
+    def _kept(self, analysis: Analysis) -> list[int]:
+        if self.mode == "morpheme":
+            return selection.every_morpheme(analysis)
+        if self.mode == "content":
+            return selection.content_morphemes(analysis)
+        caps = self.tokenizer
+        return selection.capped_morphemes(analysis, caps.particle_cap, caps.ending_cap, caps.cap_by)
+
+
+def _by_sentence(tokens: list[Token], starts: Sequence[int]) -> list[list[str]]:
+    groups = groupby(tokens, lambda token: bisect_right(starts, token.start))
+    return [[token.form for token in sentence] for _, sentence in groups]

@@ -1,0 +1,53 @@
+"""Opening a user's text file in any encoding that Korean software saves."""
+
+import codecs
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TextIO
+
+import charset_normalizer
+
+from koeval._errors import InputError
+
+_SAMPLE_BYTES = 1 << 20
+
+
+@contextmanager
+def open_text(
+    path: str | PathLike[str], encoding: str | None = None, newline: str | None = None
+) -> Iterator[TextIO]:
+    """Open a file for reading. Whatever stops that, then or later, becomes an InputError."""
+    path = Path(path)
+    try:
+        if path.is_file() and not path.stat().st_size:
+            raise InputError(f"{path} is empty.")
+        name = codecs.lookup(encoding or _encoding_of(path)).name
+        with path.open(encoding="utf-8-sig" if name == "utf-8" else name, newline=newline) as file:
+            yield file
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+    except UnicodeError as error:
+        raise InputError(f"{path} is damaged or mixes encodings: {error}.") from error
+    except LookupError as error:
+        if type(error) is not LookupError:  # a KeyError or IndexError is not about encodings
+            raise
+        raise InputError(f"Unknown encoding {encoding!r}.") from error
+
+
+def _encoding_of(path: Path) -> str:
+    with path.open("rb") as file:
+        sample = file.read(_SAMPLE_BYTES)
+        if len(sample) == _SAMPLE_BYTES:  # end the sample on a whole character
+            sample += file.readline(4 * _SAMPLE_BYTES)
+            sample += file.read(1).strip(bytes(range(1, 256)))
+    # Model output can look like noise, so noise must not count against an encoding.
+    best = charset_normalizer.from_bytes(
+        sample, cp_isolation=["utf_8", "utf_16", "cp949"], threshold=100, preemptive_behaviour=False
+    ).best()
+    if best is None:
+        raise InputError(
+            f"{path} is not text in UTF-8, UTF-16 or CP949. Save it as UTF-8, or name its encoding."
+        )
+    return best.encoding
