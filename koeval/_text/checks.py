@@ -38,4 +38,4 @@ def as_list(values: object, name: str) -> list[Any]:
 
 def is_missing(value: object) -> bool:
     """None, NaN, or pandas' NA or NaT."""
-    return value is None or str(value) in ("nan", "<NA>", "NaT") and not isinstance(value, str)
+    return value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>", "NaT"))

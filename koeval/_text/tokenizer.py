@@ -127,7 +127,7 @@ class TextView:
             settings["cap_table"] = _FREQUENCY_TABLE
         if self.mode in CONTEST_MODES:
             settings |= mecab.identity()
-        if self.mode in MORPHEME_MODES or analysed:
+        if self.mode in MORPHEME_MODES or (analysed and self.cleans):
             settings |= self.tokenizer._analyzer.identity()
         return settings
 

@@ -1,0 +1,1 @@
+"""Counting and aligning, on whole batches of integer ids."""

@@ -1,0 +1,49 @@
+"""Predictions beside their references, with each count made once for all metrics."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+from rapidfuzz import process
+from rapidfuzz.distance import LCSseq, Levenshtein
+
+from koeval._arrays import Floats, Ints
+from koeval._kernels.ngrams import clipped_matches
+from koeval._kernels.sequences import Sequences
+
+
+class Pairs:
+    """One pair for each reference: `predictions[i]` stands against `references[i]`."""
+
+    def __init__(self, row_predictions: Sequences, references: Sequences, owner: Ints) -> None:
+        self._row_predictions = row_predictions
+        self._owner = owner
+        self._one_each = len(references) == len(row_predictions)
+        self._matches = np.zeros((len(references), 0))
+        self.predictions = row_predictions if self._one_each else row_predictions.take(owner)
+        self.references = references
+
+    def matches(self, order: int) -> Floats:
+        """Clipped matches of each pair, one column for each order up to `order`."""
+        if self._matches.shape[1] < order:
+            itself = np.arange(len(self.references))
+            self._matches = clipped_matches(self.predictions, self.references, itself, order)
+        return self._matches[:, :order]
+
+    def row_matches(self, order: int) -> Floats:
+        """Matches of each row, clipped over all of its references together."""
+        if self._one_each:
+            return self.matches(order)
+        return clipped_matches(self._row_predictions, self.references, self._owner, order)
+
+    @cached_property
+    def common_subsequence(self) -> Floats:
+        return self._each(LCSseq.similarity)
+
+    @cached_property
+    def edit_distance(self) -> Floats:
+        return self._each(Levenshtein.distance)
+
+    def _each(self, scorer: Callable[..., int]) -> Floats:
+        values = process.cpdist(self.predictions.strings, self.references.strings, scorer=scorer)
+        return np.asarray(values, dtype=float)

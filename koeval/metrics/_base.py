@@ -1,0 +1,117 @@
+"""The two contracts of a metric, and the card that describes it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple
+
+from koeval._arrays import Floats, Ints
+from koeval.metrics._batch import Batch
+from koeval.metrics._options import check_types
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    """What a metric is. `koeval metrics` prints it, and a run reads it."""
+
+    name: str
+    summary: str
+    use: str = ""
+    limits: str = ""
+    family: str = "overlap"  # "overlap" gets a chance floor; "check" puts its notes in the rows
+    needs: tuple[str, ...] = ("references",)  # or "sources", "references or sources", "a model"
+    range: tuple[float, float] = (0, 1)
+    higher_is_better: bool | None = True
+    percent: bool = True  # tables show it times 100
+    mode: str | None = "capped"  # the default; None if the metric has units of its own
+    unit: str = "text"  # those units, shown in place of a mode
+    analysed: bool = False  # reads morphemes in every mode, so the signature names the analyser
+    has_interval: bool = True
+    undefined_when: str = "there is nothing to count"
+    numbered: bool = False  # a number after the name is the option `order`
+    aliases: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+
+
+class Note(NamedTuple):
+    """One finding in a row. `start` and `end` place `text` in the cleaned prediction, if at all."""
+
+    kind: str
+    text: str
+    reference: str = ""
+    start: int = 0
+    end: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(ABC):
+    """A frozen dataclass whose fields are its options."""
+
+    card: ClassVar[Card]
+
+    mode: str | None = None
+    state: Any = field(default=None, compare=False, repr=False)  # what `prepare` found; no option
+
+    def __post_init__(self) -> None:
+        check_types(self)
+        self.check()
+
+    def check(self) -> None:  # noqa: B027 - optional
+        """Raise InputError for options of the right type that make no sense."""
+
+    def describe(self) -> Card:
+        """The card, which options may change."""
+        return self.card
+
+    def prepare(self, corpus: Callable[[], Batch]) -> Any:
+        """The one global step, such as loading a model. What it returns becomes `state`.
+
+        `corpus()` gives all rows as one batch; a stream is held in memory if it is called.
+        """
+        return None
+
+    def identity(self) -> Mapping[str, object]:
+        """What the signature must say besides the options, or in place of one."""
+        return {}
+
+    def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
+        """For each row, the findings behind its score."""
+        return [()] * len(batch)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Additive(Metric):
+    """Rows become an N x K array, and a formula turns the sum of any rows into their score."""
+
+    @abstractmethod
+    def statistics(self, batch: Batch) -> Floats: ...
+
+    @abstractmethod
+    def formula(self, totals: Floats) -> Floats:
+        """From (B, K) sums to B scores. One row's own statistics give its value."""
+
+    def parts(self, totals: Floats) -> dict[str, Any]:
+        """Details of the score, from K sums."""
+        return {}
+
+
+class Measurement(NamedTuple):
+    value: float
+    parts: Mapping[str, Any] = {}  # noqa: RUF012 - never changed
+    row_values: Floats | None = None
+    warnings: Sequence[str] = ()
+
+
+Scorer = Callable[[Ints], Measurement]
+
+
+@dataclass(frozen=True, kw_only=True)
+class SetMetric(Metric):
+    """A function of the features of all rows together."""
+
+    @abstractmethod
+    def features(self, batch: Batch) -> Any:
+        """What the score needs of a chunk. It must pickle, and not refer to the batch."""
+
+    @abstractmethod
+    def scorer(self, chunks: list[Any]) -> Scorer:
+        """A function that scores any choice of rows, numbered through the chunks."""

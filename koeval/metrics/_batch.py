@@ -1,0 +1,148 @@
+"""What a metric sees: a chunk of rows, with each view of their texts made once, on demand."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from koeval._arrays import Ints
+from koeval._corpus import Row
+from koeval._errors import InputError
+from koeval._kernels.pairs import Pairs
+from koeval._kernels.sequences import EncodedChunk, Sequences, Vocabulary
+from koeval._text.analysis import Analysis
+from koeval._text.surface import Token
+from koeval._text.tokenizer import TextView
+
+T = TypeVar("T")
+
+
+class Texts:
+    """The predictions, references or sources of a batch. Each view has one item a text."""
+
+    def __init__(self, raw: list[str], view: TextView, vocabulary: Vocabulary) -> None:
+        self.raw = raw
+        self._view = view
+        self._vocabulary = vocabulary
+
+    @cached_property
+    def cleaned(self) -> list[str]:
+        return list(map(self._view.clean, self.raw)) if self._view.cleans else self.raw
+
+    @cached_property
+    def forms(self) -> list[list[str]]:
+        """The tokens of the batch's mode."""
+        return self._once_each(self._view.forms)
+
+    @cached_property
+    def ids(self) -> Sequences:
+        """`forms` as integers, the same for all texts of the batch."""
+        return self._vocabulary.encode(self.forms)
+
+    @cached_property
+    def tokens(self) -> list[list[Token]]:
+        """`forms`, with their places in the cleaned text."""
+        return self._once_each(self._view.tokens)
+
+    @cached_property
+    def sentences(self) -> list[list[list[str]]]:
+        return self._once_each(self._view.sentences)
+
+    @cached_property
+    def analyses(self) -> list[Analysis]:
+        return self._view.analyses(self.cleaned)
+
+    def encoded(self) -> EncodedChunk:
+        """`ids` in a form that a set metric can join with those of other chunks."""
+        vocabulary = Vocabulary()
+        return EncodedChunk(vocabulary.encode(self.forms), "\n".join(vocabulary.forms()))
+
+    def _once_each(self, convert: Callable[[Sequence[str]], list[T]]) -> list[T]:
+        distinct = list(dict.fromkeys(self.cleaned))
+        converted = dict(zip(distinct, convert(distinct), strict=True))
+        return list(map(converted.__getitem__, self.cleaned))
+
+
+class Batch:
+    """Rows in one mode. `references` holds those of all rows; `owner` gives the row of each."""
+
+    def __init__(self, rows: Sequence[Row], view: TextView) -> None:
+        self.mode = view.mode
+        self._rows = rows
+        self._view = view
+        self._vocabulary = Vocabulary()
+        self._shared: dict[object, Any] = {}
+        self._warnings: list[tuple[str, Ints]] = []
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @cached_property
+    def predictions(self) -> Texts:
+        return self.texts([row.prediction for row in self._rows])
+
+    @cached_property
+    def references(self) -> Texts:
+        return self.texts([text for row in self._rows for text in row.references])
+
+    @cached_property
+    def sources(self) -> Texts:
+        """A row without a source has an empty one here."""
+        return self.texts([row.source or "" for row in self._rows])
+
+    @cached_property
+    def reference_counts(self) -> Ints:
+        return np.array([len(row.references) for row in self._rows])
+
+    @cached_property
+    def owner(self) -> Ints:
+        return np.repeat(np.arange(len(self)), self.reference_counts)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        return Pairs(self.predictions.ids, self.references.ids, self.owner)
+
+    def texts(self, raw: list[str]) -> Texts:
+        """Any other texts, seen in the batch's mode."""
+        return Texts(raw, self._view, self._vocabulary)
+
+    def by_row(self, of_each_reference: Sequence[T]) -> list[Sequence[T]]:
+        """Items that stand for the references, as one list a row."""
+        ends = np.cumsum(self.reference_counts).tolist()
+        starts = [0, *ends[:-1]]
+        return [of_each_reference[start:end] for start, end in zip(starts, ends, strict=True)]
+
+    def column(self, name: str) -> list[object]:
+        """The values of another column of the input."""
+        for place, row in enumerate(self._rows):
+            if name not in row.extras:
+                found = ", ".join(row.extras) or "none"
+                raise self.error(place, f"has no column {name!r}. Its other columns: {found}")
+        return [row.extras[name] for row in self._rows]
+
+    def shared(self, compute: Callable[..., T], *arguments: object) -> T:
+        """`compute(batch, *arguments)`, worked out once however many metrics ask for it."""
+        key = (compute, arguments)
+        if key not in self._shared:
+            self._shared[key] = compute(self, *arguments)
+        result: T = self._shared[key]
+        return result
+
+    def warn(self, rows: ArrayLike, problem: str) -> None:
+        """Warn of the rows where the mask is true: "3 of 120 rows <problem>"."""
+        if len(places := np.flatnonzero(rows)):
+            self._warnings.append((problem, places))
+
+    def warn_of_pairs(self, pairs: ArrayLike, problem: str) -> None:
+        """As `warn`, from a mask over the references."""
+        self.warn(np.bincount(self.owner, np.asarray(pairs, dtype=float), len(self)), problem)
+
+    def error(self, place: int, problem: str) -> InputError:
+        """An error that names a row: "Row <id> <problem>"."""
+        return InputError(f"{self._rows[place].name()} {problem}.")
+
+    def _take_warnings(self) -> list[tuple[str, Ints]]:
+        taken, self._warnings = self._warnings, []
+        return taken

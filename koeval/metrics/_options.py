@@ -1,0 +1,88 @@
+"""A metric's options are its fields, and their annotations say what values they take."""
+
+import dataclasses
+import functools
+import math
+import os
+import types
+import typing
+from contextlib import suppress
+from typing import Any, Literal
+
+from koeval._errors import InputError, shortened, unknown
+
+File = str | os.PathLike[str]
+
+_WORDS = {"none": None, "true": True, "false": False, "yes": True, "no": False}
+_TYPE_NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+
+
+@functools.cache
+def option_types(cls: type) -> dict[str, Any]:
+    hints = typing.get_type_hints(cls)
+    names = [each.name for each in dataclasses.fields(cls) if each.init]
+    return {name: hints[name] for name in names if name not in ("mode", "state")}
+
+
+def options_of(metric: object) -> dict[str, Any]:
+    return {name: getattr(metric, name) for name in option_types(type(metric))}
+
+
+def check_types(metric: object) -> None:
+    for name, hint in option_types(type(metric)).items():
+        value = getattr(metric, name)
+        if not _fits(value, hint):
+            raise _refusal(name, value, hint)
+        if hint is float:  # 2 and 2.0 must give one signature
+            object.__setattr__(metric, name, float(value))
+
+
+def parse_option(name: str, text: str, hint: Any) -> object:
+    """The value that `text` stands for in a spec."""
+    readings: list[object] = [text]
+    if typing.get_origin(hint) is not Literal and text.lower() in _WORDS:
+        readings.insert(0, _WORDS[text.lower()])
+    for number in (int, float):
+        with suppress(ValueError):
+            readings.append(number(text))
+    if text in ("0", "1"):
+        readings.append(text == "1")
+    for reading in readings:
+        if _fits(reading, hint):
+            return reading
+    raise _refusal(name, text, hint)
+
+
+def as_written(value: object) -> str:
+    """A value as a spec would give it."""
+    if value is None or isinstance(value, bool):
+        return str(value).lower()
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+
+
+def _alternatives(hint: Any) -> tuple[Any, ...]:
+    is_union = typing.get_origin(hint) in (typing.Union, types.UnionType)
+    return typing.get_args(hint) if is_union else (hint,)
+
+
+def _fits(value: object, hint: Any) -> bool:
+    return any(_is(value, each) for each in _alternatives(hint))
+
+
+def _is(value: object, hint: Any) -> bool:
+    if typing.get_origin(hint) is Literal:
+        return isinstance(value, str | int) and value in typing.get_args(hint)
+    if hint is Any:
+        return True
+    if isinstance(value, bool):
+        return hint is bool
+    if hint is float:
+        return isinstance(value, int | float) and abs(value) < 1e300 and not math.isnan(value)
+    return isinstance(value, typing.get_origin(hint) or hint)
+
+
+def _refusal(name: str, value: object, hint: Any) -> InputError:
+    if typing.get_origin(hint) is Literal:
+        return unknown(f"value of {name}", value, map(str, typing.get_args(hint)))
+    kinds = [_TYPE_NAMES[each] for each in _alternatives(hint) if each in _TYPE_NAMES]
+    return InputError(f"{name} must be {' or '.join(kinds) or hint}, not {shortened(value)}.")

@@ -1,0 +1,61 @@
+"""The metrics that specs can name."""
+
+import re
+from typing import TypeVar
+
+from koeval._errors import InputError, unknown
+from koeval.metrics._base import Metric
+
+M = TypeVar("M", bound=type[Metric])
+
+_NUMBERED = re.compile(r"(.*?)([0-9]{1,6})?", re.DOTALL)
+_FAMILIES = ("meaning", "overlap", "edit", "diversity", "model", "fluency", "check", "label")
+
+_metrics: dict[str, type[Metric]] = {}
+
+
+def register(cls: M) -> M:
+    """Let specs name a metric class by its card. Use it as a decorator."""
+    name = cls.card.name
+    if not re.fullmatch(r"[\w+]+", name):
+        raise InputError(f"A metric's name takes letters, digits and underscores, not {name!r}.")
+    known = _find(name)
+    # A notebook cell that runs again defines its class again.
+    if known and (known[0].__module__, known[0].__name__) != (cls.__module__, cls.__name__):
+        raise InputError(f"There is already a metric called {name!r}.")
+    _metrics[name] = cls
+    return cls
+
+
+def registered() -> list[type[Metric]]:
+    """Every metric, family by family."""
+    rank = {family: place for place, family in enumerate(_FAMILIES)}
+    return sorted(_metrics.values(), key=lambda cls: rank.get(cls.card.family, len(rank)))
+
+
+def lookup(name: str) -> tuple[type[Metric], dict[str, object]]:
+    """The class that a name stands for, in any letter case, and the options that it implies."""
+    if found := _find(name):
+        return found
+    raise unknown("metric", name, [each for cls in registered() for each in usual_names(cls)])
+
+
+def usual_names(cls: type[Metric]) -> list[str]:
+    card = cls.card
+    if card.numbered and card.name.endswith("N"):
+        return [card.name[:-1] + "1", card.name[:-1] + "2"]
+    return [card.name, *card.aliases]
+
+
+def _find(name: str) -> tuple[type[Metric], dict[str, object]] | None:
+    name = name.lower()
+    match = _NUMBERED.fullmatch(name)
+    assert match
+    for cls in _metrics.values():
+        card = cls.card
+        for alias, options in {card.name: {}, **card.aliases}.items():
+            if alias.lower() == name:
+                return cls, dict(options)
+        if card.numbered and match[2] and card.name.removesuffix("N").lower() == match[1]:
+            return cls, {"order": int(match[2])}
+    return None

@@ -1,0 +1,122 @@
+"""ROUGE-N, ROUGE-L and ROUGE-Lsum."""
+
+from abc import abstractmethod
+from collections import Counter
+from dataclasses import dataclass
+from itertools import chain
+from typing import Literal
+
+import numpy as np
+
+from koeval._arrays import Floats, divide, f_measure
+from koeval._errors import require_whole_number
+from koeval._kernels.bit_vectors import common_subsequence_bits, places_as_bits
+from koeval._kernels.ngrams import ngram_totals
+from koeval._limits import MAX_ORDER
+from koeval.metrics._base import Card
+from koeval.metrics._batch import Batch
+from koeval.metrics._means import RowMean, over_references, sum_by_row
+from koeval.metrics._registry import register
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Rouge(RowMean):
+    part_names = ("precision", "recall", "f")
+
+    references: Literal["best", "mean", "pooled"] = "best"
+    measure: Literal["f", "precision", "recall"] = "f"
+
+    @abstractmethod
+    def overlap(self, batch: Batch) -> Floats:
+        """For each pair: the hits, the prediction's size and the reference's."""
+
+    def values(self, batch: Batch) -> Floats:
+        counts = self.overlap(batch)
+        if self.references == "pooled":
+            return self._rates(sum_by_row(batch, counts))
+        return over_references(batch, self._rates(counts), self.references)
+
+    def _rates(self, counts: Floats) -> Floats:
+        precision, recall = divide(counts[:, :1], counts[:, 1:], 0).T
+        rates = [precision, recall, f_measure(precision, recall)]
+        return np.column_stack([rates[self.part_names.index(self.measure)], *rates])
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class RougeN(_Rouge):
+    card = Card(
+        name="rougeN",
+        summary="F-measure of the n-grams shared with the reference: rouge1, rouge2 and so on.",
+        use="Summaries: rouge1 for content, rouge2 for phrasing.",
+        limits="Rewards a near copy with a wrong fact, and misses synonyms.",
+        numbered=True,
+    )
+
+    order: int = 1
+
+    def check(self) -> None:
+        require_whole_number("order", self.order, 1, MAX_ORDER)
+
+    def overlap(self, batch: Batch) -> Floats:
+        pairs = batch.pairs
+        sides = (pairs.predictions, pairs.references)
+        sizes = [ngram_totals(side.lengths, self.order)[:, -1] for side in sides]
+        batch.warn_of_pairs(
+            (sizes[1] == 0) & (pairs.references.lengths > 0),
+            f"have a reference too short for a {self.order}-gram, against which any text scores 0",
+        )
+        return np.column_stack([pairs.matches(self.order)[:, -1], *sizes])
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class RougeL(_Rouge):
+    card = Card(
+        name="rougeL",
+        summary="F-measure of the longest common subsequence.",
+        use="Short summaries and answers, where order matters.",
+        limits="Punishes reordering, which Korean allows freely.",
+    )
+
+    def overlap(self, batch: Batch) -> Floats:
+        pairs = batch.pairs
+        lengths = (pairs.predictions.lengths, pairs.references.lengths)
+        return np.column_stack([pairs.common_subsequence, *lengths])
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class RougeLsum(_Rouge):
+    card = Card(
+        name="rougeLsum",
+        summary="ROUGE-L from sentence to sentence, so that their order is free.",
+        use="Summaries of several sentences.",
+        limits="Depends on sentence splitting. In pretokenized mode a sentence is a line.",
+        analysed=True,
+    )
+
+    def overlap(self, batch: Batch) -> Floats:
+        pairs = batch.pairs
+        predictions = [batch.predictions.sentences[row] for row in batch.owner]
+        hits = [
+            _union_hits(prediction, reference) if len(prediction) + len(reference) > 2 else whole
+            for prediction, reference, whole in zip(
+                predictions, batch.references.sentences, pairs.common_subsequence, strict=True
+            )
+        ]
+        return np.column_stack([hits, pairs.predictions.lengths, pairs.references.lengths])
+
+
+def _union_hits(prediction: list[list[str]], reference: list[list[str]]) -> float:
+    distinct = set(map(tuple, prediction))
+    hits: Counter[str] = Counter()
+    for sentence, copies in Counter(map(tuple, reference)).items():
+        bits = places_as_bits(sentence)
+        union = 0
+        for other in distinct:
+            if not bits.keys().isdisjoint(other):
+                union |= common_subsequence_bits(other, bits, len(sentence))
+        for token, places in bits.items():
+            hits[str(token)] += copies * (union & places).bit_count()
+    return (hits & Counter(chain.from_iterable(prediction))).total()
