@@ -1,0 +1,22 @@
+"""Greedy, beam, exhaustive and sampled decoding of any next-token model.
+
+A model is a function. It takes the tokens generated so far, an integer array of shape
+(prefixes, length), and returns natural log-probabilities of shape (prefixes, vocabulary). The
+first call has length 0: a prompt or a source text belongs inside the function.
+"""
+
+from koeval.decoding._beam import beam_search
+from koeval.decoding._exhaustive import exhaustive_search
+from koeval.decoding._greedy import greedy
+from koeval.decoding._hypothesis import Hypothesis
+from koeval.decoding._sampling import sample
+from koeval.decoding._transformers import from_transformers
+
+__all__ = [
+    "Hypothesis",
+    "beam_search",
+    "exhaustive_search",
+    "from_transformers",
+    "greedy",
+    "sample",
+]
