@@ -39,7 +39,9 @@ def main() -> None:
             if letter in rates:  # MeCab only fills in spellings that Kiwi never gives, such as 았
                 rates[letter].setdefault(form, round(rate))
     table = {
-        name: {form: rate for form, rate in rates[letter].most_common() if rate >= LEAST_PER_MILLION}
+        name: {
+            form: rate for form, rate in rates[letter].most_common() if rate >= LEAST_PER_MILLION
+        }
         for name, letter in (("particles", "J"), ("endings", "E"))
     }
     TABLE.write_text(json.dumps(table, ensure_ascii=False, indent=0) + "\n", encoding="utf-8")

@@ -2,8 +2,12 @@
 
 import difflib
 import importlib
+import re
 from collections.abc import Iterable, Sequence
 from types import ModuleType
+
+# Control codes could drive a terminal, and direction marks could reorder what stands around them.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class InputError(ValueError):
@@ -22,6 +26,11 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
 def shortened(value: object, width: int = 60) -> str:
     text = repr(value)
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def printable(text: str) -> str:
+    """The text on one line, with what cannot be shown written as an escape."""
+    return _UNPRINTABLE.sub(lambda sign: ascii(sign[0])[1:-1], text)
 
 
 def first_few(values: Sequence[object], count: int = 5) -> str:

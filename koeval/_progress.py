@@ -1,7 +1,8 @@
 """Progress bars, on standard error, for work that turns out to be long."""
 
+import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -9,11 +10,17 @@ T = TypeVar("T")
 _QUIET_SECONDS = 2
 
 
-def track(items: Iterable[T], what: str, total: int | None = None) -> Iterator[T]:
+def track(
+    items: Iterable[T], what: str, total: int | None = None, size: Callable[[T], int] | None = None
+) -> Iterator[T]:
     """Yield `items`, with a bar if a person is watching. TQDM_DISABLE=1 turns bars off."""
-    if not ("ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())):
+    watched = "ipykernel" in sys.modules or (sys.stderr and sys.stderr.isatty())
+    if not watched or os.environ.get("TQDM_DISABLE"):
         yield from items
         return
     from tqdm import tqdm
 
-    yield from tqdm(items, desc=what, total=total, unit="", delay=_QUIET_SECONDS, leave=False)
+    with tqdm(desc=what, total=total, unit="", delay=_QUIET_SECONDS, leave=False) as bar:
+        for item in items:
+            yield item
+            bar.update(size(item) if size else 1)

@@ -1,8 +1,8 @@
 """Kiwi, the default analyser."""
 
 import ctypes
-import importlib.metadata
 import functools
+import importlib.metadata
 import os
 import platform
 import re

@@ -22,7 +22,9 @@ def stems(analysis: Analysis, words: list[Token]) -> list[str]:
 def dictionary_forms(analysis: Analysis, tokens: list[Token]) -> list[frozenset[str]]:
     """The entries under which a dictionary could list each word or morpheme."""
     return [
-        _of_morpheme(analysis, token) if token.tag else _entries(_inside(analysis, token), token.form)
+        _of_morpheme(analysis, token)
+        if token.tag
+        else _entries(_inside(analysis, token), token.form)
         for token in tokens
     ]
 

@@ -19,7 +19,7 @@ from koeval._textfile import open_text
 MORPHEME_MODES = ("morpheme", "capped", "content")
 MODES = ("word", *MORPHEME_MODES, "syllable", "jamo", "pretokenized")
 _UNANALYSED = SURFACE_MODES | CONTEST_MODES
-_UNCLEANED = ("pretokenized", *CONTEST_MODES)
+UNCLEANED_MODES = ("pretokenized", *CONTEST_MODES)
 _FREQUENCY_TABLE = "1"
 
 
@@ -81,7 +81,7 @@ class TextView:
     def __init__(self, tokenizer: Tokenizer, cache: AnalysisCache) -> None:
         self.tokenizer = tokenizer
         self.mode = tokenizer.mode
-        self.cleans = self.mode not in _UNCLEANED
+        self.cleans = self.mode not in UNCLEANED_MODES
         self._cache = cache
 
     def clean(self, text: str) -> str:

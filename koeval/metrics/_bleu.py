@@ -42,7 +42,9 @@ class Bleu(Pooled):
         if self.smoothing_value is not None:
             if self.smoothing not in _USUAL_SMOOTHING_VALUE:
                 raise InputError("smoothing_value needs smoothing=add-k or smoothing=floor.")
-            if self.smoothing_value <= 0 or (self.smoothing == "floor" and self.smoothing_value > 1):
+            if self.smoothing_value <= 0 or (
+                self.smoothing == "floor" and self.smoothing_value > 1
+            ):
                 raise InputError("smoothing_value must be above 0, and at most 1 for a floor.")
 
     @property

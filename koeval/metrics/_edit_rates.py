@@ -152,7 +152,9 @@ class Ter(_EditRate):
     def edits(self, prediction: Sequence[str], reference: Sequence[str]) -> list[Note]:
         forms = list(dict.fromkeys([*prediction, *reference]))
         code = {form: chr(place) for place, form in enumerate(forms)}
-        found = shift_greedily(*("".join(map(code.__getitem__, s)) for s in (prediction, reference)))
+        found = shift_greedily(
+            *("".join(map(code.__getitem__, s)) for s in (prediction, reference))
+        )
         *blocks, shifted = (
             [forms[ord(token)] for token in text] for text in (*found.blocks, found.prediction)
         )

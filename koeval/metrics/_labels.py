@@ -34,7 +34,9 @@ def _label(text: str) -> str:
 @register
 @dataclass(frozen=True, kw_only=True)
 class Accuracy(SetMetric):
-    card = _card("accuracy", "Share of right labels.", "Flatters a system when one label dominates.")
+    card = _card(
+        "accuracy", "Share of right labels.", "Flatters a system when one label dominates."
+    )
 
     def features(self, batch: Batch) -> _Chunk:
         if (batch.reference_counts > 1).any():

@@ -76,7 +76,9 @@ class Meteor(PairMean):
             for i, form in enumerate(batch.predictions.forms[row]):
                 kind = "match" if i in exact else "stem" if i in stemmed else "synonym"
                 matched = i in every
-                notes.append(Note(kind, form, reference[every[i]]) if matched else Note("extra", form))
+                notes.append(
+                    Note(kind, form, reference[every[i]]) if matched else Note("extra", form)
+                )
             missed = sorted(set(range(len(reference))) - set(every.values()))
             found.append(notes + [Note("missed", "", reference[j]) for j in missed])
         return found
@@ -85,7 +87,9 @@ class Meteor(PairMean):
         """Each pair's matching after each stage."""
         predictions = self._keys(batch.predictions, batch.mode)
         found = []
-        for row, reference in zip(batch.owner, self._keys(batch.references, batch.mode), strict=True):
+        for row, reference in zip(
+            batch.owner, self._keys(batch.references, batch.mode), strict=True
+        ):
             prediction = predictions[row]
             exact = align(prediction.forms, reference.forms)
             stemmed = _with_stems(exact, prediction.stems, reference.stems)

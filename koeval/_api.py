@@ -1,0 +1,237 @@
+"""The functions that users call."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from os import PathLike
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pandas as pd
+
+from koeval._corpus import ONLY_SYSTEM, Corpus
+from koeval._errors import InputError
+from koeval._explain.agreement import agreement_table, ratings
+from koeval._explain.rows import input_columns
+from koeval._input.cells import as_name
+from koeval._input.files import read_corpus, system_names
+from koeval._input.layout import Layout
+from koeval._input.lists import corpus_of_lists
+from koeval._input.tables import Origin
+from koeval._output.storage import read_record
+from koeval._record import as_frame
+from koeval._result import Comparison, Result, result_of
+from koeval._run.cautions import warnings_of
+from koeval._run.engine import run
+from koeval._run.pairing import paired
+from koeval._run.plan import wants_labels
+from koeval._run.settings import Options, Settings
+from koeval._text.tokenizer import TextView
+from koeval.metrics._base import Metric, Note
+from koeval.metrics._batch import Batch
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+Metrics = str | Metric | Iterable[str | Metric] | None
+Column = Iterable[Any] | None
+
+_HUMAN = "human"
+
+
+def evaluate(
+    predictions: Any,
+    references: Any = None,
+    metrics: Metrics = None,
+    *,
+    sources: Any = None,
+    ids: Column = None,
+    groups: Column = None,
+    columns: Mapping[str, Any] | None = None,
+    **options: Unpack[Options],
+) -> Result:
+    """Score `predictions`: a list of texts, a data frame, or a mapping from systems to either.
+
+    `references[i]` is one text or a list of texts for `predictions[i]`. `metrics` are specs such
+    as "rouge1@word", or metric objects. `ids` name the rows, `groups` say which rows share a
+    document, and `columns` holds anything else to keep beside them.
+
+    Options: `task`, `profile`, `mode` (one or several), the keywords of `Tokenizer`, `intervals`,
+    `resamples`, `seed`, `executor` and `chunk_size`.
+    """
+    settings = Settings.of(metrics, options)
+    corpus = _corpus(predictions, references, settings, sources, ids, groups, columns)
+    return result_of(run(corpus, settings), settings)
+
+
+def compare(
+    systems: Any,
+    references: Any = None,
+    metrics: Metrics = None,
+    *,
+    baseline: str | None = None,
+    sources: Any = None,
+    ids: Column = None,
+    groups: Column = None,
+    columns: Mapping[str, Any] | None = None,
+    **options: Unpack[Options],
+) -> Comparison:
+    """Test each system against the baseline, which is the first unless named.
+
+    `systems` maps names to predictions, or is a data frame with a system column. The other
+    arguments are those of `evaluate`.
+    """
+    settings = Settings.of(metrics, options)
+    corpus = _corpus(systems, references, settings, sources, ids, groups, columns)
+    return compare_corpus(corpus, settings, baseline)
+
+
+def compare_corpus(corpus: Corpus, settings: Settings, baseline: str | None) -> Comparison:
+    corpus, baseline = paired(corpus, None if baseline is None else as_name(baseline))
+    comparison = result_of(run(corpus, settings), settings, baseline)
+    assert isinstance(comparison, Comparison)
+    return comparison
+
+
+def correlate(
+    predictions: Any,
+    references: Any = None,
+    metrics: Metrics = None,
+    *,
+    human: str | Iterable[float],
+    sources: Any = None,
+    ids: Column = None,
+    groups: Column = None,
+    columns: Mapping[str, Any] | None = None,
+    **options: Unpack[Options],
+) -> pd.DataFrame:
+    """Pearson, Spearman and Kendall correlations of each metric's row values with `human`.
+
+    `human` is a list of ratings, or the name of their column. The other arguments are those of
+    `evaluate`. Warnings are in the frame's `attrs["warnings"]`.
+    """
+    settings = Settings.of(metrics, options)
+    if not isinstance(human, str):
+        columns, human = {**(columns or {}), _HUMAN: human}, _HUMAN
+    corpus = _corpus(predictions, references, settings, sources, ids, groups, columns)
+    return correlate_corpus(corpus, settings, human)
+
+
+def correlate_corpus(corpus: Corpus, settings: Settings, human: str) -> pd.DataFrame:
+    rows = list(corpus.rows)
+    rated = ratings(rows, human)
+    measured = run(Corpus(rows, corpus.warnings), settings)
+    warnings = warnings_of(measured, [], intervals=False)
+    table = agreement_table(measured, rated, settings, warnings)
+    table.attrs["warnings"] = warnings
+    return table
+
+
+class Explanation(NamedTuple):
+    value: float
+    parts: dict[str, Any]
+    notes: list[Note]
+    signature: str
+
+
+def explain(
+    prediction: str,
+    references: str | Sequence[str] | None = None,
+    metric: str | Metric = "koscore",
+    *,
+    source: str | None = None,
+    **options: Unpack[Options],
+) -> Explanation:
+    """One row's score, with what lies behind it: edits, matches or the words that a check flags."""
+    settings = Settings.of([metric], {**options, "intervals": False})
+    corpus = corpus_of_lists(
+        {ONLY_SYSTEM: [prediction]},
+        None if references is None else [references],
+        sources=None if source is None else [source],
+    )
+    measured = run(corpus, settings)
+    if len(measured.jobs) > 1:
+        raise InputError("explain takes one metric in one mode.")
+    [job], [score] = measured.jobs, measured.by_system.values()
+    [notes] = job.metric.notes(Batch(measured.rows or [], TextView(job.tokenizer, measured.cache)))
+    signature = job.signature(measured.reference_counts)
+    return Explanation(score.value, dict(score.parts), list(notes), signature)
+
+
+def read(
+    *files: Origin,
+    references: Origin | Sequence[Origin] = (),
+    sources: Origin | None = None,
+    prediction_column: str | Sequence[str] = (),
+    reference_column: str | Sequence[str] = (),
+    source_column: str | None = None,
+    id_column: str | None = None,
+    system_column: str | None = None,
+    group_column: str | None = None,
+    records: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> pd.DataFrame:
+    """Read files, folders or data frames as the command does, into one frame for `evaluate`."""
+    layout = Layout(
+        prediction=_several(prediction_column),
+        reference=_several(reference_column),
+        source=source_column,
+        id=id_column,
+        system=system_column,
+        group=group_column,
+        records=records,
+        sheet=sheet,
+        encoding=encoding,
+    )
+    corpus = read_corpus(system_names(files), _several(references), sources, layout)
+    frame = as_frame(input_columns(list(corpus.rows)))
+    frame.attrs["warnings"] = corpus.warnings
+    return frame
+
+
+def load(path: str | PathLike[str]) -> Result:
+    """Open a result that `save`, `--save` or `--format json` wrote."""
+    record = read_record(path)
+    return Result(record) if record.baseline is None else Comparison(record)
+
+
+def _several(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _is_table(value: object) -> bool:
+    return isinstance(value, pd.DataFrame | PathLike)
+
+
+def _corpus(
+    predictions: Any,
+    references: Any,
+    settings: Settings,
+    sources: Any,
+    ids: Column,
+    groups: Column,
+    columns: Mapping[str, Any] | None,
+) -> Corpus:
+    systems = {ONLY_SYSTEM: predictions}
+    if isinstance(predictions, Mapping):
+        systems = {as_name(name): values for name, values in predictions.items()}
+        if not systems or len(systems) < len(predictions):
+            raise InputError("Give at least one system, and each a name of its own.")
+    if not any(map(_is_table, systems.values())):
+        return corpus_of_lists(
+            systems,
+            references,
+            sources=sources,
+            ids=ids,
+            groups=groups,
+            columns=columns,
+            labels=wants_labels(settings),
+        )
+    tables = [*systems.values(), *(each for each in (references, sources) if each is not None)]
+    if not all(map(_is_table, tables)) or any(each is not None for each in (ids, groups, columns)):
+        raise InputError(
+            "Data frames and lists do not mix. Put everything in columns, and name any unusual "
+            "ones with koeval.read(frame, prediction_column=...)."
+        )
+    corpus = read_corpus(systems, [] if references is None else [references], sources)
+    return Corpus(list(corpus.rows), corpus.warnings)

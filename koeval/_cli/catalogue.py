@@ -1,0 +1,73 @@
+"""Prints the metrics' cards."""
+
+import dataclasses
+import math
+import typing
+from typing import Any, Literal
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from koeval._cli.showing import require_format
+from koeval._output.storage import to_json
+from koeval.metrics._base import Metric
+from koeval.metrics._options import as_written, option_types
+from koeval.metrics._registry import lookup, registered, usual_names
+
+_DIRECTIONS = {True: "higher is better", False: "lower is better", None: "no direction"}
+_FIELDS = ("summary", "use", "limits", "options")
+
+
+def show(names: list[str], format: str) -> None:
+    require_format(format, "markdown")
+    cards = list(map(_card, [lookup(name)[0] for name in names] or registered()))
+    if format == "json":
+        print(to_json(cards))
+    elif format == "markdown":
+        print("\n".join(map(_markdown, cards)), end="")
+    else:
+        console = Console()
+        for card in cards:
+            console.print(Text.assemble((", ".join(card["names"]), "bold"), f"  {_facts(card)}"))
+            table = Table.grid(padding=(0, 2), pad_edge=True)
+            for field in filter(card.get, _FIELDS):
+                text = "; ".join(card[field]) if field == "options" else card[field]
+                table.add_row(Text(field, "dim"), Text(text))
+            console.print(table, "")
+
+
+def _card(cls: type[Metric]) -> dict[str, Any]:
+    defaults = {each.name: each.default for each in dataclasses.fields(cls)}
+    options = [_option(name, defaults[name], hint) for name, hint in option_types(cls).items()]
+    card = cls.card
+    kept = ("name", "family", "summary", "use", "limits", "range", "higher_is_better", "needs")
+    described = {name: getattr(card, name) for name in kept}
+    return described | {
+        "names": usual_names(cls),
+        "mode": card.mode or card.unit,
+        "options": options,
+    }
+
+
+def _option(name: str, default: object, hint: Any) -> str:
+    """With the default first."""
+    choices = typing.get_args(hint) if typing.get_origin(hint) is Literal else ()
+    values = dict.fromkeys(map(as_written, [default, *choices]))
+    return f"{name}={'|'.join(values)}"
+
+
+def _facts(card: dict[str, Any]) -> str:
+    low, high = card["range"]
+    span = f"{low:g} and up" if math.isinf(high) else f"{low:g} to {high:g}"
+    span = "any number" if math.isinf(low) else span
+    needs = " and ".join(card["needs"]) or "predictions alone"
+    return f"{span}; {_DIRECTIONS[card['higher_is_better']]}; unit: {card['mode']}; needs {needs}"
+
+
+def _markdown(card: dict[str, Any]) -> str:
+    lines = [f"### {', '.join(card['names'])}", "", card["summary"].replace("<", r"\<"), ""]
+    lines += [f"- Range: {_facts(card)}.", f"- Use: {card['use']}", f"- Limits: {card['limits']}"]
+    if card["options"]:
+        lines.append("- Options: " + ", ".join(f"`{option}`" for option in card["options"]))
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,175 @@
+"""The groups of options that commands share."""
+
+import dataclasses
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from koeval._errors import InputError, shortened
+
+Files = Annotated[
+    list[str],
+    Argument(
+        metavar="FILE...",
+        help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, text, a folder of JSON, or - for "
+        "standard input. Each is a system, unless it has a system column.",
+    ),
+]
+Modes = Annotated[
+    list[str] | None,
+    Option(
+        "--mode",
+        metavar="MODE",
+        help="word, morpheme, capped, content, syllable, jamo or pretokenized. Repeat it to see "
+        "several side by side.",
+    ),
+]
+
+
+class Format(str, Enum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+    markdown = "markdown"
+    latex = "latex"
+
+
+FormatOption = Annotated[Format, Option("--format", help="What to print.")]
+
+
+def _column(what: str, *names: str) -> Any:
+    return Option(*names, metavar="NAME", help=f"The column or field path of {what}.")
+
+
+@dataclass
+class InputOptions:
+    references: Annotated[
+        list[str] | None,
+        Option("--references", "-r", metavar="FILE", help="Joined on ids. Repeat it for more."),
+    ] = None
+    sources: Annotated[str | None, Option(metavar="FILE", help="Documents or prompts.")] = None
+    prediction_column: Annotated[list[str] | None, _column("predictions; repeat for systems")] = (
+        None
+    )
+    reference_column: Annotated[list[str] | None, _column("references; may be repeated")] = None
+    source_column: Annotated[str | None, _column("sources")] = None
+    id_column: Annotated[str | None, _column("ids")] = None
+    system_column: Annotated[str | None, _column("system names")] = None
+    group_column: Annotated[
+        str | None,
+        _column("documents, whose rows are resampled together", "--group-column", "--group"),
+    ] = None
+    records: Annotated[str | None, Option(metavar="PATH", help="The list of rows in JSON.")] = None
+    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or CP949.")
+    ] = None
+
+
+@dataclass
+class TokenizerOptions:
+    particle_cap: Annotated[
+        str | None,
+        Option(metavar="N", help="Particles a text keeps in capped mode: 1, or none for all."),
+    ] = None
+    ending_cap: Annotated[str | None, Option(metavar="N", help="The same for endings.")] = None
+    cap_by: Annotated[
+        str | None, Option(metavar="WHAT", help="class (the default), or form to cap each form.")
+    ] = None
+    analyzer: Annotated[str | None, Option(metavar="NAME", help="kiwi (the default) or mecab.")] = (
+        None
+    )
+    user_dictionary: Annotated[
+        str | None, Option(metavar="FILE", help="Words for Kiwi to keep whole.")
+    ] = None
+
+    def keywords(self) -> dict[str, Any]:
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        for name in given.keys() & {"particle_cap", "ending_cap"}:
+            try:
+                given[name] = None if given[name].lower() == "none" else int(given[name])
+            except ValueError:
+                cap = shortened(given[name])
+                raise InputError(f"{name} must be a whole number or none, not {cap}.") from None
+        return given
+
+
+@dataclass
+class RunOptions:
+    task: Annotated[
+        str | None,
+        Option(help="summarization, dialog, translation, asr or classification.", metavar="NAME"),
+    ] = None
+    metric: Annotated[
+        list[str] | None,
+        Option("--metric", "-m", metavar="SPEC", help="name[@mode][:key=value,...]; repeatable."),
+    ] = None
+    mode: Modes = None
+    profile: Annotated[
+        str | None, Option(metavar="NAME", help="malpyeong, dacon or sacrebleu-ko-mecab.")
+    ] = None
+    intervals: Annotated[bool, Option(help="Give 95% intervals.")] = True
+    resamples: Annotated[int, Option(metavar="N", help="For intervals and tests.")] = 1000
+    seed: Annotated[int, Option(metavar="N", help="For the resampling.")] = 0
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")
+    ] = None
+
+
+@dataclass
+class OutputOptions:
+    format: FormatOption = Format.table
+    rows: Annotated[
+        Path | None, Option(metavar="OUT", help="Write each row's values: .csv, .xlsx, .jsonl, ...")
+    ] = None
+    report: Annotated[Path | None, Option(metavar="OUT.html", help="Write the report.")] = None
+    save: Annotated[
+        list[Path] | None,
+        Option(metavar="OUT", help="Write the result: .json, .xlsx, .csv, .md or .tex."),
+    ] = None
+    by: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="Also score by this column, or by length.")
+    ] = None
+    signatures: Annotated[bool, Option("--signatures", help="Print them under the table.")] = False
+    fail_under: Annotated[
+        list[str] | None,
+        Option(metavar="SPEC=VALUE", help="Exit 1 if a score is lower. Rates are from 0 to 1."),
+    ] = None
+    fail_over: Annotated[
+        list[str] | None, Option(metavar="SPEC=VALUE", help="Exit 1 if a score is higher.")
+    ] = None
+
+
+def expanded(command: Callable[..., None]) -> Callable[..., None]:
+    """The command as Typer must see it: with each group's fields as parameters of its own."""
+    parameters = inspect.signature(command).parameters
+    groups: dict[str, Any] = {
+        name: each.annotation
+        for name, each in parameters.items()
+        if dataclasses.is_dataclass(each.annotation)
+    }
+    flat = [
+        each.replace(kind=each.KEYWORD_ONLY)
+        for name, own in parameters.items()
+        for each in (
+            inspect.signature(groups[name]).parameters.values() if name in groups else [own]
+        )
+    ]
+
+    @functools.wraps(command)
+    def run(**values: Any) -> None:
+        made = {
+            name: group(**{each.name: values.pop(each.name) for each in dataclasses.fields(group)})
+            for name, group in groups.items()
+        }
+        command(**made, **values)
+
+    run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    run.__annotations__ = {each.name: each.annotation for each in flat}
+    return run

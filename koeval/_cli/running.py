@@ -1,0 +1,124 @@
+"""From a command's options to a run, and from its result to files and the exit status."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import typer
+
+from koeval._api import compare_corpus, correlate_corpus
+from koeval._cli import gates, printing
+from koeval._cli.options import Format, InputOptions, OutputOptions, RunOptions, TokenizerOptions
+from koeval._corpus import Corpus
+from koeval._errors import InputError, import_extra, printable
+from koeval._input.files import read_corpus, system_names
+from koeval._input.layout import Layout
+from koeval._output import saving
+from koeval._result import result_of
+from koeval._run.engine import run as run_corpus
+from koeval._run.settings import Settings
+
+_CONNECT_SECONDS = 10
+
+
+def score(
+    files: list[str],
+    inputs: InputOptions,
+    run: RunOptions,
+    tokenizer: TokenizerOptions,
+    output: OutputOptions,
+    *,
+    compared: bool = False,
+    baseline: str | None = None,
+) -> None:
+    limits = gates.parse(output.fail_under or [], output.fail_over or [])
+    _check_targets(output, [*files, *(inputs.references or []), inputs.sources or ""])
+    corpus = corpus_of(files, inputs, keep=output.by or ())
+    if output.rows or output.report or output.save or output.by:  # these need the texts again
+        corpus.rows = list(corpus.rows)
+    with _settings(run, tokenizer, [gate.spec for gate in limits]) as settings:
+        settings = replace(settings, slices=output.by or ())
+        if compared:
+            result = compare_corpus(corpus, settings, baseline)
+        else:
+            result = result_of(run_corpus(corpus, settings), settings)
+    slices = {column: result.by(column) for column in output.by or ()}
+    printing.scores(result._record, slices, output.format, signatures=output.signatures)
+    if output.rows:
+        result.save_rows(output.rows)
+    if output.report:
+        saving.save_report(result._record, output.report)
+    for path in output.save or ():
+        result.save(path)
+    if failures := list(gates.failures(limits, result.scores)):
+        print(*map(printable, failures), sep="\n", file=sys.stderr)
+        raise typer.Exit(1)
+
+
+def correlate(
+    files: list[str],
+    inputs: InputOptions,
+    run: RunOptions,
+    tokenizer: TokenizerOptions,
+    human: str,
+    format: Format,
+) -> None:
+    with _settings(run, tokenizer) as settings:
+        table = correlate_corpus(corpus_of(files, inputs, keep=[human]), settings, human)
+    printing.correlations(table, format)
+
+
+def corpus_of(files: list[str], inputs: InputOptions, keep: Sequence[str] = ()) -> Corpus:
+    layout = Layout(
+        prediction=inputs.prediction_column or (),
+        reference=inputs.reference_column or (),
+        source=inputs.source_column,
+        id=inputs.id_column,
+        system=inputs.system_column,
+        group=inputs.group_column,
+        keep=keep,
+        records=inputs.records,
+        sheet=inputs.sheet,
+        encoding=inputs.encoding,
+    )
+    return read_corpus(system_names(files), inputs.references or (), inputs.sources, layout)
+
+
+@contextmanager
+def _settings(
+    run: RunOptions, tokenizer: TokenizerOptions, gated: Sequence[str] = ()
+) -> Iterator[Settings]:
+    options = {
+        name: value for name, value in vars(run).items() if name not in ("metric", "scheduler")
+    }
+    settings = Settings.of([*(run.metric or ()), *gated] or None, options | tokenizer.keywords())
+    with ExitStack() as stack:
+        if run.scheduler:
+            distributed = import_extra("distributed", "dask")
+            try:
+                client = distributed.Client(run.scheduler, timeout=_CONNECT_SECONDS)
+            except (OSError, ValueError) as error:
+                raise InputError(
+                    f"No Dask scheduler answers at {run.scheduler}: {error}"
+                ) from error
+            settings = replace(
+                settings, executor=stack.enter_context(client).get_executor(pure=False)
+            )
+        yield settings
+
+
+def _check_targets(output: OutputOptions, inputs: list[str]) -> None:
+    """Before the work, which may be long."""
+    if output.rows:
+        saving.suffix_of(output.rows, saving.TABLE_SUFFIXES)
+    for path in output.save or ():
+        saving.suffix_of(path, saving.RESULT_SUFFIXES)
+    taken = {Path(name).resolve() for name in inputs if name}
+    for path in filter(None, [output.rows, output.report, *(output.save or ())]):
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if path.resolve() in taken:
+            raise InputError(f"Writing {path} would replace an input or another output.")
+        taken.add(path.resolve())

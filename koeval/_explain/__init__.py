@@ -1,0 +1,1 @@
+"""The tables that say why the scores are what they are."""

@@ -1,0 +1,50 @@
+"""What a system would score by chance: against the references of other rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from koeval._corpus import Row
+from koeval._record import as_frame
+from koeval._run.engine import measure
+from koeval._run.measured import Measured
+from koeval._run.settings import Settings
+
+MAX_ROWS = 2000  # a system; a sample of this size fixes the floor well enough
+
+
+def floor_table(measured: Measured, settings: Settings) -> pd.DataFrame:
+    jobs = [
+        job
+        for job in measured.jobs
+        if job.metric.card.family in ("overlap", "meaning")
+        and "references" in job.metric.card.needs
+    ]
+    shuffled = [
+        row
+        for rows in measured.systems.values()
+        for row in _shuffled(measured, rows, settings.seed)
+    ]
+    floors = {}
+    if jobs and shuffled:
+        local = replace(settings, executor=None)
+        floors = measure(jobs, shuffled, local, measured.cache, []).by_system
+    return as_frame(
+        {
+            "system": [system for system, _ in floors],
+            "metric": [key for _, key in floors],
+            "value": [measured.by_system[each].value for each in floors],
+            "floor": [floor.value for floor in floors.values()],
+        }
+    )
+
+
+def _shuffled(measured: Measured, places: np.ndarray, seed: int) -> list[Row]:
+    """Each row takes the references of the next in a random ring, so none keeps its own."""
+    rows = sorted(((measured.rows or [])[place] for place in places), key=lambda row: row.id)
+    if len(rows) < 2:
+        return []
+    ring = [rows[n] for n in np.random.default_rng(seed).permutation(len(rows))[:MAX_ROWS]]
+    pairs = zip(ring, ring[1:] + ring[:1], strict=True)
+    return [row._replace(references=other.references) for row, other in pairs]

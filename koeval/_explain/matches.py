@@ -1,0 +1,103 @@
+"""Which tokens match, row by row, and which ones a system most often misses or adds."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+
+from koeval._record import as_frame
+from koeval._run.measured import Measured
+from koeval._text.clean import clean
+from koeval._text.jamo import readable
+from koeval._text.surface import Token
+from koeval._text.tokenizer import MORPHEME_MODES, TextView
+from koeval.metrics._batch import Batch
+
+MOST_COMMON = 30
+_ROWS_AT_ONCE = 2000
+
+
+def view_of(measured: Measured) -> TextView:
+    """The run's first morpheme mode; or its words, if it analysed nothing and used those."""
+    for modes in (MORPHEME_MODES, ("word", "pretokenized")):
+        for job in measured.jobs:
+            if job.metric.describe().mode and job.mode in modes:
+                return TextView(job.tokenizer, measured.cache)
+    only_labels = all(job.metric.card.family == "label" for job in measured.jobs)
+    tokenizer = replace(measured.jobs[0].tokenizer, mode="word" if only_labels else "capped")
+    return TextView(tokenizer, measured.cache)
+
+
+def _batches(measured: Measured) -> Iterator[Batch]:
+    rows, view = measured.rows or [], view_of(measured)
+    for first in range(0, len(rows), _ROWS_AT_ONCE):
+        yield Batch(rows[first : first + _ROWS_AT_ONCE], view)
+
+
+def token_table(measured: Measured) -> pd.DataFrame:
+    """A token is missed if the closest reference has it, and added if no reference has it."""
+    counts: dict[tuple[str, str], Counter[str]] = {
+        (system, kind): Counter() for system in measured.systems for kind in ("missed", "added")
+    }
+    rows = iter(measured.rows or [])
+    for batch in _batches(measured) if measured.reference_counts.any() else ():
+        references = batch.by_row(batch.references.forms)
+        for forms, of_references, row in zip(
+            batch.predictions.forms, references, rows, strict=False
+        ):
+            if wanted := list(map(set, of_references)):
+                written = set(forms)
+                closest = max(
+                    wanted, key=lambda each: len(each & written) / (len(each | written) or 1)
+                )
+                counts[row.system, "missed"].update(closest - written)
+                counts[row.system, "added"].update(written.difference(*wanted))
+    found = [
+        (system, kind, readable(form), count)
+        for (system, kind), counter in counts.items()
+        for form, count in sorted(counter.items(), key=lambda each: (-each[1], each[0]))[
+            :MOST_COMMON
+        ]
+    ]
+    names = ("system", "kind", "token", "rows")
+    columns = {name: [each[place] for each in found] for place, name in enumerate(names)}
+    return as_frame(columns | {"mode": [view_of(measured).mode] * len(found)})
+
+
+def mark_table(measured: Measured) -> pd.DataFrame:
+    """For each row, its texts as they were scored, with places as [start, end, start, end, ...]."""
+    names = ("prediction", "matched", "references", "references_matched")
+    columns: dict[str, list[Any]] = {name: [] for name in names}
+    has_references = measured.reference_counts.any()
+    for batch in _batches(measured):
+        predictions, references = batch.predictions, batch.references
+        columns["prediction"] += predictions.cleaned
+        columns["references"] += batch.by_row(references.cleaned)
+        for row, wanted in enumerate(batch.by_row(references.tokens)):
+            written = predictions.tokens[row] if has_references else []
+            columns["matched"].append(_places(written, wanted))
+            columns["references_matched"].append([_places(each, [written]) for each in wanted])
+    columns["flags"] = [[] for _ in measured.ids]
+    for key, notes in measured.notes.items():
+        for row, found in notes.items():
+            # Checks place their notes in cleaned text, which a pretokenized run does not show.
+            if (text := columns["prediction"][row]) == clean(text):
+                columns["flags"][row] += [[n.start, n.end, key] for n in found if n.end > n.start]
+    return as_frame(columns)
+
+
+def _places(tokens: list[Token], others: Sequence[list[Token]]) -> list[int]:
+    allowed: Counter[str] = Counter()
+    for other in others:
+        allowed |= Counter(token.form for token in other)
+    places: list[int] = []
+    for form, start, end, *_ in tokens:
+        if allowed[form] > 0:
+            allowed[form] -= 1
+            if places and start <= places[-1]:
+                places[-1] = max(places[-1], end)
+            elif end > start:
+                places += [start, end]
+    return places

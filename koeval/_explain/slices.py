@@ -1,0 +1,84 @@
+"""Scores on parts of the corpus: by length, or by any column."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from koeval._errors import unknown
+from koeval._record import as_frame
+from koeval._run.measured import Measured
+from koeval._text.checks import is_missing
+
+LENGTH = "length"
+MAX_VALUES = 30  # a column with more is cut into quarters if numeric, and else not sliced unasked
+
+_COLUMNS = ["column", "slice", "system", "metric", "n", "value"]
+
+
+def usual_slices(measured: Measured, named: Sequence[str]) -> pd.DataFrame:
+    """By the named columns, by length, and by each column that has a few repeated values."""
+    return slice_table(measured, list(dict.fromkeys([*named, LENGTH, *_categories(measured)])))
+
+
+def slice_table(measured: Measured, columns: Sequence[str]) -> pd.DataFrame:
+    found = []
+    for column in columns:
+        labels, codes = _slices(measured, column)
+        for system, rows in measured.systems.items():
+            for code in np.unique(codes[rows]):
+                chosen = rows[codes[rows] == code]
+                for job in measured.jobs:
+                    value = measured.score(job, chosen).value
+                    found.append((column, labels[code], system, job.key, len(chosen), value))
+    return as_frame(dict(zip(_COLUMNS, map(list, zip(*found, strict=True)), strict=True)))
+
+
+def _extra_names(measured: Measured) -> list[str]:
+    return list(dict.fromkeys(name for row in measured.rows or [] for name in row.extras))
+
+
+def _categories(measured: Measured) -> list[str]:
+    rows = measured.rows or []
+    most = min(MAX_VALUES, len(set(measured.ids)) // 2)
+    return [
+        name
+        for name in _extra_names(measured)
+        if name != LENGTH and 1 < len({_label(row.extras.get(name)) for row in rows}) <= most
+    ]
+
+
+def _label(value: object) -> str:
+    return "(none)" if is_missing(value) or value == "" else str(value)
+
+
+def _slices(measured: Measured, column: str) -> tuple[list[str], np.ndarray]:
+    rows = measured.rows or []
+    if column == LENGTH:
+        # By what all systems share, where there is such a thing, so that slices hold the same ids.
+        lengths = [len(r.references[0] if r.references else r.source or r.prediction) for r in rows]
+        return _quarters(np.array(lengths, dtype=float))
+    if column == "group":
+        labels = [_label(row.group) for row in rows]
+    elif column in _extra_names(measured):
+        labels = [_label(row.extras.get(column)) for row in rows]
+    else:
+        raise unknown("column", column, [LENGTH, *_extra_names(measured)])
+    names = sorted(set(labels))
+    try:
+        number = {name: float(name) for name in names}
+    except ValueError:
+        pass
+    else:
+        if len(names) > MAX_VALUES and column != "group":
+            return _quarters(np.array([number[label] for label in labels]))
+        names.sort(key=number.__getitem__)
+    code = {name: place for place, name in enumerate(names)}
+    return names, np.array([code[label] for label in labels])
+
+
+def _quarters(values: np.ndarray) -> tuple[list[str], np.ndarray]:
+    edges = np.quantile(values, [0.25, 0.5, 0.75], method="lower")
+    used, codes = np.unique(np.searchsorted(edges, values), return_inverse=True)
+    bounds = [(values[codes == n].min(), values[codes == n].max()) for n in range(len(used))]
+    return [f"{low:g}" if low == high else f"{low:g}–{high:g}" for low, high in bounds], codes

@@ -1,0 +1,117 @@
+"""Joins predictions to references and sources from other tables, as they stream by."""
+
+from collections.abc import Iterator, Sequence
+
+from koeval._corpus import Row
+from koeval._errors import InputError, first_few, shortened
+from koeval._input import names
+from koeval._input.cells import TableRows
+
+
+class _Side:
+    """Reads no further than it must, so that files in one order never pile up in memory."""
+
+    def __init__(self, table: TableRows, main: TableRows) -> None:
+        self.table = table
+        self.by_id = bool(table.columns.id and main.columns.id)
+        self._reused = bool(main.columns.system) or len(main.columns.predictions) > 1
+        self._unread = table.rows("")
+        self._waiting: dict[str, Row] = {}
+        self._used: dict[str, bool] = {}
+        self._repeated: list[str] = []
+        self.missing: dict[str, None] = {}
+
+    def take(self, key: str) -> Row | None:
+        while key not in self._used and self._read():
+            pass
+        if key not in self._used:
+            self.missing[key] = None
+            return None
+        self._used[key] = True
+        return self._waiting.get(key) if self._reused else self._waiting.pop(key, None)
+
+    def finish(self, main: str, counts: dict[str, int]) -> None:
+        """`counts` has the rows of each system of the table `main`."""
+        while self._read():
+            pass
+        name, size = self.table.name, len(self._used)
+        if self._repeated:
+            raise InputError(f"{name} has duplicate ids: {first_few(self._repeated)}.")
+        extra = [key for key, used in self._used.items() if not used]
+        if self.by_id and (self.missing or extra):
+            sides = ((list(self.missing), main, name), (extra, name, main))
+            raise InputError(
+                " ".join(
+                    f"{len(ids):,} ids of {here} are missing from {there}: {first_few(ids)}."
+                    for ids, here, there in sides
+                    if ids
+                )
+            )
+        for system, count in counts.items():
+            if count != size:
+                whose = f"{system!r} in {main}" if len(counts) > 1 else main
+                raise InputError(f"{whose} has {count:,} rows, but {name} has {size:,}.")
+
+    def _read(self) -> bool:
+        if (numbered := next(self._unread, None)) is None:
+            return False
+        key = numbered[1].id if self.by_id else numbered[0]
+        if key in self._used:
+            self._repeated.append(key)
+        else:
+            self._used[key], self._waiting[key] = False, numbered[1]
+        return True
+
+
+def joined(
+    main: TableRows, system: str, others: Sequence[TableRows], warnings: list[str]
+) -> Iterator[Row]:
+    sides = [_Side(table, main) for table in others]
+    for side in sides:
+        if not side.by_id and (side.table.columns.id or main.columns.id):
+            warnings.append(
+                f"{main.name} and {side.table.name} are paired by position: only one has ids."
+            )
+    replaces_references = any(table.columns.references for table in others)
+    counts: dict[str, int] = {}
+    for number, row in main.rows(system):
+        counts[row.system] = int(number)
+        if replaces_references:
+            row = row._replace(references=())
+        for side in sides:
+            if other := side.take(row.id if side.by_id else number):
+                row = _merged(row, other, side, main)
+        if not any(side.missing for side in sides):  # after a fault, read on only to list the rest
+            yield row
+    for side in sides:
+        side.finish(main.name, counts)
+
+
+def _merged(row: Row, other: Row, side: _Side, main: TableRows) -> Row:
+    if not side.by_id:
+        _require_same_row(row, other, f"{main.name} and {side.table.name}")
+    holds_sources = not side.table.columns.references
+    return Row(
+        row.system,
+        row.id if main.columns.id or not side.table.columns.id else other.id,
+        row.prediction,
+        row.references + other.references,
+        other.source if holds_sources or row.source is None else row.source,
+        other.group if row.group is None else row.group,
+        {**other.extras, **row.extras},
+    )
+
+
+def _require_same_row(row: Row, other: Row, tables: str) -> None:
+    """Without ids, what both tables say of a row shows whether they are in one order."""
+    shared = {"source": (row.source, other.source), "group": (row.group, other.group)}
+    for name in row.extras.keys() & other.extras.keys():
+        if names.plain(name).endswith(("id", "번호", "no", "key", "name", "index")):
+            shared[name] = (row.extras[name], other.extras[name])
+    for name, pair in shared.items():
+        if None not in pair and len({" ".join(str(each).split()) for each in pair}) > 1:
+            raise InputError(
+                f"{tables} have no ids to join on, and differ in {name} at row {row.id}: "
+                f"{shortened(pair[0], 30)} and {shortened(pair[1], 30)}. "
+                "Put them in one order, or name the id with --id-column."
+            )

@@ -1,0 +1,162 @@
+"""The usual names of columns. Letter case, spaces, hyphens and underscores do not count."""
+
+import re
+
+from koeval._input.layout import LINE
+from koeval._text.clean import clean
+
+ID = [
+    "id",
+    "fname",
+    "uid",
+    "guid",
+    "sampleid",
+    "rowid",
+    "exampleid",
+    "아이디",
+    "번호",
+    "식별자",
+    "idx",
+    "passageid",
+    "header.dialogueInfo.dialogueID",
+    "Meta(Refine).passage_id",
+]
+SYSTEM = ["system", "systemname", "model", "modelname", "시스템", "시스템명", "모델", "모델명"]
+GROUP = ["group", "groupid", "docid", "documentid", "그룹", "문서id", "문서번호"]
+SOURCE = [
+    "source",
+    "sources",
+    "src",
+    "document",
+    "article",
+    "articleoriginal",
+    "dialogue",
+    "passage",
+    "prompt",
+    "question",
+    "query",
+    "instruction",
+    "input",
+    "context",
+    "원문",
+    "본문",
+    "문서",
+    "대화",
+    "질문",
+    "입력",
+    "프롬프트",
+    "text[][].sentence",
+    "body.dialogue[].utterance",
+    "Meta(Refine).passage",
+    "input.conversation[].utterance",
+    "input.question",
+    "text",
+]
+PREDICTION = [
+    "prediction",
+    "predictions",
+    "pred",
+    "preds",
+    "predicted",
+    "hypothesis",
+    "hyp",
+    "candidate",
+    "generated",
+    "generation",
+    "generatedtext",
+    "generatedsummary",
+    "predsummary",
+    "predlabel",
+    "predictedsummary",
+    "predictedlabel",
+    "modeloutput",
+    "systemoutput",
+    "ypred",
+    "예측",
+    "예측값",
+    "예측문",
+    "예측요약",
+    "예측결과",
+    "생성",
+    "생성문",
+    "생성요약",
+    "생성결과",
+    "모델출력",
+    "가설",
+]
+REFERENCE = [
+    "reference",
+    "references",
+    "ref",
+    "refs",
+    "gold",
+    "target",
+    "tgt",
+    "groundtruth",
+    "truth",
+    "expected",
+    "goldsummary",
+    "referencesummary",
+    "truelabel",
+    "goldlabel",
+    "ytrue",
+    "정답",
+    "정답문",
+    "정답요약",
+    "참조",
+    "참조문",
+    "참조요약",
+    "모범답안",
+]
+# These hold references in a file of references, and predictions in a submission.
+EITHER = [
+    "output",
+    "summary",
+    "answer",
+    "response",
+    "reply",
+    "translation",
+    "transcript",
+    "completion",
+    "abstractive",
+    "label",
+    "labels",
+    "요약",
+    "요약문",
+    "답변",
+    "응답",
+    "출력",
+    "번역",
+    "번역문",
+    "라벨",
+    "레이블",
+    "output.answer",
+    "body.summary",
+    "Annotation.summary1",
+]
+LAST_RESORT = [LINE, "text", "sentence", "텍스트", "문장"]
+
+_IGNORED = re.compile(r"[\s_-]+")
+_UNNAMED = re.compile(r"(unnamed:\d+|indexlevel\d+)?")
+
+
+def plain(name: str) -> str:
+    return _IGNORED.sub("", clean(name)).casefold()
+
+
+def unnumbered(name: str) -> str:
+    """reference2 is a reference too."""
+    return plain(name).rstrip("0123456789")
+
+
+def is_unnamed(name: str) -> bool:
+    """An empty header, or what pandas calls an index that it saved."""
+    return bool(_UNNAMED.fullmatch(plain(name)))
+
+
+def is_text_column(name: str) -> bool:
+    return unnumbered(name) in (*PREDICTION, *REFERENCE, *EITHER)
+
+
+def is_known(name: str) -> bool:
+    return is_text_column(name) or plain(name) in (*ID, *SYSTEM, *GROUP, *SOURCE, *LAST_RESORT)

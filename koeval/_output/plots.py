@@ -1,0 +1,164 @@
+"""Plots. They leave pyplot and the user's settings alone."""
+
+import functools
+import io
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from koeval._errors import printable
+from koeval._output.font import FAMILY, font_path
+from koeval._output.score_grids import SIGNIFICANT, title
+from koeval._record import Record, Score
+
+# These stay apart for readers with any common colour blindness.
+_NEUTRAL, _BETTER, _WORSE, _GREY = "#3b5b7d", "#0072b2", "#d55e00", "#858b94"
+_FONTS = ["DejaVu Sans", FAMILY]
+_STYLE: Any = {
+    "font.family": _FONTS,
+    "font.size": 9,
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#c4c8ce",
+    "axes.titlesize": 10,
+    "axes.titlelocation": "left",
+    "axes.axisbelow": True,
+    "grid.color": "#eceef1",
+}
+_PANELS_ACROSS = 3
+_NAME_CHARACTERS = 32
+
+
+class _Figure(Figure):
+    def _repr_png_(self) -> bytes:
+        """Jupyter shows a figure by itself only once pyplot is in use."""
+        image = io.BytesIO()
+        self.savefig(image, format="png", dpi=110)
+        return image.getvalue()
+
+
+class _Axis(NamedTuple):
+    label: str
+    points: list[tuple[float, float, float]]  # value, low and high for each system
+
+
+def intervals(record: Record, keys: Sequence[str] = ()) -> Figure:
+    """In a comparison, colour marks the systems that differ significantly from the baseline."""
+    by_key = record.by_key()
+    keys = keys or list(by_key)
+    across = min(_PANELS_ACROSS, len(keys))
+    down = math.ceil(len(keys) / across)
+    systems = record.systems
+    with _figure(1.4 + 3.1 * across, down * (0.75 + 0.25 * len(systems))) as figure:
+        panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
+        for panel, key in zip(panels, keys, strict=False):
+            _draw_intervals(panel, by_key[key], compared=record.baseline is not None)
+            panel.set_yticks(range(len(systems)), list(map(_short, systems)), parse_math=False)
+        panels[0].set_ylim(len(systems) - 0.4, -0.6)
+        for panel in panels[len(keys) :]:
+            panel.set_visible(False)
+    return figure
+
+
+def tradeoff(record: Record, quality: str | None = None, diversity: str | None = None) -> Figure:
+    """Where the run has no metric of a kind, Distinct-2 or the length stands in."""
+    by_key = record.by_key()
+    rated = {key: s[0].family for key, s in by_key.items() if s[0].higher_is_better is not None}
+    quality = quality or next(
+        (k for k, f in rated.items() if f not in ("diversity", "check")), None
+    )
+    diversity = diversity or next((k for k, f in rated.items() if f == "diversity"), None)
+    x = _axis(by_key[diversity]) if diversity else _stand_in(record, "distinct2")
+    y = _axis(by_key[quality]) if quality else _stand_in(record, "characters")
+    with _figure(8, 4.2) as figure:
+        panel = figure.subplots()
+        numbered = len(record.systems) > 6  # so many names would run into each other
+        colours = matplotlib.colormaps["tab10" if len(record.systems) <= 10 else "tab20"]
+        handles = []
+        for place, (system, across, up) in enumerate(
+            zip(record.systems, x.points, y.points, strict=True)
+        ):
+            colour = colours(place % colours.N)
+            panel.plot(across[1:], [up[0]] * 2, [across[0]] * 2, up[1:], color=colour, alpha=0.3)
+            handles += panel.plot(across[0], up[0], "o", color=colour, markersize=7, zorder=3)
+            label = str(place + 1) if numbered else _short(system)
+            panel.annotate(label, (across[0], up[0]), xytext=(5, 5), textcoords="offset points")
+        if numbered:
+            names = [f"{n}  {_short(system)}" for n, system in enumerate(record.systems, 1)]
+            figure.legend(handles, names, loc="outside right upper", frameon=False)
+        panel.set(xlabel=x.label, ylabel=y.label)
+        panel.margins(0.1)
+        panel.grid()
+    return figure
+
+
+def as_svg(figure: Figure) -> bytes:
+    image = io.BytesIO()
+    with matplotlib.rc_context({"svg.fonttype": "path", "svg.hashsalt": "koeval"}):
+        figure.savefig(image, format="svg", metadata={"Date": None})
+    return image.getvalue()
+
+
+@functools.cache
+def _add_font() -> None:
+    font_manager.fontManager.addfont(font_path())
+
+
+@contextmanager
+def _figure(width: float, height: float) -> Iterator[Figure]:
+    _add_font()
+    with matplotlib.rc_context(_STYLE):
+        figure = _Figure(figsize=(width, height), layout="constrained")
+        yield figure
+        for panel in figure.axes:  # ticks are made when drawn, outside this style
+            panel.tick_params(labelfontfamily=_FONTS, labelsize=9, length=0)
+
+
+def _draw_intervals(panel: Axes, scores: list[Score], compared: bool) -> None:
+    axis = _axis(scores)
+    if compared:
+        panel.axvline(axis.points[0][0], color=_GREY, linestyle=":", linewidth=1)
+    for place, (score, (value, low, high)) in enumerate(zip(scores, axis.points, strict=True)):
+        colour = _colour(score) if compared else _NEUTRAL
+        panel.plot([low, high], [place, place], color=colour, linewidth=2, alpha=0.55)
+        panel.plot(value, place, "o", color=colour, markersize=5.5)
+    panel.set_title(axis.label)
+    panel.locator_params(axis="x", nbins=6)
+    panel.grid(axis="x")
+
+
+def _colour(score: Score) -> str:
+    if not score.p_value < SIGNIFICANT:
+        return _GREY
+    if score.higher_is_better is None:
+        return "black"
+    return _BETTER if (score.delta > 0) == score.higher_is_better else _WORSE
+
+
+def _axis(scores: list[Score]) -> _Axis:
+    first = scores[0]
+    scale = 100 if first.percent else 1
+    label = f"{_short(title(first))} ({first.mode}{', × 100' if first.percent else ''})"
+    return _Axis(label, [(scale * s.value, scale * s.low, scale * s.high) for s in scores])
+
+
+def _stand_in(record: Record, column: str) -> _Axis:
+    table = record.table("lengths").set_index("system").loc[record.systems]
+    label, scale = "mean length in characters", 1
+    if column == "distinct2":
+        label, scale = f"distinct2 ({table['mode'].iloc[0]}, × 100)", 100
+    return _Axis(label, [(scale * value, math.nan, math.nan) for value in table[column]])
+
+
+def _short(name: str) -> str:
+    name = printable(name)
+    half = _NAME_CHARACTERS // 2
+    return name if len(name) <= _NAME_CHARACTERS else f"{name[: half - 1]}…{name[-half:]}"

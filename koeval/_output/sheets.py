@@ -1,0 +1,88 @@
+"""Tables for spreadsheets, in which no text becomes a formula."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from koeval._errors import InputError
+from koeval._output.storage import to_json
+from koeval._text.checks import is_missing
+
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_EXCEL_ROWS = 1_048_576
+_EXCEL_CHARACTERS = 32_767
+
+
+def delimited(table: pd.DataFrame, separator: str = ",") -> str:
+    """A text that a spreadsheet would run gets an apostrophe before it."""
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator).writerows(
+        [f"'{cell}" if _would_run(cell) else cell for cell in row] for row in _rows(table)
+    )
+    return text.getvalue()
+
+
+def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    contents = {title: list(_rows(table)) for title, table in tables.items()}
+    for title, rows in contents.items():
+        _require_fit(title, rows)
+    book = Workbook(write_only=True)
+    for title, rows in contents.items():
+        sheet = book.create_sheet(title)
+        sheet.freeze_panes = "A2"
+        for row in rows:
+            cells = [WriteOnlyCell(sheet, _for_xml(value)) for value in row]
+            for cell in cells:
+                if isinstance(cell.value, str):
+                    cell.data_type = "s"  # openpyxl would take "=1+1" for a formula
+            sheet.append(cells)
+    book.save(path)
+
+
+def _would_run(cell: object) -> bool:
+    return isinstance(cell, str) and bool(_FORMULA.match(cell)) and not _NUMBER.fullmatch(cell)
+
+
+def _for_xml(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    return _NOT_IN_XML.sub(lambda sign: f"_x{ord(sign[0]):04X}_", value)
+
+
+def _require_fit(title: str, rows: list[list[Any]]) -> None:
+    if len(rows) > _EXCEL_ROWS:
+        raise InputError(f"An Excel sheet holds {_EXCEL_ROWS:,} rows. Save {title} as .csv.")
+    for number, row in enumerate(rows):
+        if any(len(str(_for_xml(cell))) > _EXCEL_CHARACTERS for cell in row):
+            raise InputError(
+                f"Row {number} of {title} has a text over the {_EXCEL_CHARACTERS:,} characters "
+                "that an Excel cell holds. Save it as .jsonl."
+            )
+
+
+def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:
+    yield list(map(str, table.columns))
+    for row in table.itertuples(index=False, name=None):
+        yield list(map(_cell, row))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | tuple | dict):
+        return to_json(value)
+    if is_missing(value):
+        return None
+    value = value.item() if hasattr(value, "item") else value
+    return value if isinstance(value, int | float) and math.isfinite(value) else str(value)

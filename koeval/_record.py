@@ -1,0 +1,103 @@
+"""A result as plain data: what is stored, and what every table, plot and page is made from."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import pandas as pd
+
+from koeval._errors import InputError
+
+TEXT_COLUMNS = ("system", "id", "prediction", "references", "source", "group")
+NOTES_SUFFIX = ".notes"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Score:
+    """One metric on one system. `low` and `high` bound its 95% interval.
+
+    In a comparison, `delta` is the value less the baseline's, `p_value` is Holm-corrected across
+    systems, and `wins`, `ties` and `losses` count rows against the baseline.
+    """
+
+    system: str
+    metric: str
+    mode: str
+    n: int
+    value: float
+    low: float = math.nan
+    high: float = math.nan
+    signature: str = field(repr=False)
+    parts: dict[str, Any] = field(default_factory=dict, repr=False)
+    delta: float = field(default=math.nan, repr=False)
+    delta_low: float = field(default=math.nan, repr=False)
+    delta_high: float = field(default=math.nan, repr=False)
+    p_value: float = field(default=math.nan, repr=False)
+    wins: int | None = field(default=None, repr=False)
+    ties: int | None = field(default=None, repr=False)
+    losses: int | None = field(default=None, repr=False)
+    key: str = field(repr=False)  # its column in the rows: `metric`, with the mode if need be
+    family: str = field(repr=False)
+    percent: bool = field(repr=False)
+    higher_is_better: bool | None = field(repr=False)
+
+    def __float__(self) -> float:
+        return self.value
+
+
+@dataclass(eq=False)
+class Record:
+    """Tables are made when first asked for; a stored result may have none."""
+
+    scores: list[Score]
+    warnings: list[str]
+    baseline: str | None
+    resampling: dict[str, int]
+    makers: Mapping[str, Callable[[], pd.DataFrame]] = field(default_factory=dict)
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def systems(self) -> list[str]:
+        return list(dict.fromkeys(score.system for score in self.scores))
+
+    def by_key(self) -> dict[str, list[Score]]:
+        """Each metric's scores, in the order of the systems."""
+        found: dict[str, list[Score]] = {}
+        for score in self.scores:
+            found.setdefault(score.key, []).append(score)
+        return found
+
+    def complete(self) -> "Record":
+        """A copy with every table made."""
+        tables = {name: self.table(name) for name in {**self.makers, **self.tables}}
+        return replace(self, makers={}, tables=tables)
+
+    def table(self, name: str) -> pd.DataFrame:
+        if name not in self.tables:
+            if name not in self.makers:
+                raise InputError("This result holds the scores alone. Save one with --save.")
+            self.tables[name] = self.makers[name]()
+        return self.tables[name]
+
+    def frame(self) -> pd.DataFrame:
+        names = ["system", "metric", "mode", "n", "value", "low", "high"]
+        if self.baseline is not None:
+            names += ["delta", "delta_low", "delta_high", "p_value", "wins", "ties", "losses"]
+        columns = {name: [getattr(s, name) for s in self.scores] for name in [*names, "signature"]}
+        counts = {name: "Int64" for name in ("wins", "ties", "losses") if name in names}
+        return pd.DataFrame(columns).astype(counts)
+
+
+def as_frame(columns: dict[str, Any]) -> pd.DataFrame:
+    """Text stays in Python strings: Arrow's cannot hold a lone surrogate."""
+    return pd.DataFrame(
+        {
+            name: pd.Series(cells, dtype=object if _holds_text(cells) else None)
+            for name, cells in columns.items()
+        }
+    )
+
+
+def _holds_text(cells: Any) -> bool:
+    return isinstance(cells, list) and any(isinstance(cell, str) for cell in cells)

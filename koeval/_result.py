@@ -1,0 +1,192 @@
+"""What a run gives back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from koeval._errors import InputError, unknown
+from koeval._explain.floors import floor_table
+from koeval._explain.lengths import length_table
+from koeval._explain.matches import mark_table, token_table
+from koeval._explain.rows import row_table
+from koeval._explain.slices import slice_table, usual_slices
+from koeval._output import differences, markup, saving, score_grids, terminal
+from koeval._record import Record, Score
+from koeval._run.cautions import warnings_of
+from koeval._run.measured import Measured
+from koeval._run.scores import scores
+from koeval._run.settings import Settings
+from koeval.metrics._base import Metric
+from koeval.metrics._spec import spec_of, with_mode
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class _NoSuchScoreError(InputError, KeyError):
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
+class Result:
+    """Scores by spec: `result["bleu"]`, or `result["tuned", "bleu"]` with several systems."""
+
+    def __init__(self, record: Record, measured: Measured | None = None) -> None:
+        self._record = record
+        self._measured = measured
+
+    @property
+    def scores(self) -> list[Score]:
+        return list(self._record.scores)
+
+    @property
+    def systems(self) -> list[str]:
+        return self._record.systems
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._record.warnings
+
+    @property
+    def rows(self) -> pd.DataFrame:
+        """A row for each prediction: its input, then a column for each row-level metric."""
+        return self._record.table("rows")
+
+    def __getitem__(self, key: str | tuple[str, str]) -> Score:
+        try:
+            if not isinstance(key, tuple) and len(self.systems) > 1:
+                example = (self.systems[0], key)
+                raise InputError(f"There are several systems. Name one: result[{example}].")
+            system, spec = key if isinstance(key, tuple) else (self.systems[0], key)
+            if system not in self.systems:
+                raise unknown("system", system, self.systems)
+            return self._record.by_key()[self._key(spec)][self.systems.index(system)]
+        except InputError as error:
+            raise _NoSuchScoreError(str(error)) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._record.by_key())
+
+    def __len__(self) -> int:
+        return len(self._record.by_key())
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each system and metric, on the natural scale."""
+        return self._record.frame()
+
+    def to_flat_dict(self, prefix: str = "", *, intervals: bool = False) -> dict[str, float]:
+        """Plain floats under names that Weights & Biases and MLflow accept."""
+        return saving.flat_dict(self._record, prefix, intervals)
+
+    def to_markdown(self) -> str:
+        return markup.markdown(score_grids.grids(self._record), score_grids.legend(self._record))
+
+    def to_latex(self) -> str:
+        """Tables for the booktabs package. Hangul in a name needs kotex."""
+        return markup.latex(score_grids.grids(self._record), score_grids.legend(self._record))
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write .json (all of it, for `koeval.load`), .html (the report), .xlsx, .csv, .md, .tex."""
+        saving.save(self._record, Path(path))
+
+    def save_rows(self, path: str | PathLike[str]) -> None:
+        """Write `rows` as .csv, .tsv, .xlsx, .jsonl, .json or .parquet."""
+        saving.save_table(self.rows, Path(path))
+
+    def plot(self, *metrics: str) -> Figure:
+        """Each system's score with its interval, a panel a metric."""
+        from koeval._output import plots
+
+        return plots.intervals(self._record, list(map(self._key, metrics)))
+
+    def plot_tradeoff(self, quality: str | None = None, diversity: str | None = None) -> Figure:
+        """The systems by quality and diversity: by default, the first metric of each kind."""
+        from koeval._output import plots
+
+        keys = [None if spec is None else self._key(spec) for spec in (quality, diversity)]
+        return plots.tradeoff(self._record, *keys)
+
+    def by(self, column: str = "length") -> pd.DataFrame:
+        """Scores for each value of an input column, or by the reference's length in characters."""
+        if self._measured is not None:
+            table = slice_table(self._measured, [column])
+        else:
+            stored = self._record.table("slices")
+            table = stored[stored["column"] == column].reset_index(drop=True)
+            if table.empty:
+                raise unknown("stored slice", column, stored["column"].unique())
+        return table.drop(columns="column")
+
+    def lengths(self) -> pd.DataFrame:
+        """Each system's mean length, and its ratio to that of the references."""
+        return self._record.table("lengths")
+
+    def token_errors(self) -> pd.DataFrame:
+        """The morphemes that each system most often misses or adds, with the number of rows."""
+        return self._record.table("tokens")
+
+    def chance_floors(self) -> pd.DataFrame:
+        """Each overlap score beside what the system scores against shuffled references."""
+        return self._record.table("floors")
+
+    def __repr__(self) -> str:
+        notes = [*score_grids.legend(self._record), *(f"Warning: {w}" for w in self.warnings)]
+        return terminal.as_text(score_grids.grids(self._record, terminal.WIDTH), notes)
+
+    def _repr_html_(self) -> str:
+        notes = [*score_grids.legend(self._record), *(f"Warning: {w}" for w in self.warnings)]
+        return markup.html(score_grids.grids(self._record), notes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or pickle holds what a saved result holds."""
+        return type(self), (self._record.complete(),)
+
+    def _key(self, spec: object) -> str:
+        first = {key: of_key[0] for key, of_key in self._record.by_key().items()}
+        if isinstance(spec, str) and spec in first:
+            return spec
+        spec = spec_of(spec) if isinstance(spec, Metric) else spec
+        found = [key for key, s in first.items() if spec in (s.metric, with_mode(s.metric, s.mode))]
+        if len(found) > 1:
+            raise InputError(f"{spec!r} ran in several modes. Name one of {', '.join(found)}.")
+        if not found:
+            raise unknown("metric in this result", spec, first)
+        return found[0]
+
+
+class Comparison(Result):
+    """A result whose scores also hold their difference from the baseline, with a paired test."""
+
+    @property
+    def baseline(self) -> str:
+        return self.systems[0]
+
+    def differences(self, metric: str | None = None, count: int = 10) -> pd.DataFrame:
+        """For each system, the `count` rows where it is furthest from the baseline."""
+        return differences.largest(self._record, metric and self._key(metric), count)
+
+
+def result_of(measured: Measured, settings: Settings, baseline: str | None = None) -> Result:
+    found = scores(measured, settings, baseline)
+    makers = {
+        "rows": partial(row_table, measured),
+        "slices": partial(usual_slices, measured, settings.slices),
+        "lengths": partial(length_table, measured),
+        "tokens": partial(token_table, measured),
+        "floors": partial(floor_table, measured, settings),
+        "marks": partial(mark_table, measured),
+    }
+    record = Record(
+        found,
+        warnings_of(measured, found, settings.intervals),
+        baseline,
+        {"resamples": settings.resamples, "seed": settings.seed},
+        makers if measured.rows is not None else {},
+    )
+    return (Result if baseline is None else Comparison)(record, measured)

@@ -1,0 +1,1 @@
+"""A run: plan the jobs, measure chunks of rows, reduce them to scores, explain."""

@@ -1,0 +1,109 @@
+"""Takes a corpus through its jobs, chunk by chunk."""
+
+import functools
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future
+from dataclasses import replace
+from itertools import chain
+
+import numpy as np
+
+from koeval._corpus import Corpus, Row
+from koeval._errors import InputError
+from koeval._progress import track
+from koeval._run.chunk import ChunkOutput, measure_chunk
+from koeval._run.measured import Collector, Measured
+from koeval._run.plan import Job, plan
+from koeval._run.settings import Settings
+from koeval._text.analyzer import AnalysisCache
+from koeval._text.tokenizer import TextView
+from koeval.metrics._batch import Batch
+
+CHUNK_CHARACTERS = 500_000
+CHUNKS_IN_FLIGHT = 64
+
+
+def run(corpus: Corpus, settings: Settings, cache: AnalysisCache | None = None) -> Measured:
+    """Plan, prepare and measure. The rows of a stream are not kept."""
+    cache = cache or AnalysisCache()
+    stream = iter(corpus.rows)
+    if (first := next(stream, None)) is None:
+        raise InputError("There are no rows to score.")
+    jobs = plan(settings, first, corpus.warnings)
+    rows: Iterable[Row] = corpus.rows if isinstance(corpus.rows, list) else chain([first], stream)
+
+    def whole(job: Job) -> Batch:
+        nonlocal rows
+        rows = list(rows)
+        return Batch(rows, TextView(job.tokenizer, cache))
+
+    jobs = [
+        replace(
+            job, metric=replace(job.metric, state=job.metric.prepare(functools.partial(whole, job)))
+        )
+        for job in jobs
+    ]
+    return measure(jobs, rows, settings, cache, corpus.warnings)
+
+
+def measure(
+    jobs: list[Job],
+    rows: Iterable[Row],
+    settings: Settings,
+    cache: AnalysisCache,
+    warnings: list[str],
+) -> Measured:
+    kept = order = None
+    if isinstance(rows, list):
+        # With all systems' answers to one question in one chunk, they share work on references.
+        kept = rows
+        first_seen: dict[str, int] = {}
+        ranks = [first_seen.setdefault(row.id, len(first_seen)) for row in rows]
+        order = np.argsort(ranks, kind="stable")
+        rows = map(kept.__getitem__, order.tolist())
+    chunks = _chunks(rows, settings.chunk_size)
+    if settings.executor is None:
+        outputs = ((chunk, measure_chunk(jobs, chunk, cache)) for chunk in chunks)
+    else:
+        outputs = _on_executor(settings.executor, jobs, chunks)
+    collector = Collector(jobs)
+    for chunk, output in track(outputs, "Scoring", kept and len(kept), lambda done: len(done[0])):
+        collector.add(chunk, output)
+    return collector.finish(order, kept, cache, warnings)
+
+
+def _chunks(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
+    chunk: list[Row] = []
+    characters = 0
+    for row in rows:
+        chunk.append(row)
+        characters += row.characters()
+        if len(chunk) == size or characters >= CHUNK_CHARACTERS:
+            yield chunk
+            chunk, characters = [], 0
+    if chunk:
+        yield chunk
+
+
+def _on_executor(
+    executor: Executor, jobs: Sequence[Job], chunks: Iterable[list[Row]]
+) -> Iterator[tuple[list[Row], ChunkOutput]]:
+    """In order, and never so far ahead that a stream piles up in memory."""
+    waiting: deque[tuple[list[Row], Future[ChunkOutput]]] = deque()
+    try:
+        for chunk in chunks:
+            # A partial is opaque to Dask, which would search plain arguments for futures.
+            work = functools.partial(measure_chunk, jobs, chunk)
+            waiting.append((chunk, executor.submit(_with_new_cache, work)))
+            if len(waiting) == CHUNKS_IN_FLIGHT:
+                yield waiting[0][0], waiting.popleft()[1].result()
+        while waiting:
+            yield waiting[0][0], waiting.popleft()[1].result()
+    finally:
+        for _, future in waiting:
+            future.cancel()
+
+
+def _with_new_cache(work: "functools.partial[ChunkOutput]") -> ChunkOutput:
+    return work(AnalysisCache())

@@ -1,0 +1,72 @@
+"""The options of a run."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any, TypedDict
+
+from koeval._errors import InputError, require_whole_number, unknown
+from koeval._limits import MAX_RESAMPLES
+from koeval._text.checks import as_list
+from koeval._text.tokenizer import Tokenizer
+from koeval.metrics._base import Metric
+from koeval.metrics._options import option_types
+
+
+class Options(TypedDict, total=False):
+    """The keywords that `evaluate`, `compare` and `correlate` share."""
+
+    task: str | None
+    profile: str | None
+    mode: str | Sequence[str] | None
+    particle_cap: int | None
+    ending_cap: int | None
+    cap_by: str
+    analyzer: str
+    user_dictionary: str | PathLike[str] | None
+    intervals: bool
+    resamples: int
+    seed: int
+    executor: Executor | None
+    chunk_size: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    metrics: list[Any] | None = None
+    task: str | None = None
+    profile: str | None = None
+    modes: list[str] = dataclasses.field(default_factory=list)
+    tokenizer: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    intervals: bool = True
+    resamples: int = 1000
+    seed: int = 0
+    executor: Executor | None = None
+    chunk_size: int = 20_000
+    slices: Sequence[str] = ()  # columns to slice by, besides those that are found
+
+    @classmethod
+    def of(cls, metrics: Any, options: Mapping[str, Any]) -> "Settings":
+        for name in options.keys() - Options.__optional_keys__:
+            raise unknown("option", name, ["metrics", "sources", *Options.__annotations__])
+        rest = dict(options)
+        modes = list(dict.fromkeys(map(str, _one_or_more(rest.pop("mode", None), "mode") or ())))
+        tokenizer = {name: rest.pop(name) for name in option_types(Tokenizer) if name in rest}
+        return cls(
+            metrics=_one_or_more(metrics, "metrics"), modes=modes, tokenizer=tokenizer, **rest
+        )
+
+    def __post_init__(self) -> None:
+        require_whole_number("resamples", self.resamples, 20, MAX_RESAMPLES)
+        require_whole_number("seed", self.seed, 0)
+        require_whole_number("chunk_size", self.chunk_size, 1)
+        if self.executor is not None and not hasattr(self.executor, "submit"):
+            raise InputError("executor must be a concurrent.futures executor.")
+
+
+def _one_or_more(value: object, name: str) -> list[Any] | None:
+    if value is None:
+        return None
+    return [value] if isinstance(value, str | Metric) else as_list(value, name)

@@ -1,0 +1,23 @@
+"""Named sets of metrics."""
+
+TASKS = {
+    "summarization": ["rouge1", "rouge2", "rougeL", "rougeLsum", "chrf", "distinct2"],
+    "dialog": ["bleu2", "rougeL", "distinct1", "distinct2", "entropy2", "self_bleu"],
+    "translation": ["bleu", "chrf", "chrf++", "meteor", "ter"],
+    "asr": ["cer:ignore_spaces=true", "cer", "wer", "per"],
+    "classification": ["accuracy", "precision", "recall", "f1"],
+}
+
+# With no task and no metric named: one set for rows with references, one for rows without.
+USUAL = ["bleu", "rouge1", "rouge2", "rougeL", "chrf"]
+USUAL_WITHOUT_REFERENCES = ["distinct1", "distinct2", "entropy2", "self_bleu"]
+
+# Another tool's scoring, step for step. docs/integrations.md says what was verified.
+PROFILES = {
+    "malpyeong": [
+        "rouge1@malpyeong:references=pooled",
+        "bleu1@ko-mecab:references=mean,level=sentence,smoothing=none",
+    ],
+    "dacon": ["rouge1@dacon", "rouge2@dacon", "rougeL@dacon"],
+    "sacrebleu-ko-mecab": ["bleu@ko-mecab:effective_order=false"],
+}

@@ -1,0 +1,63 @@
+"""The bootstrap and the paired randomization test, for additive metrics."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from koeval._arrays import Floats
+
+MAX_UNITS = 20_000  # more are pooled at random, which leaves the variance of a sum as it is
+_WEIGHTS_AT_ONCE = 1 << 20
+_TIE = 1e-12
+
+
+def bootstrap_weights(units: int, resamples: int, seed: int) -> Iterator[Floats]:
+    """How often each resample draws each unit, some resamples at a time."""
+    random = np.random.default_rng(seed)
+    for size in _slabs(units, resamples):
+        draws = random.integers(units, size=(size, units)) + units * np.arange(size)[:, None]
+        yield np.bincount(draws.ravel(), minlength=draws.size).reshape(size, units).astype(float)
+
+
+def bootstrap_totals(sums: Floats, resamples: int, seed: int) -> Floats:
+    """One seed draws the same units for every system, which pairs their resamples."""
+    return np.vstack([weights @ sums for weights in bootstrap_weights(len(sums), resamples, seed)])
+
+
+def percentile_interval(values: Floats, units: int) -> tuple[float, float]:
+    """95%, from percentiles moved outward by Student's t, since few units spread too little."""
+    from scipy.special import ndtr, stdtrit
+
+    values = values[np.isfinite(values)]
+    if units < 2 or not len(values):
+        return math.nan, math.nan
+    tail = ndtr(math.sqrt(units / (units - 1)) * stdtrit(units - 1, 0.025))
+    low, high = np.quantile(values, [tail, 1 - tail])
+    return float(low), float(high)
+
+
+def swap_totals(differences: Floats, resamples: int, seed: int) -> Floats:
+    """What moves from one system's totals to the other's when units change sides at random."""
+    random = np.random.default_rng(seed)
+    units = len(differences)
+    return np.vstack(
+        [(random.random((size, units)) < 0.5) @ differences for size in _slabs(units, resamples)]
+    )
+
+
+def swap_p_value(
+    formula: Callable[[Floats], Floats], baseline: Floats, system: Floats, moved: Floats
+) -> float:
+    """Two-sided. A swap that ties with the real difference counts against it."""
+    real = abs((formula(system[None]) - formula(baseline[None]))[0])
+    if math.isnan(real):
+        return math.nan
+    swapped = np.abs(formula(system - moved) - formula(baseline + moved))
+    smaller = np.count_nonzero(swapped < real - _TIE * max(1, real))
+    return float(1 - smaller / (len(moved) + 1))
+
+
+def _slabs(units: int, resamples: int) -> list[int]:
+    size = max(1, _WEIGHTS_AT_ONCE // units)
+    return [min(size, resamples - done) for done in range(0, resamples, size)]

@@ -1,0 +1,45 @@
+"""The metrics as objects, and what it takes to write another. Importing one registers it."""
+
+from koeval.metrics._base import Additive, Card, Measurement, Note, SetMetric
+from koeval.metrics._batch import Batch
+from koeval.metrics._bleu import Bleu
+from koeval.metrics._chrf import Chrf
+from koeval.metrics._diversity import Distinct, Entropy, Msttr, Unique
+from koeval.metrics._edit_rates import Cer, Per, Ter, Wer
+from koeval.metrics._labels import F1, Accuracy, Precision, Recall
+from koeval.metrics._means import PairMean, RowMean
+from koeval.metrics._meteor import Meteor
+from koeval.metrics._registry import register
+from koeval.metrics._rouge import RougeL, RougeLsum, RougeN
+from koeval.metrics._self_bleu import SelfBleu
+
+__all__ = [
+    "F1",
+    "Accuracy",
+    "Additive",
+    "Batch",
+    "Bleu",
+    "Card",
+    "Cer",
+    "Chrf",
+    "Distinct",
+    "Entropy",
+    "Measurement",
+    "Meteor",
+    "Msttr",
+    "Note",
+    "PairMean",
+    "Per",
+    "Precision",
+    "Recall",
+    "RougeL",
+    "RougeLsum",
+    "RougeN",
+    "RowMean",
+    "SelfBleu",
+    "SetMetric",
+    "Ter",
+    "Unique",
+    "Wer",
+    "register",
+]
