@@ -6,9 +6,27 @@ from koeval.metrics._bleu import Bleu
 from koeval.metrics._chrf import Chrf
 from koeval.metrics._diversity import Distinct, Entropy, Msttr, Unique
 from koeval.metrics._edit_rates import Cer, Per, Ter, Wer
+from koeval.metrics._extractiveness import Compression, Copied
+from koeval.metrics._koscore import KoScore
 from koeval.metrics._labels import F1, Accuracy, Precision, Recall
+from koeval.metrics._meaning_checks import (
+    Antonym,
+    MeaningError,
+    NameFault,
+    NegationFlip,
+    NumberError,
+    RoleSwap,
+)
 from koeval.metrics._means import PairMean, RowMean
 from koeval.metrics._meteor import Meteor
+from koeval.metrics._output_checks import (
+    Echo,
+    ForeignScript,
+    Leftover,
+    MixedSpeech,
+    Polite,
+    Repetition,
+)
 from koeval.metrics._registry import register
 from koeval.metrics._rouge import RougeL, RougeLsum, RougeN
 from koeval.metrics._self_bleu import SelfBleu
@@ -17,21 +35,36 @@ __all__ = [
     "F1",
     "Accuracy",
     "Additive",
+    "Antonym",
     "Batch",
     "Bleu",
     "Card",
     "Cer",
     "Chrf",
+    "Compression",
+    "Copied",
     "Distinct",
+    "Echo",
     "Entropy",
+    "ForeignScript",
+    "KoScore",
+    "Leftover",
+    "MeaningError",
     "Measurement",
     "Meteor",
+    "MixedSpeech",
     "Msttr",
+    "NameFault",
+    "NegationFlip",
     "Note",
+    "NumberError",
     "PairMean",
     "Per",
+    "Polite",
     "Precision",
     "Recall",
+    "Repetition",
+    "RoleSwap",
     "RougeL",
     "RougeLsum",
     "RougeN",

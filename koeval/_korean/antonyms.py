@@ -1,0 +1,65 @@
+"""Common words that were turned into their opposites."""
+
+import functools
+from collections.abc import Sequence
+from importlib import resources
+
+from koeval._korean import claims
+from koeval._korean.claims import Claim
+from koeval._korean.predicates import predicates
+from koeval._korean.reading import Fault, Reading
+from koeval._korean.roles import exchanges_arguments
+
+_Entry = tuple[int, bool, str]  # the line of the list, the side, and the start of the tag
+
+
+@functools.cache
+def _opposites() -> dict[str, list[_Entry]]:
+    listing = resources.files(__package__).joinpath("antonyms.txt").read_text("utf-8")
+    entries: dict[str, list[_Entry]] = {}
+    for number, line in enumerate(listing.splitlines()):
+        if not line.startswith("#"):
+            for side, words in zip((False, True), line.split("|"), strict=True):
+                for form, _, tag in (word.partition("/") for word in words.split()):
+                    entries.setdefault(form, []).append((number, side, tag))
+    return entries
+
+
+def antonym_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]:
+    opposed = {(line, not side) for line, side in prediction.once(_sides)}
+    if all(opposed.isdisjoint(text.once(_sides)) for text in evidence):
+        return []
+    own, others = prediction.once(_index), [text.once(_index) for text in evidence]
+    faults = {}
+    for claim in prediction.once(_claims):
+        other = claims.rival(claim, own, others, least=2)
+        # 형이 나보다 크다 says what 내가 형보다 작다 says.
+        if other and not exchanges_arguments(prediction, claim.first, other.reading, other.first):
+            expected = other.reading.words(other.first, other.last)
+            faults[claim.first] = Fault(*prediction.span(claim.first, claim.last), expected)
+    return list(faults.values())
+
+
+def _sides(reading: Reading) -> set[tuple[int, bool]]:
+    opposites = _opposites()
+    listed = filter(opposites.__contains__, reading.vocabulary)
+    return {(line, side) for form in listed for line, side, _ in opposites[form]}
+
+
+def _claims(reading: Reading) -> list[Claim]:
+    found = []
+    opposites = _opposites()
+    for place in reading.content:
+        for line, side, tag in opposites.get(reading.forms[place], ()):
+            predicate = reading.once(predicates).get(place)
+            # 크지 않다 is neither 크다 nor 작다, so negated words are a topic apart.
+            topic = (line, bool(predicate and predicate.negated))
+            seems = reading.forms[max(0, place - 1) : place + 1] in (("것", "같"), ("거", "같"))
+            if reading.tags[place].startswith(tag) and not seems:
+                clues = claims.clues(reading, place, place)
+                found.append(Claim(topic, side, reading, place, place, clues))
+    return found
+
+
+def _index(reading: Reading) -> claims.Index:
+    return claims.index(reading.once(_claims))

@@ -1,0 +1,45 @@
+"""What a text takes word for word from its source."""
+
+import re
+from collections.abc import Hashable, Iterator, Sequence
+
+_GREETING = re.compile(
+    r"안녕|하이|반가|반갑|잘자|잘가|굿|고마|고맙|감사|사랑해|수고|새해복|좋은아침|메리크"
+)
+_LONGEST_GREETING = 12
+_ECHO_RUN = 6  # letters
+_WHOLE_PROMPT = 10  # letters: a shorter prompt may well recur in a good reply
+
+
+def copied_runs(text: Sequence[Hashable], source: Sequence[Hashable], least: int) -> list[range]:
+    """The stretches of `text` that are covered by runs of `least` items found in `source`."""
+    known = set(_windows(source, least))
+    runs: list[range] = []
+    for start, window in enumerate(_windows(text, least)):
+        if window in known:
+            first = runs.pop().start if runs and start <= runs[-1].stop else start
+            runs.append(range(first, start + least))
+    return runs
+
+
+def _windows(items: Sequence[Hashable], size: int) -> Iterator[tuple[Hashable, ...]]:
+    return zip(*(items[offset:] for offset in range(size)), strict=False)
+
+
+def echo_span(reply: str, prompt: str) -> tuple[int, int] | None:
+    """Where a reply says its prompt back: it starts with all of it, or holds little else."""
+    places = [place for place, sign in enumerate(reply) if sign.isalnum()]
+    said = "".join(reply[place].lower()[0] for place in places)
+    asked = "".join(sign.lower()[0] for sign in prompt if sign.isalnum())
+    if not said or not asked or (len(asked) <= _LONGEST_GREETING and _GREETING.match(asked)):
+        return None
+    start = said.find(asked, 0, len(asked) + _ECHO_RUN)  # after a label such as 질문:
+    if start >= 0 and len(asked) >= _WHOLE_PROMPT:
+        end = places[start + len(asked) - 1] + 1
+        if not reply[end : end + 1].isalnum():  # 는지 or 라면 would make it the reply's own clause
+            return places[start], end
+    runs = copied_runs(said, asked, min(_ECHO_RUN, len(asked)))
+    copied = sum(map(len, runs))
+    if copied >= 0.9 * len(said) and copied >= 0.7 * len(asked):
+        return places[runs[0].start], places[runs[-1].stop - 1] + 1
+    return None

@@ -1,0 +1,160 @@
+"""Names and masks that were changed or invented."""
+
+from collections.abc import Container, Sequence
+from typing import NamedTuple
+
+from koeval._korean import slots
+from koeval._korean.rarity import is_common
+from koeval._korean.reading import Fault, Reading, letters
+from koeval._korean.spellings import ALIASES, same_name
+
+_LONGEST_NAME = 10
+_SPELLINGS_TRIED = 30  # so that long texts stay fast
+_SEARCHABLE = 20_000  # letters
+
+
+class _Name(NamedTuple):
+    form: str
+    spelling: str
+    place: int
+    kind: str  # a name is changed only into another of its kind
+    sure: bool  # TV and ID are capitalised, but are no names
+
+
+def name_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]:
+    own = prediction.once(_names)
+    dropped = _dropped_names(prediction, evidence)
+    if not own and not dropped:
+        return []
+    forms = {name.form for name in own}
+    known = {form for form in forms if any(_mentions(text, form) for text in evidence)}
+    faults = []
+    for name in own:
+        invented = False
+        if name.form not in known:
+            expected = dropped.get(name.kind) or _displaced(name, prediction, evidence)
+            invented = name.sure and not _only_specifies(name, prediction, evidence, known)
+        elif any(name.form in text.vocabulary for text in evidence):
+            expected = _displaced(name, prediction, evidence)
+        else:
+            continue
+        if expected or invented:
+            faults.append(_fault(name, prediction, expected))
+    if "hangul" in dropped:
+        for noun in prediction.once(_rare_nouns):
+            expected = _displaced(noun, prediction, evidence)
+            if expected and not any(_mentions(text, noun.form) for text in evidence):
+                faults.append(_fault(noun, prediction, expected))
+    return faults
+
+
+def _fault(name: _Name, reading: Reading, expected: str) -> Fault:
+    start = reading.starts[name.place]
+    return Fault(start, start + len(name.spelling), expected)
+
+
+def _only_specifies(
+    name: _Name, prediction: Reading, evidence: Sequence[Reading], known: set[str]
+) -> bool:
+    """넬슨 만델라 and 미국 상원 only spell out the 만델라 and 상원 of the evidence."""
+    forms, place = prediction.forms, name.place
+    if name.kind == "mask":
+        return False
+    if place and forms[place - 1] in known:
+        return True
+    place += 1 + (prediction.tags[place + 1 : place + 2] == ("JKG",))
+    if place == len(forms) or prediction.tags[place] not in ("NNG", "NNP"):
+        return False
+    shared = any(forms[place] in text.vocabulary for text in evidence)
+    return forms[place] in known or (shared and name.form in ALIASES)
+
+
+def _names(reading: Reading) -> list[_Name]:
+    tags, found = reading.tags, []
+    for place in reading.content:
+        if tags[place] not in ("NNP", "SL"):
+            continue
+        # As written, because Kiwi corrects some spellings.
+        spelling = reading.text[reading.starts[place] : reading.ends[place]]
+        if reading.forms[place][0] == "#":
+            found.append(_Name(spelling, spelling, place, "mask", True))
+        elif len(spelling) < 2:
+            continue
+        elif tags[place] == "NNP":
+            kind = "latin" if spelling.isascii() else "hangul"
+            found.append(_Name(spelling.lower(), spelling, place, kind, True))
+        elif spelling[0].isupper():
+            sure = spelling.istitle() and place + 1 < len(tags) and tags[place + 1][0] == "J"
+            found.append(_Name(spelling.lower(), spelling, place, "latin", sure))
+    return found
+
+
+def _rare_nouns(reading: Reading) -> list[_Name]:
+    """An unknown name is often tagged as a common noun."""
+    return [
+        _Name(form, form, place, "hangul", False)
+        for place in reading.content
+        if reading.tags[place] == "NNG"
+        and len(form := reading.forms[place]) > 1
+        and not is_common(form)
+    ]
+
+
+def _dropped_names(prediction: Reading, evidence: Sequence[Reading]) -> dict[str, str]:
+    """Of each kind, the first name that the evidence has and the prediction lacks."""
+    dropped: dict[str, str] = {}
+    for text in evidence:
+        for name in {name.form: name for name in text.once(_names)}.values():
+            if name.kind not in dropped and not _mentions(prediction, name.form):
+                dropped[name.kind] = name.spelling
+    return dropped
+
+
+def _mentions(reading: Reading, form: str) -> bool:
+    if form in reading.vocabulary or form[0] == "#":
+        return form in reading.vocabulary
+    # Analysers cut one name in different ways, and 삼성 stands for 삼성전자.
+    if form[:_LONGEST_NAME] in reading.once(_stretches):
+        return True
+    names = reading.once(_name_forms)
+    cuts = range(2, min(len(form), _LONGEST_NAME))
+    if ALIASES.get(form) in names or any(form[:n] in names or form[-n:] in names for n in cuts):
+        return True
+    return any(same_name(form, other) for other in reading.once(_possible_names))
+
+
+def _stretches(reading: Reading) -> Container[str]:
+    """Every stretch of the text's letters: as a set, where searching the text would be slow."""
+    text = reading.once(letters)
+    if len(text) < _SEARCHABLE:
+        return text
+    sizes = range(2, _LONGEST_NAME + 1)
+    return {text[start : start + size] for size in sizes for start in range(len(text) - size + 1)}
+
+
+def _name_forms(reading: Reading) -> set[str]:
+    aliases = {ALIASES[form] for form in reading.vocabulary if form in ALIASES}
+    return aliases | {name.form for name in reading.once(_names)}
+
+
+def _possible_names(reading: Reading) -> list[str]:
+    names = [*reading.once(_names), *reading.once(_rare_nouns)]
+    forms = (n.form for n in names if n.kind != "mask" and len(n.form) <= 2 * _LONGEST_NAME)
+    return list(dict.fromkeys(forms))[:_SPELLINGS_TRIED]
+
+
+def _displaced(name: _Name, prediction: Reading, evidence: Sequence[Reading]) -> str:
+    others = [text.once(_slots) for text in evidence]
+    return slots.displaced(name.form, _slot(name, prediction), prediction.once(_slots), others)
+
+
+def _slots(reading: Reading) -> slots.Slots:
+    # The label of a speaker's turn is no part of the sentence after it.
+    names = [
+        n for n in reading.once(_names) if not reading.text.startswith(":", reading.ends[n.place])
+    ]
+    return slots.index((name.form, name.spelling, _slot(name, reading)) for name in names)
+
+
+def _slot(name: _Name, reading: Reading) -> slots.Slot:
+    return slots.slot_at(reading, "mask" if name.kind == "mask" else "", name.place, name.place)

@@ -1,0 +1,122 @@
+"""What each predicate is about, and whether it is negated, in any of Korean's ways."""
+
+from dataclasses import dataclass
+
+from koeval._korean.reading import Reading
+from koeval._korean.words import word_set
+
+EXISTS = "있"
+
+_LIGHT_VERBS = frozenset({"하", "되", "시키", "못하", "안되"})
+# As in 갈 수 없다 and 간 적이 없다, which deny the verb.
+_MODAL_NOUNS = frozenset({"수", "적", "것", "거", "리", "줄", "필요", "일", "경우"})
+_NEGATIVE_VERBS = frozenset({"않", "못하", "말", "아니하", "안되"})
+_NEGATIVE_PREFIXES = frozenset({"불", "부", "비", "미", "무"})
+_NOT_ONLY = frozenset({"밖에", "뿐", "만"})  # 갈 수밖에 없다 and 뿐만 아니라 negate nothing
+_SIGNS_OF_NEGATION = frozenset({"안", "못", "아니", "없", "없이", "모르"})
+_QUESTION_ENDINGS = word_set(
+    "? 을래 ᆯ래 을래요 ᆯ래요 을까 ᆯ까 을까요 ᆯ까요 니 나요 냐 습니까 ᆸ니까 ᆫ가요 은가요"
+)
+
+
+@dataclass(slots=True)
+class Predicate:
+    """A verb, an adjective or a predicate noun, with the auxiliaries from `first` to `last`."""
+
+    stem: str
+    place: int
+    first: int
+    last: int
+    negated: bool = False
+    subject: str = ""  # the 재미 of 재미없다
+    ending: str = ""
+
+    @property
+    def asks(self) -> bool:
+        return self.ending in _QUESTION_ENDINGS
+
+
+def may_negate(reading: Reading) -> bool:
+    """A quick test that most texts fail."""
+    words = reading.vocabulary
+    return (
+        "없" in reading.text
+        or not words.isdisjoint(_SIGNS_OF_NEGATION)
+        or not words.isdisjoint(_NEGATIVE_VERBS)
+        or ("XPN" in reading.tags and not words.isdisjoint(_NEGATIVE_PREFIXES))
+    )
+
+
+def predicates(reading: Reading) -> dict[int, Predicate]:
+    """By the place of the morpheme that carries the meaning: 공부 in 공부를 하지 않았다."""
+    forms, tags = reading.forms, reading.tags
+    found: dict[int, Predicate] = {}
+    chain: Predicate | None = None  # the predicate that an auxiliary would join
+    noun = adverb = -1  # the noun that 하다 would join; an 안 or 못 that awaits its verb
+    for place, (form, tag) in enumerate(zip(forms, tags, strict=True)):
+        if tag[0] == "E" or form == "?":
+            if chain and tag != "EP":
+                chain.ending = form
+        elif form == "아니" and _offers_choice(reading, place):
+            chain, noun = None, -1
+        elif tag[0] == "J" or tag == "XSN":
+            noun = -1 if tag == "JKB" else noun
+        elif tag == "MAG" and form != "없이":
+            adverb = place if form in ("안", "못") else adverb
+        elif tag[0] == "V" or tag in ("XSV", "XSA") or form == "없이":
+            if not (chain and _joins(reading, place)):
+                chain = _begin(reading, place, noun)
+                found[chain.place] = chain
+            if adverb >= 0 and place - adverb <= 3:
+                chain.negated ^= True
+                chain.first = min(chain.first, adverb)
+            chain.negated ^= _negates(reading, place)
+            chain.last, chain.ending = place, ""
+            noun = adverb = -1
+        elif not (chain and form in _MODAL_NOUNS and tags[place - 1] == "ETM"):
+            chain = None
+            noun = place if tag[0] in "NX" or tag in ("SL", "SN") else -1
+    return found
+
+
+def _offers_choice(reading: Reading, place: int) -> bool:
+    """아니면 after a clause means "or"."""
+    return reading.words(place, place) in ("아니면", "아님") and reading.tags[place - 1] != "JKC"
+
+
+def _joins(reading: Reading, place: int) -> bool:
+    """Whether a verb only modifies the one before it."""
+    form, tag = reading.forms[place], reading.tags[place]
+    if tag in ("VX", "XSV", "XSA", "VCP", "VCN") or form in _LIGHT_VERBS or form == "않":
+        return True
+    near = reading.forms[max(0, place - 2) : place]
+    return (form in (EXISTS, "없") and not _MODAL_NOUNS.isdisjoint(near)) or (
+        form == "말" and "지" in near
+    )
+
+
+def _begin(reading: Reading, place: int, noun: int) -> Predicate:
+    form, tag = reading.forms[place], reading.tags[place]
+    light = tag[0] == "X" or tag in ("VCP", "VCN") or form in _LIGHT_VERBS or form == "말"
+    if light and noun >= 0:
+        prefixed = noun > 0 and reading.tags[noun - 1] == "XPN"
+        negated = prefixed and reading.forms[noun - 1] in _NEGATIVE_PREFIXES
+        return Predicate(reading.forms[noun], noun, noun - prefixed, place, negated)
+    if form.endswith((EXISTS, "없", "없이")):
+        return Predicate(EXISTS, place, place, place, subject=form.removesuffix("이")[:-1])
+    stem = {"모르": "알", "못하": "하", "잘하": "하", "안되": "되"}.get(form, form)
+    return Predicate(stem, place, place, place)
+
+
+def _negates(reading: Reading, place: int) -> bool:
+    form = reading.forms[place]
+    if form == "아니" or form.endswith(("없", "없이")):
+        return _NOT_ONLY.isdisjoint(reading.forms[max(0, place - 2) : place])
+    if form == "말":  # 가고 말았다 and 김밥을 말다 negate nothing
+        return (
+            "지" in reading.forms[max(0, place - 2) : place]
+            or reading.words(place, place) == "말고"
+        )
+    if reading.text.startswith("잖", reading.starts[place]):
+        return False
+    return form in _NEGATIVE_VERBS or form == "모르"

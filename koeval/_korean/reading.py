@@ -1,0 +1,90 @@
+"""A text as the meaning checks see it, and what they find in it."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from koeval._text.analysis import Analysis
+from koeval._text.selection import content_morphemes
+
+T = TypeVar("T")
+
+NEGATORS = frozenset({"안", "못", "않", "못하", "말", "아니하", "아니", "없", "없이"})
+_LONG = 4  # sentence breaks
+_REST_OF_WORD = re.compile(r"[가-힣]{0,12}")
+
+
+class Fault(NamedTuple):
+    """Offending words in a prediction. `expected` is what the evidence has in their place."""
+
+    start: int
+    end: int
+    expected: str = ""
+
+
+class Reading:
+    """An analysis, with whatever has been worked out from it. A place numbers a morpheme."""
+
+    def __init__(self, analysis: Analysis) -> None:
+        self.text = analysis.text
+        self.forms = analysis.forms
+        self.tags = analysis.tags
+        self.starts = analysis.starts
+        self.ends = analysis.ends
+        self.score = analysis.score
+        self.sentence_starts = analysis.sentence_starts
+        self.vocabulary = frozenset(analysis.forms)
+        self.content = content_morphemes(analysis)
+        self._found: dict[object, Any] = {}
+
+    def once(self, find: Callable[["Reading"], T]) -> T:
+        """`find(self)`, worked out once however many pairs the text is in."""
+        if find not in self._found:
+            self._found[find] = find(self)
+        found: T = self._found[find]
+        return found
+
+    def place(self, position: int) -> int:
+        """The morpheme that covers a character."""
+        return max(0, bisect_right(self.starts, position) - 1)
+
+    @property
+    def is_long(self) -> bool:
+        """A document says many things with the same words, so a match in it proves less."""
+        return len(self.sentence_starts) >= _LONG
+
+    def sentence(self, place: int) -> int:
+        return bisect_right(self.sentence_starts, self.starts[place])
+
+    def before(self, place: int, count: int) -> list[int]:
+        """The nearest content morphemes before a place in its sentence, nearest first."""
+        end = bisect_left(self.content, place)
+        return self._in_sentence(self.content[max(0, end - count - 1) : end][::-1], place)[:count]
+
+    def after(self, place: int, count: int) -> list[int]:
+        start = bisect_right(self.content, place)
+        return self._in_sentence(self.content[start : start + count + 1], place)[:count]
+
+    def span(self, first: int, last: int) -> tuple[int, int]:
+        """From one morpheme to the end of the written word that holds another."""
+        rest = _REST_OF_WORD.match(self.text, self.ends[last])
+        assert rest
+        return self.starts[first], rest.end()
+
+    def words(self, first: int, last: int) -> str:
+        return self.text[slice(*self.span(first, last))]
+
+    def _in_sentence(self, places: list[int], place: int) -> list[int]:
+        if self.sentence_starts:
+            sentence = self.sentence(place)
+            places = [each for each in places if self.sentence(each) == sentence]
+        # Left out, so that a negated word has the same neighbours as the plain one.
+        return [
+            each for each in places if self.forms[each] not in NEGATORS or self.tags[each][0] == "N"
+        ]
+
+
+def letters(reading: Reading) -> str:
+    """The text in lower case, without spaces and signs."""
+    return "".join(filter(str.isalnum, reading.text.lower()))

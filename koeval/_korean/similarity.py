@@ -1,0 +1,108 @@
+"""KoScore's features of a pair of texts, and the formula that joins them."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from operator import add
+from typing import NamedTuple
+
+import numpy as np
+
+from koeval._arrays import Floats, f_measure
+from koeval._korean import overlap
+from koeval._korean.reading import Fault, Reading, letters
+from koeval._text.analysis import PUNCTUATION_TAGS
+
+
+class Features(NamedTuple):
+    """Each is from 0 to 1."""
+
+    precision: float  # of content morphemes, weighted by rarity
+    recall: float
+    phrasing: float  # F1 of syllable bigrams
+    differences: float  # grows with the number of unmatched morphemes, whatever the length
+    awkwardness: float  # how much less likely Kiwi finds the prediction than the reference
+    unfinished: float  # the reference ends its sentence, and the prediction breaks off
+    contradicted: float  # the share of the prediction's sentences that break a fact
+
+
+class Weights(NamedTuple):
+    phrasing: float
+    differences: float
+    awkwardness: float
+    unfinished: float
+    ceiling: float  # the most that a sentence with a broken fact can score
+
+
+# From benchmarks/fit_koscore.py.
+WEIGHTS = Weights(phrasing=0.3, differences=0.45, awkwardness=0.2, unfinished=0.15, ceiling=0.2)
+
+_HALFWAY_DIFFERENCES = 4  # unmatched morphemes
+_MOST_AWKWARD = 2  # in Kiwi's score, for each morpheme
+
+
+def koscore(features: Floats, weights: Weights = WEIGHTS) -> Floats:
+    """From one row of `Features` for each pair."""
+    precision, recall, phrasing, differences, awkwardness, unfinished, contradicted = features.T
+    content = f_measure(precision, recall)
+    score = (
+        (content + weights.phrasing * (phrasing - content))
+        * (1 - weights.differences * differences)
+        * (1 - weights.awkwardness * awkwardness)
+        * (1 - weights.unfinished * unfinished)
+    )
+    # A soft ceiling, so that texts under it keep their order.
+    capped = weights.ceiling * np.tanh(score / weights.ceiling)
+    reach = np.sqrt(contradicted)
+    return np.asarray(score ** (1 - reach) * capped**reach)
+
+
+def features(prediction: Reading, reference: Reading, contradicted: float) -> Features:
+    if prediction.text == reference.text and prediction.forms:
+        return Features(1, 1, 1, 0, 0, 0, contradicted)
+    own, other = prediction.once(overlap.terms), reference.once(overlap.terms)
+    own_credit, other_credit = overlap.credits(own, other)
+    unmatched = len(own_credit) + len(other_credit) - sum(own_credit) - sum(other_credit)
+    return Features(
+        precision=overlap.share(own, own_credit),
+        recall=overlap.share(other, other_credit),
+        phrasing=_phrasing(prediction, reference),
+        differences=unmatched / (unmatched + _HALFWAY_DIFFERENCES),
+        awkwardness=_awkwardness(prediction, reference),
+        unfinished=_is_finished(reference) and not _is_finished(prediction),
+        contradicted=contradicted,
+    )
+
+
+def contradicted_share(prediction: Reading, contradictions: Sequence[Fault]) -> float:
+    sentences = {prediction.sentence(prediction.place(each.start)) for each in contradictions}
+    if not sentences:
+        return 0.0
+    return len(sentences) / (prediction.sentence(len(prediction.forms) - 1) + 1)
+
+
+def _phrasing(prediction: Reading, reference: Reading) -> float:
+    own, other = prediction.once(_bigrams), reference.once(_bigrams)
+    shared = sum(min(own[bigram], other[bigram]) for bigram in own.keys() & other.keys())
+    return 2 * shared / (own.total() + other.total()) if shared else 0.0
+
+
+def _bigrams(reading: Reading) -> Counter[str]:
+    text = reading.once(letters)
+    return Counter(map(add, text, text[1:]) if len(text) > 1 else text)
+
+
+def _awkwardness(prediction: Reading, reference: Reading) -> float:
+    if not prediction.forms or not reference.forms or math.isnan(prediction.score):
+        return 0.0  # MeCab gives no score
+    gap = reference.score / len(reference.forms) - prediction.score / len(prediction.forms)
+    # Rounded, because the last digits of Kiwi's score depend on the processor.
+    return min(1.0, max(0.0, round(gap, 2)) / _MOST_AWKWARD)
+
+
+def _is_finished(reading: Reading) -> bool:
+    # With no full stop after it, a final 다 or 요 is often tagged as a connective.
+    if reading.text.rstrip().endswith((".", "?", "!", "다", "요")):
+        return True
+    words = (tag for tag in reversed(reading.tags) if tag not in PUNCTUATION_TAGS and tag != "SW")
+    return next(words, "") == "EF"
