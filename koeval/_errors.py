@@ -4,6 +4,7 @@ import difflib
 import importlib
 import re
 from collections.abc import Iterable, Sequence
+from numbers import Integral
 from types import ModuleType
 
 # Control codes could drive a terminal, and direction marks could reorder what stands around them.
@@ -39,9 +40,9 @@ def first_few(values: Sequence[object], count: int = 5) -> str:
 
 
 def require_whole_number(name: str, value: object, low: int, high: int | None = None) -> None:
-    is_whole = isinstance(value, int) and not isinstance(value, bool)
-    if not (is_whole and isinstance(value, int) and low <= value <= (high or value)):
-        bounds = f"from {low} to {high:,}" if high else f"of {low} or more"
+    is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+    if not (is_whole and low <= (number := int(str(value))) and (high is None or number <= high)):
+        bounds = f"of {low} or more" if high is None else f"from {low} to {high:,}"
         raise InputError(f"{name} must be a whole number {bounds}, not {shortened(value)}.")
 
 

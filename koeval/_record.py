@@ -38,6 +38,7 @@ class Score:
     ties: int | None = field(default=None, repr=False)
     losses: int | None = field(default=None, repr=False)
     key: str = field(repr=False)  # its column in the rows: `metric`, with the mode if need be
+    remark: str = field(default="", repr=False)  # controls that must be read with the value
     family: str = field(repr=False)
     percent: bool = field(repr=False)
     higher_is_better: bool | None = field(repr=False)

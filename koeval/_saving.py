@@ -29,3 +29,9 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
 def write_text(path: str | PathLike[str], text: str, encoding: str = "utf-8") -> None:
     with replacing(path) as draft:
         draft.write_bytes(text.encode(encoding, "backslashreplace"))
+
+
+def require_folder_of(path: Path) -> None:
+    """For a check before long work."""
+    if not path.parent.is_dir():
+        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")

@@ -20,7 +20,7 @@ def scores(
 ) -> None:
     def grids(width: int) -> list[Grid]:
         by_slice = (score_grids.slice_grid(record, name, table) for name, table in slices.items())
-        return [*score_grids.grids(record, width), *by_slice]
+        return [*score_grids.grids(record, width), *score_grids.confusion_grids(record), *by_slice]
 
     notes = score_grids.legend(record)
     if signatures:

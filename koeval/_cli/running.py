@@ -13,12 +13,14 @@ from koeval._cli import gates, printing
 from koeval._cli.options import Format, InputOptions, OutputOptions, RunOptions, TokenizerOptions
 from koeval._corpus import Corpus
 from koeval._errors import InputError, import_extra, printable
-from koeval._input.files import read_corpus, system_names
+from koeval._fitting import TrainingData, fit_data
+from koeval._input.files import read_corpus, read_texts, system_names
 from koeval._input.layout import Layout
 from koeval._output import saving
 from koeval._result import result_of
 from koeval._run.engine import run as run_corpus
 from koeval._run.settings import Settings
+from koeval._saving import require_folder_of
 
 _CONNECT_SECONDS = 10
 
@@ -45,13 +47,15 @@ def score(
         else:
             result = result_of(run_corpus(corpus, settings), settings)
     slices = {column: result.by(column) for column in output.by or ()}
-    printing.scores(result._record, slices, output.format, signatures=output.signatures)
-    if output.rows:
-        result.save_rows(output.rows)
-    if output.report:
-        saving.save_report(result._record, output.report)
-    for path in output.save or ():
-        result.save(path)
+    try:  # files first, so that a closed pipe cannot lose them; and scores even if a file fails
+        if output.rows:
+            result.save_rows(output.rows)
+        if output.report:
+            saving.save_report(result._record, output.report)
+        for path in output.save or ():
+            result.save(path)
+    finally:
+        printing.scores(result._record, slices, output.format, signatures=output.signatures)
     if failures := list(gates.failures(limits, result.scores)):
         print(*map(printable, failures), sep="\n", file=sys.stderr)
         raise typer.Exit(1)
@@ -70,8 +74,35 @@ def correlate(
     printing.correlations(table, format)
 
 
+def fit(
+    spec: str,
+    files: list[str],
+    output: Path,
+    inputs: InputOptions,
+    tokenizer: TokenizerOptions,
+    human: str,
+    fakes: str | None,
+) -> None:
+    data = TrainingData(
+        texts=lambda: [text for file in files for text in read_texts(file, _layout(inputs))],
+        corpus=lambda: corpus_of(files, inputs, keep=[human]),
+        human=human,
+        fakes=None if fakes is None else read_texts(fakes, holds="predictions"),
+    )
+    _require_free(output, {Path(name).resolve() for name in files})
+    summary = fit_data(spec, data, output, tokenizer.keywords())
+    printing.warn(summary.pop("warnings"))
+    for name, value in summary.items():
+        print(printable(f"{name}: {value:.4g}" if isinstance(value, float) else f"{name}: {value}"))
+
+
 def corpus_of(files: list[str], inputs: InputOptions, keep: Sequence[str] = ()) -> Corpus:
-    layout = Layout(
+    layout = _layout(inputs, keep)
+    return read_corpus(system_names(files), inputs.references or (), inputs.sources, layout)
+
+
+def _layout(inputs: InputOptions, keep: Sequence[str] = ()) -> Layout:
+    return Layout(
         prediction=inputs.prediction_column or (),
         reference=inputs.reference_column or (),
         source=inputs.source_column,
@@ -83,7 +114,6 @@ def corpus_of(files: list[str], inputs: InputOptions, keep: Sequence[str] = ()) 
         sheet=inputs.sheet,
         encoding=inputs.encoding,
     )
-    return read_corpus(system_names(files), inputs.references or (), inputs.sources, layout)
 
 
 @contextmanager
@@ -117,8 +147,11 @@ def _check_targets(output: OutputOptions, inputs: list[str]) -> None:
         saving.suffix_of(path, saving.RESULT_SUFFIXES)
     taken = {Path(name).resolve() for name in inputs if name}
     for path in filter(None, [output.rows, output.report, *(output.save or ())]):
-        if not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
-        if path.resolve() in taken:
-            raise InputError(f"Writing {path} would replace an input or another output.")
+        _require_free(path, taken)
         taken.add(path.resolve())
+
+
+def _require_free(path: Path, taken: set[Path]) -> None:
+    require_folder_of(path)
+    if path.resolve() in taken:
+        raise InputError(f"Writing {path} would replace an input or another output.")

@@ -30,6 +30,20 @@ def read_corpus(
     return Corpus(checked(_rows(systems, others, layout or Layout(), warnings)), warnings)
 
 
+def read_texts(
+    origin: Origin, layout: Layout | None = None, holds: str = "references"
+) -> list[str]:
+    """The texts of a file to fit a model to. Systems that share a reference count it once."""
+    layout = layout or Layout()
+    with opened(origin, layout, []) as read:
+        table = TableRows(read(), layout, holds, joined=False)
+        rows = {(row.id, row.prediction, row.references): row for _, row in table.rows("")}.values()
+        found = [row.references if holds == "references" else [row.prediction] for row in rows]
+    if not (texts := [text for each in found for text in each if text.strip()]):
+        raise InputError(f"{table.name} holds no text.")
+    return texts
+
+
 def system_names(origins: Sequence[Origin]) -> dict[str, Origin]:
     """Each file is named by its stem, or by as much of its path as tells the files apart."""
     paths = [Path(ONLY_SYSTEM if _is_nameless(each) else str(each)) for each in origins]

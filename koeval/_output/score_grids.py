@@ -11,6 +11,7 @@ from koeval._record import Record, Score
 SIGNIFICANT = 0.05
 _PAGE_WIDTH = 130
 _PADDING = 3
+_LABELS_SHOWN = 15
 
 
 def grids(record: Record, width: int = _PAGE_WIDTH) -> list[Grid]:
@@ -39,6 +40,11 @@ def legend(record: Record) -> list[str]:
             f"Δ is against {record.baseline}. p is from a paired test, Holm-corrected across "
             f"systems; * marks p < {SIGNIFICANT}. W/T/L counts rows won, tied and lost."
         )
+    several = len(record.systems) > 1
+    for key, of_key in record.by_key().items():
+        remarks = {score.remark: score.system for score in of_key if score.remark}
+        whose = " ({})" if several and len(remarks) > 1 else ""
+        lines += [f"{key}{whose.format(system)}: {text}" for text, system in remarks.items()]
     return lines
 
 
@@ -112,6 +118,22 @@ def _systems_by_metric(record: Record, width: int) -> list[Grid]:
 
 def _width(column: list[str]) -> int:
     return _PADDING + max(cell_len(line) for cell in column for line in cell.split("\n"))
+
+
+def confusion_grids(record: Record) -> list[Grid]:
+    """One for each system, if the run has labels and they are few enough to read."""
+    found = {s.system: s.parts for s in record.scores if "confusion_matrix" in s.parts}
+    return [
+        Grid(
+            [f"{system}\ntrue \\ predicted", *parts["labels"]],
+            [
+                [label, *map(str, counts)]
+                for label, counts in zip(parts["labels"], parts["confusion_matrix"], strict=True)
+            ],
+        )
+        for system, parts in found.items()
+        if len(parts["labels"]) <= _LABELS_SHOWN
+    ]
 
 
 def slice_grid(record: Record, column: str, table: pd.DataFrame) -> Grid:

@@ -55,7 +55,7 @@ class Measured:
             if isinstance(job.metric, Additive):
                 statistics = self.statistics[job.key]
                 slabs = np.array_split(statistics, 1 + len(statistics) // 100_000)
-                found[job.key] = np.concatenate(list(map(job.metric.formula, slabs)))
+                found[job.key] = np.concatenate(list(map(job.metric.row_values, slabs)))
                 continue
             for system, rows in self.systems.items():
                 if (values := self.by_system[system, job.key].row_values) is not None:

@@ -10,13 +10,11 @@ from koeval._errors import InputError, unknown
 from koeval._run import tasks
 from koeval._run.settings import Settings
 from koeval._text.analyzer import AnalysisCache
-from koeval._text.tokenizer import TextView, Tokenizer
+from koeval._text.tokenizer import CAP_OPTIONS, TextView, Tokenizer
 from koeval._version import __version__
 from koeval.metrics._base import Metric
 from koeval.metrics._options import as_written, options_of
 from koeval.metrics._spec import Request, request, with_mode
-
-_CAP_OPTIONS = ("particle_cap", "ending_cap", "cap_by")
 
 
 @dataclass(frozen=True)
@@ -84,7 +82,7 @@ def plan(settings: Settings, first: Row, warnings: list[str]) -> list[Job]:
         warnings.append(
             f"{', '.join(ignoring)}: not defined on tokens, so the mode does not apply."
         )
-    if settings.tokenizer.keys() & _CAP_OPTIONS and all(j.mode != "capped" for j in jobs.values()):
+    if settings.tokenizer.keys() & CAP_OPTIONS and all(j.mode != "capped" for j in jobs.values()):
         warnings.append("The caps change nothing here: no metric runs in capped mode.")
     return list(jobs.values())
 

@@ -47,6 +47,7 @@ def _score(measured: Measured, job: Job, system: str) -> Score:
         value=float(measurement.value),
         parts=dict(measurement.parts),
         signature=job.signature(measured.reference_counts[rows]),
+        remark=job.metric.remark(measurement.parts),
         family=card.family,
         percent=card.percent,
         higher_is_better=card.higher_is_better,

@@ -44,6 +44,8 @@ class Resampled:
         return self._interval(job, self.value(job) - baseline.value(job), differences)
 
     def p_value(self, job: Job, baseline: "Resampled") -> float:
+        if job.metric.card.family == "label":
+            return self._rescored_p_value(job, baseline)
         if not isinstance(job.metric, Additive):
             differences = self._replicates_of(job) - baseline._replicates_of(job)
             return jackknife.p_value(self.value(job) - baseline.value(job), differences)
@@ -51,8 +53,24 @@ class Resampled:
             gaps = self._sums - baseline._sums
             moved = resampling.swap_totals(gaps, self._settings.resamples, self._settings.seed)
             self._moved = self._by_job(moved)
-        totals = (each._by_job(each._totals)[job.key][0] for each in (baseline, self))
-        return resampling.swap_p_value(job.metric.formula, *totals, moved=self._moved[job.key])
+        theirs, ours = (each._by_job(each._totals)[job.key] for each in (baseline, self))
+        formula, moved = job.metric.formula, self._moved[job.key]
+        real = (formula(ours) - formula(theirs))[0]
+        return resampling.p_value(real, formula(ours - moved) - formula(theirs + moved))
+
+    def _rescored_p_value(self, job: Job, baseline: "Resampled") -> float:
+        """Labels often differ in a few rows only, where the jackknife's t-test is too bold."""
+        ids = self._measured.ids
+        ours, theirs = (np.argsort([ids[row] for row in each._rows]) for each in (self, baseline))
+        units = self.units.of_row[ours]
+        pairs = np.array([self._rows[ours], baseline._rows[theirs]])
+        random = np.random.default_rng(self._settings.seed)
+        gaps = []
+        for _ in range(self._settings.resamples):
+            sides = np.where((random.random(self.units.count) < 0.5)[units], pairs[::-1], pairs)
+            one, other = (self._measured.score(job, rows).value for rows in sides)
+            gaps.append(one - other)
+        return resampling.p_value(self.value(job) - baseline.value(job), np.array(gaps))
 
     def _interval(self, job: Job, value: float, replicates: Floats) -> Interval:
         if math.isnan(value):

@@ -1,7 +1,7 @@
 """The bootstrap and the paired randomization test, for additive metrics."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -46,16 +46,12 @@ def swap_totals(differences: Floats, resamples: int, seed: int) -> Floats:
     )
 
 
-def swap_p_value(
-    formula: Callable[[Floats], Floats], baseline: Floats, system: Floats, moved: Floats
-) -> float:
+def p_value(real: float, swapped: Floats) -> float:
     """Two-sided. A swap that ties with the real difference counts against it."""
-    real = abs((formula(system[None]) - formula(baseline[None]))[0])
     if math.isnan(real):
         return math.nan
-    swapped = np.abs(formula(system - moved) - formula(baseline + moved))
-    smaller = np.count_nonzero(swapped < real - _TIE * max(1, real))
-    return float(1 - smaller / (len(moved) + 1))
+    smaller = np.count_nonzero(np.abs(swapped) < abs(real) - _TIE * max(1, abs(real)))
+    return float(1 - smaller / (len(swapped) + 1))
 
 
 def _slabs(units: int, resamples: int) -> list[int]:

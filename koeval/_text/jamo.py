@@ -26,3 +26,8 @@ def readable(form: str) -> str:
 def spell(text: str) -> str:
     """한글 as ㅎㅏㄴㄱㅡㄹ."""
     return text.translate(_spellings())
+
+
+def has_final(character: str) -> bool:
+    """Whether a syllable ends in a consonant, which decides between 이 and 가."""
+    return "가" <= character <= "힣" and (ord(character) - ord("가")) % 28 != 0

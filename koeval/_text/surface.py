@@ -1,7 +1,7 @@
 """The modes that need no analyser."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import regex
@@ -24,6 +24,7 @@ _SOLID = rf"[^\s{PUNCTUATION}]"
 _WORD = regex.compile(
     rf"(?:{_SOLID}|{MASK.pattern}|(?<![\w-])-\d)\S*(?<={_SOLID}|{MASK.pattern})", regex.VERSION1
 )
+_CHARACTER = re.compile(rf"{MASK.pattern}|[^\u200d]")  # a mask stays whole
 _RUN = re.compile(r"\S+")
 
 
@@ -36,20 +37,36 @@ def _located_words(text: str) -> list[Token]:
     return [Token(fold_case(word[0]), *word.span()) for word in _WORD.finditer(text)]
 
 
+def _syllables(text: str) -> list[str]:
+    return [character for word in _words(text) for character in _CHARACTER.findall(word)]
+
+
 def _located_syllables(text: str) -> list[Token]:
     # Folding can lengthen a word (İ), so places are kept inside it.
     return [
-        Token(character, min(place, word.end - 1), min(place + 1, word.end))
+        Token(
+            character[0],
+            min(word.start + character.start(), word.end - 1),
+            min(word.start + character.end(), word.end),
+        )
         for word in _located_words(text)
-        for place, character in enumerate(word.form, word.start)
+        for character in _CHARACTER.finditer(word.form)
     ]
+
+
+def _spelled(syllable: str) -> Iterable[str]:
+    return spell(syllable) if len(syllable) == 1 else [syllable]
+
+
+def _letters(text: str) -> list[str]:
+    return [letter for syllable in _syllables(text) for letter in _spelled(syllable)]
 
 
 def _located_letters(text: str) -> list[Token]:
     return [
         syllable._replace(form=letter)
         for syllable in _located_syllables(text)
-        for letter in spell(syllable.form)
+        for letter in _spelled(syllable.form)
     ]
 
 
@@ -62,8 +79,8 @@ class SurfaceMode(NamedTuple):
 
 SURFACE_MODES = {
     "word": SurfaceMode(_words, _located_words),
-    "syllable": SurfaceMode(lambda text: list("".join(_words(text))), _located_syllables),
-    "jamo": SurfaceMode(lambda text: list(spell("".join(_words(text)))), _located_letters),
+    "syllable": SurfaceMode(_syllables, _located_syllables),
+    "jamo": SurfaceMode(_letters, _located_letters),
     "pretokenized": SurfaceMode(
         str.split, lambda text: [Token(run[0], *run.span()) for run in _RUN.finditer(text)]
     ),

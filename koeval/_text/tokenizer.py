@@ -20,6 +20,8 @@ MORPHEME_MODES = ("morpheme", "capped", "content")
 MODES = ("word", *MORPHEME_MODES, "syllable", "jamo", "pretokenized")
 _UNANALYSED = SURFACE_MODES | CONTEST_MODES
 UNCLEANED_MODES = ("pretokenized", *CONTEST_MODES)
+CAP_OPTIONS = ("particle_cap", "ending_cap", "cap_by")
+_CHOSEN = (*CAP_OPTIONS, "dictionary")
 _FREQUENCY_TABLE = "1"
 
 
@@ -122,14 +124,19 @@ class TextView:
         """All that decides the tokens. `analysed` says that a metric reads analyses in any mode."""
         settings: dict[str, object] = {}
         if self.mode == "capped":
-            names = ("particle_cap", "ending_cap", "cap_by")
-            settings = {name: getattr(self.tokenizer, name) for name in names}
+            settings = {name: getattr(self.tokenizer, name) for name in CAP_OPTIONS}
             settings["cap_table"] = _FREQUENCY_TABLE
         if self.mode in CONTEST_MODES:
             settings |= mecab.identity()
         if self.mode in MORPHEME_MODES or (analysed and self.cleans):
             settings |= self.tokenizer._analyzer.identity()
         return settings
+
+    def settings(self) -> dict[str, object]:
+        """The part of the identity that the user chooses, which leaves out versions."""
+        chosen = {name: value for name, value in self.identity().items() if name in _CHOSEN}
+        analyzer = {"analyzer": self.tokenizer.analyzer} if self.mode in MORPHEME_MODES else {}
+        return {"mode": self.mode, **analyzer, **chosen}
 
     def _kept(self, analysis: Analysis) -> list[int]:
         if self.mode == "morpheme":

@@ -1,12 +1,17 @@
 """The metrics as objects, and what it takes to write another. Importing one registers it."""
 
+from koeval.metrics._adversarial import Adversarial
 from koeval.metrics._base import Additive, Card, Measurement, Note, SetMetric
 from koeval.metrics._batch import Batch
+from koeval.metrics._bertscore import BertScore
 from koeval.metrics._bleu import Bleu
+from koeval.metrics._bleurt import Bleurt
 from koeval.metrics._chrf import Chrf
 from koeval.metrics._diversity import Distinct, Entropy, Msttr, Unique
 from koeval.metrics._edit_rates import Cer, Per, Ter, Wer
+from koeval.metrics._embsim import EmbSim
 from koeval.metrics._extractiveness import Compression, Copied
+from koeval.metrics._fisd import Fisd
 from koeval.metrics._koscore import KoScore
 from koeval.metrics._labels import F1, Accuracy, Precision, Recall
 from koeval.metrics._meaning_checks import (
@@ -27,25 +32,33 @@ from koeval.metrics._output_checks import (
     Polite,
     Repetition,
 )
+from koeval.metrics._perplexity import Perplexity
 from koeval.metrics._registry import register
 from koeval.metrics._rouge import RougeL, RougeLsum, RougeN
 from koeval.metrics._self_bleu import SelfBleu
+from koeval.metrics._sentence_similarity import Cosine, Rdass
 
 __all__ = [
     "F1",
     "Accuracy",
     "Additive",
+    "Adversarial",
     "Antonym",
     "Batch",
+    "BertScore",
     "Bleu",
+    "Bleurt",
     "Card",
     "Cer",
     "Chrf",
     "Compression",
     "Copied",
+    "Cosine",
     "Distinct",
     "Echo",
+    "EmbSim",
     "Entropy",
+    "Fisd",
     "ForeignScript",
     "KoScore",
     "Leftover",
@@ -60,8 +73,10 @@ __all__ = [
     "NumberError",
     "PairMean",
     "Per",
+    "Perplexity",
     "Polite",
     "Precision",
+    "Rdass",
     "Recall",
     "Repetition",
     "RoleSwap",

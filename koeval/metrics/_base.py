@@ -73,6 +73,10 @@ class Metric(ABC):
         """What the signature must say besides the options, or in place of one."""
         return {}
 
+    def remark(self, parts: Mapping[str, Any]) -> str:
+        """What a table must say beside the score for it to mean anything."""
+        return ""
+
     def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
         """For each row, the findings behind its score."""
         return [()] * len(batch)
@@ -87,7 +91,10 @@ class Additive(Metric):
 
     @abstractmethod
     def formula(self, totals: Floats) -> Floats:
-        """From (B, K) sums to B scores. One row's own statistics give its value."""
+        """From (B, K) sums to B scores."""
+
+    def row_values(self, statistics: Floats) -> Floats:
+        return self.formula(statistics)
 
     def parts(self, totals: Floats) -> dict[str, Any]:
         """Details of the score, from K sums."""

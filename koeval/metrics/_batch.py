@@ -104,6 +104,15 @@ class Batch:
     def pairs(self) -> Pairs:
         return Pairs(self.predictions.ids, self.references.ids, self.owner)
 
+    def tokenization(self) -> dict[str, object]:
+        """The settings that decide the tokens, for a fitted model to remember."""
+        return self._view.settings()
+
+    def distinct_references(self) -> Texts:
+        """The references, with those that several systems share for one id taken once."""
+        shared = dict.fromkeys((row.id, row.references) for row in self._rows)
+        return self.texts([text for _, references in shared for text in references])
+
     def texts(self, raw: list[str]) -> Texts:
         """Any other texts, seen in the batch's mode."""
         return Texts(raw, self._view, self._vocabulary)

@@ -9,6 +9,8 @@ import typing
 from contextlib import suppress
 from typing import Any, Literal
 
+import numpy as np
+
 from koeval._errors import InputError, shortened, unknown
 
 File = str | os.PathLike[str]
@@ -31,6 +33,8 @@ def options_of(metric: object) -> dict[str, Any]:
 def check_types(metric: object) -> None:
     for name, hint in option_types(type(metric)).items():
         value = getattr(metric, name)
+        if isinstance(value, np.generic):  # as a sweep over np.arange gives
+            object.__setattr__(metric, name, value := value.item())
         if not _fits(value, hint):
             raise _refusal(name, value, hint)
         if hint is float:  # 2 and 2.0 must give one signature

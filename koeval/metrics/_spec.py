@@ -10,7 +10,6 @@ from koeval.metrics._base import Metric
 from koeval.metrics._options import as_written, option_types, options_of, parse_option
 from koeval.metrics._registry import lookup
 
-_SPEC = re.compile(r"([^@:]*)(?:@([^:]*))?(?::(.*))?", re.DOTALL)
 _NEXT_OPTION = re.compile(r",(?=\s*\w+\s*=)")  # any other comma is part of a value
 
 
@@ -27,19 +26,22 @@ def request(wanted: object) -> Request:
         return Request(spec_of(wanted), wanted, {})
     if not isinstance(wanted, str):
         raise InputError(f"A metric is a spec or a metric object, not {shortened(wanted)}.")
-    match = _SPEC.fullmatch(wanted)
-    assert match
-    cls, options = lookup(match[1].strip())
+    name, mode, written = split_spec(wanted)
+    cls, options = lookup(name)
     try:
-        own, general = option_types(cls), option_types(Tokenizer)
-        given = _options(match[3], general | own)
+        given, for_tokenizer = parse_options(written, cls)
         if fixed := options.keys() & given.keys():
             raise InputError(f"The name already sets {fixed.pop()}.")
-        for_tokenizer = {name: given.pop(name) for name in list(given) if name not in own}
-        mode = None if match[2] is None else match[2].strip()
         return Request(wanted, cls(mode=mode, **options, **given), for_tokenizer)
     except InputError as error:
         raise InputError(f"{shortened(wanted)}: {error}") from None
+
+
+def split_spec(spec: str) -> tuple[str, str | None, str]:
+    """The name, the mode and the text of the options."""
+    head, _, options = spec.partition(":")
+    name, at, mode = head.partition("@")
+    return name.strip(), mode.strip() if at else None, options
 
 
 def with_mode(spec: str, mode: str) -> str:
@@ -58,8 +60,11 @@ def spec_of(metric: Metric) -> str:
     return name + (f"@{metric.mode}" if metric.mode else "") + (f":{listed}" if listed else "")
 
 
-def _options(text: str | None, types: dict[str, Any]) -> dict[str, Any]:
-    options = {}
+def parse_options(text: str, cls: type) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The options that are fields of `cls`, and those of the tokenizer."""
+    own = option_types(cls)
+    types = own | {name: hint for name, hint in option_types(Tokenizer).items() if name not in own}
+    options: dict[str, Any] = {}
     for item in _NEXT_OPTION.split(text) if text else ():
         name, equals, value = (part.strip() for part in item.partition("="))
         if not equals:
@@ -69,4 +74,5 @@ def _options(text: str | None, types: dict[str, Any]) -> dict[str, Any]:
         if name in options:
             raise InputError(f"{name} is given twice.")
         options[name] = parse_option(name, value, types[name])
-    return options
+    for_tokenizer = {name: options.pop(name) for name in list(options) if name not in own}
+    return options, for_tokenizer

@@ -1,0 +1,1 @@
+"""Models that metrics score with: pretrained ones, and ones fitted to the texts of a user."""

@@ -1,0 +1,91 @@
+"""An n-gram language model with interpolated Kneser-Ney smoothing."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+from koeval._errors import InputError, require_whole_number
+from koeval._limits import MAX_ORDER
+from koeval._models import stored
+
+# No token holds a line break.
+START, END = "\nstart", "\nend"
+
+Gram = tuple[str, ...]
+
+
+def check_options(order: int, discount: float) -> None:
+    require_whole_number("order", order, 1, MAX_ORDER)
+    if not 0 < discount < 1:
+        raise InputError("discount must be between 0 and 1.")
+
+
+class KneserNey:
+    """Among unigrams, all unknown tokens together count as one token that was seen once."""
+
+    def __init__(
+        self, counts: Mapping[Gram, int], discount: float, tokenization: Mapping[str, object]
+    ) -> None:
+        self.order = len(next(iter(counts)))
+        self.discount = discount
+        self.tokenization = dict(tokenization)
+        # Below the highest order, a count is of the different tokens that came before.
+        self._counts = [Counter(counts)]
+        while len(self._counts) < self.order:
+            self._counts.insert(0, Counter(gram[1:] for gram in self._counts[0]))
+        self._totals: Counter[Gram] = Counter()
+        self._followers: Counter[Gram] = Counter()
+        for level in self._counts:
+            for gram, count in level.items():
+                self._totals[gram[:-1]] += count
+                self._followers[gram[:-1]] += 1
+        self.digest = stored.digest(self.content())
+
+    @classmethod
+    def fit(
+        cls,
+        texts: Iterable[Sequence[str]],
+        order: int,
+        discount: float,
+        tokenization: Mapping[str, object],
+    ) -> "KneserNey":
+        counts = Counter(gram for text in texts if text for gram in _grams(text, order))
+        if not counts:
+            raise InputError("The texts to fit to hold no tokens.")
+        return cls(counts, discount, tokenization)
+
+    @classmethod
+    def read(cls, path: str | PathLike[str]) -> "KneserNey":
+        content = stored.read(path, "ngram")
+        with stored.damage_named(path):
+            counts = {tuple(gram): int(count) for *gram, count in content["counts"]}
+            [_] = set(map(len, counts))  # one order, and at least one n-gram
+            return cls(counts, float(content["discount"]), content["tokenization"])
+
+    def content(self) -> dict[str, Any]:
+        counts = [[*gram, count] for gram, count in sorted(self._counts[-1].items())]
+        return {"tokenization": self.tokenization, "discount": self.discount, "counts": counts}
+
+    def probability(self, gram: Gram) -> float:
+        """Of the last token, after the others."""
+        probability = (self._counts[0].get(gram[-1:]) or 1) / (self._totals[()] + 1)
+        for length in range(2, self.order + 1):
+            context = gram[-length:-1]
+            if total := self._totals.get(context):
+                own = max(self._counts[length - 1].get(gram[-length:], 0) - self.discount, 0)
+                probability = (own + self.discount * self._followers[context] * probability) / total
+        return probability
+
+    def loss(self, text: Sequence[str]) -> tuple[float, int, int]:
+        """The nats, the tokens with the end of the text as one more, and the unknown tokens."""
+        if not text:
+            return 0, 0, 0
+        nats = -sum(math.log(self.probability(gram)) for gram in _grams(text, self.order))
+        return nats, len(text) + 1, sum((token,) not in self._counts[0] for token in text)
+
+
+def _grams(text: Sequence[str], order: int) -> Iterator[Gram]:
+    padded = [*[START] * (order - 1), *text, END]
+    return zip(*(padded[shift:] for shift in range(order)), strict=False)
