@@ -87,7 +87,25 @@ def _cached(name: str, kind: str, layers: int | None, version: object) -> Pretra
     loaded, missing = load_afresh(name, kind, **{"num_hidden_layers": layers} if layers else {})
     if missing := [key for key in missing if "pooler" not in key or kind != "an encoder"]:
         raise InputError(f"{name} is not {kind}: it has no trained weights for {missing[0]}.")
+    _use_onednn(loaded.model)
     return loaded
+
+
+def _use_onednn(model: Any) -> None:
+    """The same float32 products; but torch's default library is half as fast on AMD processors."""
+    import torch
+
+    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if not (model.device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()):
+        return
+
+    def forward(weights: list[Any], inputs: Any) -> Any:
+        return torch.nn.functional.linear(inputs.contiguous().to_mkldnn(), *weights).to_dense()
+
+    for layer in model.modules():
+        if type(layer) is torch.nn.Linear:
+            weights = [each.detach().to_mkldnn() for each in layer.parameters()]
+            layer.forward = functools.partial(forward, weights)  # type: ignore[method-assign]
 
 
 def load_afresh(name: str, kind: str, **changes: object) -> tuple[Pretrained, list[str]]:

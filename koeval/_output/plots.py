@@ -81,19 +81,23 @@ def tradeoff(record: Record, quality: str | None = None, diversity: str | None =
     with _figure(8, 4.2) as figure:
         panel = figure.subplots()
         numbered = len(record.systems) > 6  # so many names would run into each other
-        colours = matplotlib.colormaps["tab10" if len(record.systems) <= 10 else "tab20"]
+        colours = matplotlib.colormaps["Set2" if numbered else "tab10"]
         handles = []
         for place, (system, across, up) in enumerate(
             zip(record.systems, x.points, y.points, strict=True)
         ):
             colour = colours(place % colours.N)
-            panel.plot(across[1:], [up[0]] * 2, [across[0]] * 2, up[1:], color=colour, alpha=0.3)
-            handles += panel.plot(across[0], up[0], "o", color=colour, markersize=7, zorder=3)
-            label = str(place + 1) if numbered else _short(system)
-            panel.annotate(label, (across[0], up[0]), xytext=(5, 5), textcoords="offset points")
+            panel.plot(across[1:], [up[0]] * 2, [across[0]] * 2, up[1:], color=colour, alpha=0.4)
+            size = 12 if numbered else 7
+            handles += panel.plot(across[0], up[0], "o", color=colour, markersize=size, zorder=3)
+            point = (across[0], up[0])
+            if numbered:
+                panel.annotate(str(place + 1), point, ha="center", va="center_baseline", size=7)
+            else:
+                panel.annotate(_short(system), point, xytext=(5, 5), textcoords="offset points")
         if numbered:
             names = [f"{n}  {_short(system)}" for n, system in enumerate(record.systems, 1)]
-            figure.legend(handles, names, loc="outside right upper", frameon=False)
+            figure.legend(handles, names, loc="outside right upper", frameon=False, markerscale=0.7)
         panel.set(xlabel=x.label, ylabel=y.label)
         panel.margins(0.1)
         panel.grid()
@@ -117,6 +121,7 @@ def _figure(width: float, height: float) -> Iterator[Figure]:
     _add_font()
     with matplotlib.rc_context(_STYLE):
         figure = _Figure(figsize=(width, height), layout="constrained")
+        figure.set_layout_engine("constrained", wspace=0.06, hspace=0.08)
         yield figure
         for panel in figure.axes:  # ticks are made when drawn, outside this style
             panel.tick_params(labelfontfamily=_FONTS, labelsize=9, length=0)

@@ -26,14 +26,17 @@ function sliceTable(column, slices, metric) {
   const names = [...new Set(slices.map(slice => slice.slice))];
   const values = slices.map(slice => slice.value).filter(value => value !== null);
   const low = Math.min(...values), span = Math.max(...values) - low || 1;
-  const heading = name => element("th", "", name, element("small", "", "n = " + slices.find(s => s.slice === name).n));
-  const body = data.systems.map(system => element("tr", "", element("th", "", system), ...names.map(name => {
-    const value = slices.find(slice => slice.system === system && slice.slice === name)?.value ?? null;
-    const cell = element("td", "", shown(value, metric));
-    if (value !== null) cell.style.background = `rgba(0, 114, 178, ${0.03 + 0.35 * (value - low) / span})`;
-    return cell;
-  })));
-  const head = element("tr", "", element("th", "", "By " + column), ...names.map(heading));
+  const body = names.map(name => {
+    const ofName = slices.filter(slice => slice.slice === name);
+    const cells = data.systems.map(system => {
+      const value = ofName.find(slice => slice.system === system)?.value ?? null;
+      const cell = element("td", "", shown(value, metric));
+      if (value !== null) cell.style.background = `rgba(0, 114, 178, ${0.03 + 0.35 * (value - low) / span})`;
+      return cell;
+    });
+    return element("tr", "", element("th", "", name), element("td", "level", String(ofName[0].n)), ...cells);
+  });
+  const head = element("tr", "", ...["By " + column, "n", ...data.systems].map(name => element("th", "", name)));
   return element("div", "scroll", element("table", "", element("thead", "", head), element("tbody", "", ...body)));
 }
 
