@@ -2,26 +2,24 @@
 
 import functools
 from collections.abc import Sequence
-from importlib import resources
 
 from koeval._korean import claims
 from koeval._korean.claims import Claim
 from koeval._korean.predicates import predicates
 from koeval._korean.reading import Fault, Reading
 from koeval._korean.roles import exchanges_arguments
+from koeval._korean.words import lines_of
 
 _Entry = tuple[int, bool, str]  # the line of the list, the side, and the start of the tag
 
 
 @functools.cache
 def _opposites() -> dict[str, list[_Entry]]:
-    listing = resources.files(__package__).joinpath("antonyms.txt").read_text("utf-8")
     entries: dict[str, list[_Entry]] = {}
-    for number, line in enumerate(listing.splitlines()):
-        if not line.startswith("#"):
-            for side, words in zip((False, True), line.split("|"), strict=True):
-                for form, _, tag in (word.partition("/") for word in words.split()):
-                    entries.setdefault(form, []).append((number, side, tag))
+    for number, line in enumerate(lines_of("antonyms.txt")):
+        for side, words in zip((False, True), line.split("|"), strict=True):
+            for form, _, tag in (word.partition("/") for word in words.split()):
+                entries.setdefault(form, []).append((number, side, tag))
     return entries
 
 

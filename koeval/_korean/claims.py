@@ -9,6 +9,7 @@ from koeval._korean.reading import Reading
 _WORDS_BEFORE = 3
 _WORDS_AFTER = 2
 _MORE_IN_A_DOCUMENT = 2
+_JUST_AFTER = "just after "
 
 
 class Claim(NamedTuple):
@@ -30,7 +31,7 @@ def clues(reading: Reading, first: int, last: int, subject: str = "") -> frozens
     if subject:
         before.insert(0, subject)
     nearest = before[0] if before else ""
-    return frozenset([*before, *after, f"just after {nearest}", *([] if before or after else [""])])
+    return frozenset([*before, *after, _JUST_AFTER + nearest, *([] if before or after else [""])])
 
 
 def index(claims: Iterable[Claim]) -> Index:
@@ -47,7 +48,11 @@ def rival(claim: Claim, own: Index, evidence: Sequence[Index], least: int = 1) -
     if other is None:
         return None
     agreement, _ = _closest(claim, claim.side, evidence)
-    if closeness - agreement < least + other.reading.is_long * _MORE_IN_A_DOCUMENT:
+    # A document has many claims that are alike by chance, but seldom about the very same word.
+    plain = not agreement and any(
+        clue.startswith(_JUST_AFTER) for clue in claim.clues & other.clues
+    )
+    if closeness - agreement < least + (other.reading.is_long and not plain) * _MORE_IN_A_DOCUMENT:
         return None
     # A prediction that restates the other claim too has only added something.
     return other if _closest(other, other.side, [own])[0] < closeness else None

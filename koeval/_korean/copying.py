@@ -36,7 +36,9 @@ def echo_span(reply: str, prompt: str) -> tuple[int, int] | None:
     start = said.find(asked, 0, len(asked) + _ECHO_RUN)  # after a label such as 질문:
     if start >= 0 and len(asked) >= _WHOLE_PROMPT:
         end = places[start + len(asked) - 1] + 1
-        if not reply[end : end + 1].isalnum():  # 는지 or 라면 would make it the reply's own clause
+        # An answer may go on from the question: 확률은? gets 확률은 1/25입니다.
+        following = reply[end : end + 1]
+        if not following.isalnum() and not (following == " " and asked[-1] in "은는"):
             return places[start], end
     runs = copied_runs(said, asked, min(_ECHO_RUN, len(asked)))
     copied = sum(map(len, runs))

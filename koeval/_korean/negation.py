@@ -16,11 +16,15 @@ _DENYING_WORDS = word_set(
     "드물 여부"
 )
 _VAGUE_TOPICS = (EXISTS, "하", "되", "것", "거")
-_REACH = 4  # content morphemes, from a verb to what may deny it
+_REACH = 9  # morphemes, from a verb to what may deny it
 
 
 def negation_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]:
     if not any(text.once(may_negate) for text in (prediction, *evidence)):
+        return []
+    opposed = {(each.stem, not each.negated) for each in prediction.once(predicates).values()}
+    stated = ((each.stem, each.negated) for t in evidence for each in t.once(predicates).values())
+    if opposed.isdisjoint(stated):
         return []
     own, others = prediction.once(_index), [text.once(_index) for text in evidence]
     faults = []
@@ -57,11 +61,15 @@ def _denied_otherwise(affirmed: Claim, negated: Claim) -> bool:
 
 def _denials_after(claim: Claim) -> set[str]:
     reading = claim.reading
-    found = reading.once(predicates)
-    end = max(reading.after(claim.last, _REACH), default=claim.last)
+    negated = reading.once(_negated_places)
+    end = min(claim.last + _REACH + 1, len(reading.forms))
     return {
         reading.forms[place]
-        for place in range(claim.first + 1, min(end, claim.last + 4 * _REACH) + 1)
-        if reading.forms[place] in _DENYING_WORDS
-        or (place > claim.last and place in found and found[place].negated)
+        for place in range(claim.first + 1, end)
+        if (reading.forms[place] in _DENYING_WORDS or (place > claim.last and place in negated))
+        and reading.sentence(place) == reading.sentence(claim.last)
     }
+
+
+def _negated_places(reading: Reading) -> set[int]:
+    return {place for place, each in reading.once(predicates).items() if each.negated}

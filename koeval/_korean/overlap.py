@@ -1,16 +1,13 @@
-"""Match the content morphemes of two texts: whole, and then syllable by syllable."""
+"""Match the content morphemes of two texts: whole, by synonym, and then by syllable."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from koeval._korean.numerals import quantities
 from koeval._korean.rarity import weight
 from koeval._korean.reading import Reading
+from koeval._korean.words import synonyms
 from koeval._text.jamo import readable
-
-# One meaning has several spellings, which must match each other.
-_PLAIN_FORMS = {"않": "안", "아니하": "안", "못하": "못", "저": "나", "저희": "우리"}
 
 
 class Terms(NamedTuple):
@@ -19,7 +16,6 @@ class Terms(NamedTuple):
     places: list[int]
     forms: list[str]
     weights: list[float]
-    counts: dict[str, int]
 
 
 def terms(reading: Reading) -> Terms:
@@ -27,11 +23,8 @@ def terms(reading: Reading) -> Terms:
     if numerals := reading.once(_numerals):
         inside = {p for first, (last, _) in numerals.items() for p in range(first + 1, last + 1)}
         places = [place for place in places if place not in inside]
-    found = [
-        numerals[place][1] if place in numerals else _PLAIN_FORMS.get(forms[place], forms[place])
-        for place in places
-    ]
-    return Terms(places, found, list(map(weight, found)), Counter(found))
+    found = [numerals[place][1] if place in numerals else forms[place] for place in places]
+    return Terms(places, found, list(map(weight, found)))
 
 
 def shown(reading: Reading, place: int) -> tuple[str, int, int]:
@@ -54,12 +47,13 @@ def _numerals(reading: Reading) -> dict[int, tuple[int, str]]:
 
 def credits(one: Terms, other: Terms) -> tuple[list[float], list[float]]:
     """For each term of either text, how much of it the other text has, from 0 to 1."""
-    first, first_left = _match_whole(one, other)
-    second, second_left = _match_whole(other, one)
-    if first_left and second_left:
-        _match_syllables(first, first_left, second_left)
-        _match_syllables(second, second_left, first_left)
-    return first, second
+    left, other_left = dict(enumerate(one.forms)), dict(enumerate(other.forms))
+    left, other_left = _unmatched(left, other.forms), _unmatched(other_left, one.forms)
+    if left and other_left:
+        groups, other_groups = _by_synonym(left), _by_synonym(other_left)
+        left = {place: left[place] for place in _unmatched(groups, other_groups.values())}
+        other_left = {n: other_left[n] for n in _unmatched(other_groups, groups.values())}
+    return _by_syllable(one, left, other_left), _by_syllable(other, other_left, left)
 
 
 def share(text: Terms, credit: Sequence[float]) -> float:
@@ -68,32 +62,39 @@ def share(text: Terms, credit: Sequence[float]) -> float:
     return sum(map(float.__mul__, text.weights, credit)) / total if total else 0.0
 
 
-def _match_whole(text: Terms, other: Terms) -> tuple[list[float], dict[int, Sequence[str]]]:
-    """The credits, and the pieces of each term that is left."""
-    unused = dict(other.counts)
-    credit = [1.0] * len(text.forms)
-    left: dict[int, Sequence[str]] = {}
-    for place, form in enumerate(text.forms):
+def _unmatched(forms: dict[int, str], offered: Iterable[str]) -> dict[int, str]:
+    """Each offered form matches once."""
+    unused = _tally(offered)
+    left = {}
+    for place, form in forms.items():
         if unused.get(form):
             unused[form] -= 1
         else:
-            credit[place] = 0.0
-            # A syllable is often a root, as 학 in 학생 and 학교. A letter or a digit is not.
-            left[place] = form if "가" <= form[0] <= "힣" else (form,)
-    return credit, left
+            left[place] = form
+    return left
 
 
-def _match_syllables(
-    credit: list[float], left: dict[int, Sequence[str]], other_left: dict[int, Sequence[str]]
-) -> None:
-    unused: dict[str, int] = {}
-    for pieces in other_left.values():
-        for piece in pieces:
-            unused[piece] = unused.get(piece, 0) + 1
-    for place, pieces in left.items():
+def _by_synonym(forms: dict[int, str]) -> dict[int, str]:
+    groups = synonyms()
+    return {place: groups.get(form, form) for place, form in forms.items()}
+
+
+def _by_syllable(text: Terms, left: dict[int, str], other_left: dict[int, str]) -> list[float]:
+    """A syllable is often a root, as 학 in 학생 and 학교. A letter or a digit is not."""
+    credit = [1.0] * len(text.forms)
+    unused = _tally("".join(other_left.values()) if left else "")
+    for place, form in left.items():
         found = 0
-        for piece in pieces:
-            if unused.get(piece):
-                unused[piece] -= 1
+        for syllable in form:
+            if unused.get(syllable) and "가" <= syllable <= "힣" and form[0] != "#":
+                unused[syllable] -= 1
                 found += 1
-        credit[place] = found / len(pieces)
+        credit[place] = found / len(form)
+    return credit
+
+
+def _tally(items: Iterable[str]) -> dict[str, int]:
+    counts: dict[str, int] = {}  # for a handful of items, several times faster than a Counter
+    for item in items:
+        counts[item] = counts.get(item, 0) + 1
+    return counts

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from koeval._korean.reading import Reading
-from koeval._korean.words import word_set
+from koeval._korean.words import synonyms, word_set
 
 EXISTS = "있"
 
@@ -23,7 +23,7 @@ _QUESTION_ENDINGS = word_set(
 class Predicate:
     """A verb, an adjective or a predicate noun, with the auxiliaries from `first` to `last`."""
 
-    stem: str
+    stem: str  # or the first of its synonyms
     place: int
     first: int
     last: int
@@ -101,11 +101,15 @@ def _begin(reading: Reading, place: int, noun: int) -> Predicate:
     if light and noun >= 0:
         prefixed = noun > 0 and reading.tags[noun - 1] == "XPN"
         negated = prefixed and reading.forms[noun - 1] in _NEGATIVE_PREFIXES
-        return Predicate(reading.forms[noun], noun, noun - prefixed, place, negated)
+        return Predicate(_usual(reading.forms[noun]), noun, noun - prefixed, place, negated)
     if form.endswith((EXISTS, "없", "없이")):
         return Predicate(EXISTS, place, place, place, subject=form.removesuffix("이")[:-1])
     stem = {"모르": "알", "못하": "하", "잘하": "하", "안되": "되"}.get(form, form)
-    return Predicate(stem, place, place, place)
+    return Predicate(_usual(stem), place, place, place)
+
+
+def _usual(stem: str) -> str:
+    return synonyms().get(stem, stem)
 
 
 def _negates(reading: Reading, place: int) -> bool:

@@ -2,7 +2,8 @@
 
 import functools
 import math
-from importlib import resources
+
+from koeval._korean.words import lines_of
 
 _COMMON = 5000
 _FLATTEST_RANK = 20  # the commonest few words all say next to nothing
@@ -10,8 +11,8 @@ _FLATTEST_RANK = 20  # the commonest few words all say next to nothing
 
 @functools.cache
 def _ranks() -> dict[str, int]:
-    """Made from Kiwi's own model by benchmarks/koscore_words.py. A new list changes every score."""
-    words = resources.files(__package__).joinpath("common_words.txt").read_text("utf-8").split()
+    """Made from Kiwi's own model by benchmarks/koscore_words.py."""
+    words = " ".join(lines_of("common_words.txt")).split()
     return {word: rank for rank, word in enumerate(words, 1)}
 
 

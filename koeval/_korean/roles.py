@@ -17,7 +17,7 @@ _ROLE_OF_PARTICLE = {
     }.items()
     for particle in particles.split()
 }
-_NOUN_TAGS = frozenset({"NNG", "NNP", "NP", "NNB", "SL", "SH", "SN"})
+_NOUN_TAGS = frozenset({"XPN", "NNG", "NNP", "NP", "NNB", "SL", "SH", "SN"})
 _TITLES = frozenset({"씨", "님", "군", "양", "측"})
 _MUTUAL_VERBS = frozenset({"만나", "닮", "마주치", "사귀", "마주", "같"})
 _DATIVES = ("에게", "한테", "께")
@@ -38,11 +38,10 @@ class _Argument(NamedTuple):
 _Frame = tuple[frozenset[tuple[str, str]], str]
 _ANY_VERB = "*"
 _NO_VERB = ""
+_SEVERAL = "several"
 
 
 def role_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]:
-    if len(prediction.once(_arguments)) < 2:
-        return []
     if not any(_may_swap(prediction, text) for text in evidence):
         return []
     own = prediction.once(_frames)
@@ -76,18 +75,21 @@ def _roles_before(reading: Reading, place: int) -> dict[str, str]:
 
 
 def _may_swap(prediction: Reading, text: Reading) -> bool:
-    """A quick test that most pairs fail: two of the text's nouns must have a new role."""
-    roles = text.once(_roles)
-    nouns = text.once(_nouns)
-    return sum(role[0] in nouns for role in prediction.once(_roles) if role not in roles) > 1
+    """A quick test that most pairs fail: two nouns have new roles, or two end alike."""
+    own, other = prediction.once(_markings), text.once(_markings)
+    shared = own.keys() & other.keys()
+    return sum((own[noun] != other[noun]) + 2 * (own[noun] == _SEVERAL) for noun in shared) > 1
 
 
-def _nouns(reading: Reading) -> set[str]:
-    return {each.noun for each in reading.once(_arguments)}
-
-
-def _roles(reading: Reading) -> set[tuple[str, str, str]]:
-    return {(each.noun, each.modifier, each.role) for each in reading.once(_arguments)}
+def _markings(reading: Reading) -> dict[str, str]:
+    """The role of each morpheme that has a particle after it."""
+    forms = reading.forms
+    found: dict[str, str] = {}
+    for place, tag in enumerate(reading.tags):
+        if tag[0] == "J" and (role := _ROLE_OF_TAG.get(tag) or _ROLE_OF_PARTICLE.get(forms[place])):
+            noun = forms[place - 1]
+            found[noun] = _SEVERAL if noun in found else role
+    return found
 
 
 def _frames(reading: Reading) -> dict[_Frame, tuple[_Argument, _Argument]]:

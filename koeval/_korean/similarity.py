@@ -10,6 +10,7 @@ import numpy as np
 
 from koeval._arrays import Floats, f_measure
 from koeval._korean import overlap
+from koeval._korean.faults import CHECKS
 from koeval._korean.reading import Fault, Reading, letters
 from koeval._text.analysis import PUNCTUATION_TAGS
 
@@ -23,7 +24,7 @@ class Features(NamedTuple):
     differences: float  # grows with the number of unmatched morphemes, whatever the length
     awkwardness: float  # how much less likely Kiwi finds the prediction than the reference
     unfinished: float  # the reference ends its sentence, and the prediction breaks off
-    contradicted: float  # the share of the prediction's sentences that break a fact
+    contradicted: float = 0  # the share of the prediction's sentences that break a fact
 
 
 class Weights(NamedTuple):
@@ -35,7 +36,7 @@ class Weights(NamedTuple):
 
 
 # From benchmarks/fit_koscore.py.
-WEIGHTS = Weights(phrasing=0.3, differences=0.45, awkwardness=0.2, unfinished=0.15, ceiling=0.2)
+WEIGHTS = Weights(phrasing=0.33, differences=0.46, awkwardness=0.22, unfinished=0.14, ceiling=0.2)
 
 _HALFWAY_DIFFERENCES = 4  # unmatched morphemes
 _MOST_AWKWARD = 2  # in Kiwi's score, for each morpheme
@@ -57,9 +58,9 @@ def koscore(features: Floats, weights: Weights = WEIGHTS) -> Floats:
     return np.asarray(score ** (1 - reach) * capped**reach)
 
 
-def features(prediction: Reading, reference: Reading, contradicted: float) -> Features:
+def features(prediction: Reading, reference: Reading) -> Features:
     if prediction.text == reference.text and prediction.forms:
-        return Features(1, 1, 1, 0, 0, 0, contradicted)
+        return Features(1, 1, 1, 0, 0, 0)
     own, other = prediction.once(overlap.terms), reference.once(overlap.terms)
     own_credit, other_credit = overlap.credits(own, other)
     unmatched = len(own_credit) + len(other_credit) - sum(own_credit) - sum(other_credit)
@@ -70,26 +71,37 @@ def features(prediction: Reading, reference: Reading, contradicted: float) -> Fe
         differences=unmatched / (unmatched + _HALFWAY_DIFFERENCES),
         awkwardness=_awkwardness(prediction, reference),
         unfinished=_is_finished(reference) and not _is_finished(prediction),
-        contradicted=contradicted,
     )
 
 
-def contradicted_share(prediction: Reading, contradictions: Sequence[Fault]) -> float:
-    sentences = {prediction.sentence(prediction.place(each.start)) for each in contradictions}
+def contradictions(prediction: Reading, reference: Reading) -> list[Fault]:
+    """What is merely invented is left out, since it has lowered the precision already."""
+    if prediction is reference:
+        return []
+    found = (fault for check in CHECKS.values() for fault in check(prediction, [reference]))
+    return sorted(fault for fault in found if fault.expected)
+
+
+def contradicted_share(prediction: Reading, faults: Sequence[Fault]) -> float:
+    sentences = {prediction.sentence(prediction.place(each.start)) for each in faults}
     if not sentences:
         return 0.0
     return len(sentences) / (prediction.sentence(len(prediction.forms) - 1) + 1)
 
 
 def _phrasing(prediction: Reading, reference: Reading) -> float:
-    own, other = prediction.once(_bigrams), reference.once(_bigrams)
-    shared = sum(min(own[bigram], other[bigram]) for bigram in own.keys() & other.keys())
-    return 2 * shared / (own.total() + other.total()) if shared else 0.0
+    own, other = _bigrams(prediction), _bigrams(reference)
+    common = set(own).intersection(other)
+    shared = len(common)
+    if shared and len(set(own)) < len(own) and len(set(other)) < len(other):
+        counts, other_counts = Counter(own), Counter(other)
+        shared = sum(min(counts[bigram], other_counts[bigram]) for bigram in common)
+    return 2 * shared / (len(own) + len(other)) if shared else 0.0
 
 
-def _bigrams(reading: Reading) -> Counter[str]:
+def _bigrams(reading: Reading) -> list[str]:
     text = reading.once(letters)
-    return Counter(map(add, text, text[1:]) if len(text) > 1 else text)
+    return list(map(add, text, text[1:]) if len(text) > 1 else text)
 
 
 def _awkwardness(prediction: Reading, reference: Reading) -> float:

@@ -15,6 +15,7 @@ class Slot(NamedTuple):
     before: str
     after: str
     beyond: str  # at the edge of a sentence, a second morpheme from the other side
+    opens_clause: bool
 
 
 class Slots(NamedTuple):
@@ -26,7 +27,8 @@ def slot_at(reading: Reading, kind: str, first: int, last: int) -> Slot:
     before = [*(reading.forms[place] for place in reading.before(first, 2)), _EDGE, _EDGE]
     after = [*(reading.forms[place] for place in reading.after(last, 2)), _EDGE, _EDGE]
     beyond = after[1] if before[0] == _EDGE else before[1] if after[0] == _EDGE else ""
-    return Slot(kind, before[0], after[0], beyond)
+    opens_clause = first > 0 and reading.tags[first - 1][0] == "E"
+    return Slot(kind, before[0], after[0], beyond, opens_clause)
 
 
 def index(values: Iterable[tuple[Hashable, str, Slot]]) -> Slots:

@@ -20,7 +20,12 @@ _POLITE_WORDS = frozenset({"네", "예", "넵", "넹", "아뇨", "아니요", "�
 _CASUAL_WORDS = frozenset(
     {"응", "웅", "어", "그래", "아니", "야", "안녕", "나", "너", "내", "너희"}
 )
-_LIST_ITEM = re.compile(r"^ {0,12}(?:[-*•>#]{1,6}|\d{1,2}[.)]) .*", re.MULTILINE)
+# List items, headings, and the example after a colon.
+_DISPLAYED = re.compile(
+    r"^ {0,12}(?:(?:[-*•>#]{1,6}|\d{1,2}[.)]) |\*\*).*|:\s{1,4}.*", re.MULTILINE
+)
+_QUOTE = 10  # characters
+_TRAILING_OFF = ("데", "는지", "ᆫ지", "은지", "니까")  # at home in polite speech too
 
 
 class Ending(NamedTuple):
@@ -36,8 +41,8 @@ class Ending(NamedTuple):
 def endings(reading: Reading) -> list[Ending]:
     """The last word of each sentence that has a level. Quotations and code do not count."""
     prose = without_quotes(without_code(reading.text))
-    # A polite answer often lists its points in the plain style.
-    unlisted = _LIST_ITEM.sub(lambda item: HIDDEN * len(item[0]), prose)
+    # A polite answer often gives its points and examples in the plain style.
+    unlisted = _DISPLAYED.sub(lambda item: HIDDEN * len(item[0]), prose)
     return (
         list(_endings(reading, unlisted))
         or (unlisted != prose and list(_endings(reading, prose)))
@@ -49,6 +54,16 @@ def main_level(found: Sequence[Ending]) -> str:
     """The commonest level on the commoner side, polite or plain. A tie goes to polite."""
     polite = 2 * sum(each.polite for each in found) >= len(found)
     return Counter(each.level for each in found if each.polite == polite).most_common(1)[0][0]
+
+
+def slips(found: Sequence[Ending], reply: str, prompt: str) -> list[Ending]:
+    """The endings on the rarer side, polite or plain. A sentence of the prompt is only quoted."""
+    if len({each.polite for each in found}) < 2:
+        return []
+    quotable = {prompt[start : start + _QUOTE] for start in range(len(prompt) - _QUOTE + 1)}
+    own = [each for each in found if reply[max(0, each.end - _QUOTE) : each.end] not in quotable]
+    polite = bool(own) and main_level(own) in POLITE_LEVELS
+    return [each for each in own if each.polite != polite]
 
 
 def _endings(reading: Reading, prose: str) -> Iterator[Ending]:
@@ -76,7 +91,7 @@ def _level(reading: Reading, place: int) -> str | None:
     # Plain endings also close clauses within polite sentences: 갈까 해요, 좋다 싶어요.
     if tag in ("JX", "IC") or form in _NOUN_ENDINGS or not _ends_sentence(reading, place):
         return None
-    if tag == "EC" and not form.endswith(("다", "어", "아", "야", "지", "까", "데", "네", "자")):
+    if form.endswith(_TRAILING_OFF) or (tag == "EC" and form[-1] not in "다어아야지까네자"):
         return None
     if form in ("오", "소", "시오"):  # 하오체 lives on in notices and exam questions
         return "hapsyo"

@@ -1,5 +1,21 @@
-"""Word lists that read as plain text in the source."""
+"""Word lists, which read as plain text in the source and in the files beside it."""
+
+import functools
+from importlib import resources
 
 
 def word_set(listing: str) -> frozenset[str]:
     return frozenset(listing.split())
+
+
+def lines_of(name: str) -> list[str]:
+    """A list that ships with the package. A change to one changes KoScore."""
+    listing = resources.files(__package__).joinpath(name).read_text("utf-8")
+    return [line for line in listing.splitlines() if not line.startswith("#")]
+
+
+@functools.cache
+def synonyms() -> dict[str, str]:
+    """For each listed word, the first of its group."""
+    groups = (group.split() for line in lines_of("synonyms.txt") for group in line.split(";"))
+    return {word: group[0] for group in groups for word in group}

@@ -8,16 +8,22 @@ import numpy as np
 
 from koeval._arrays import Floats
 from koeval._korean import overlap
-from koeval._korean.faults import CHECKS
 from koeval._korean.reading import Fault, Reading
-from koeval._korean.similarity import Features, contradicted_share, features, koscore
+from koeval._korean.similarity import (
+    Features,
+    contradicted_share,
+    contradictions,
+    features,
+    koscore,
+)
 from koeval.metrics._base import Card, Note
 from koeval.metrics._batch import Batch
-from koeval.metrics._meaning_checks import faults, readings
+from koeval.metrics._meaning_checks import readings
 from koeval.metrics._means import PairMean, best_pairs
 from koeval.metrics._registry import register
 
 _MODEL = "1"  # new weights, word lists or checks make a new model
+_NEAR_COPY = 0.8  # in phrasing
 _MATCHED = 0.5  # of a morpheme's syllables, for a note to call it a match
 
 
@@ -40,40 +46,36 @@ class KoScore(PairMean):
         return {"model": _MODEL}
 
     def pair_values(self, batch: Batch) -> Floats:
-        found = batch.shared(pair_features)
+        found = pair_features(batch)
         return np.column_stack([koscore(found), found])
 
     def notes(self, batch: Batch) -> list[list[Note]]:
+        predictions = readings(batch, batch.predictions)
         references = readings(batch, batch.references)
+        found, broken = batch.shared(_compare)
         return [
-            _explain(prediction, references[pair], broken)
-            for prediction, pair, broken in zip(
-                readings(batch, batch.predictions),
-                best_pairs(batch, self.pair_values(batch)[:, 0]),
-                batch.shared(_contradictions),
-                strict=True,
-            )
+            _explain(predictions[row], references[pair], broken[pair])
+            for row, pair in enumerate(best_pairs(batch, koscore(found)))
         ]
 
 
 def pair_features(batch: Batch) -> Floats:
-    predictions = readings(batch, batch.predictions)
-    contradicted = list(map(contradicted_share, predictions, batch.shared(_contradictions)))
-    pairs = zip(batch.owner.tolist(), readings(batch, batch.references), strict=True)
-    found = [features(predictions[row], reference, contradicted[row]) for row, reference in pairs]
-    return np.array(found, dtype=float).reshape(-1, len(Features._fields))
+    return batch.shared(_compare)[0]
 
 
-def _contradictions(batch: Batch) -> list[list[Fault]]:
-    """Against all references at once, or a broken fact would hide behind the least similar.
-
-    What is merely invented has already lowered the precision.
-    """
-    by_check = [batch.shared(faults, check, "references") for check in CHECKS]
-    return [
-        sorted(fault for found in row for fault in found if fault.expected)
-        for row in zip(*by_check, strict=True)
-    ]
+def _compare(batch: Batch) -> tuple[Floats, list[list[Fault]]]:
+    """Each pair's features, and the facts that it breaks."""
+    by_row, references = readings(batch, batch.predictions), readings(batch, batch.references)
+    predictions = [by_row[row] for row in batch.owner]
+    found = np.array(list(map(features, predictions, references)), dtype=float)
+    broken = list(map(contradictions, predictions, references))
+    # A near copy of one reference must not hide its broken fact behind another's wording.
+    likeness = found[:, Features._fields.index("phrasing")]
+    for pair, closest in enumerate(best_pairs(batch, likeness)[batch.owner]):
+        if likeness[closest] >= _NEAR_COPY and broken[closest]:
+            broken[pair] = broken[closest]
+    found[:, -1] = list(map(contradicted_share, predictions, broken))
+    return found, broken
 
 
 def _explain(prediction: Reading, reference: Reading, broken: list[Fault]) -> list[Note]:

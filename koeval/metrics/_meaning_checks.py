@@ -39,7 +39,7 @@ def _evidence(batch: Batch, against: str) -> list[list[Reading]]:
     return [[text for text in texts if text.forms] for texts in found]
 
 
-def faults(batch: Batch, check: str, against: str) -> list[list[Fault]]:
+def _faults(batch: Batch, check: str, against: str) -> list[list[Fault]]:
     """What one check finds in each row."""
     predictions = readings(batch, batch.predictions)
     return [
@@ -73,7 +73,7 @@ class _MeaningCheck(RowMean):
     against: Literal["auto", "references", "source"] = "auto"
 
     def values(self, batch: Batch) -> Floats:
-        found = [batch.shared(faults, check, self.against) for check in self.checks]
+        found = [batch.shared(_faults, check, self.against) for check in self.checks]
         flags = np.array([list(map(bool, rows)) for rows in found], dtype=float).T
         values = np.column_stack([flags.max(axis=1), flags[:, : len(self.part_names)]])
         values[[not texts for texts in batch.shared(_evidence, self.against)]] = np.nan
@@ -84,7 +84,7 @@ class _MeaningCheck(RowMean):
             [
                 Note(check, text[start:end], expected, start, end)
                 for check in self.checks
-                for start, end, expected in batch.shared(faults, check, self.against)[row]
+                for start, end, expected in batch.shared(_faults, check, self.against)[row]
             ]
             for row, text in enumerate(batch.predictions.cleaned)
         ]

@@ -101,9 +101,11 @@ class MixedSpeech(_Flag):
 
     def spans(self, batch: Batch) -> list[_Spans]:
         found = []
-        for endings in batch.shared(_endings):
-            polite = bool(endings) and speech.main_level(endings) in speech.POLITE_LEVELS
-            found.append([(each.start, each.end) for each in endings if each.polite != polite])
+        rows = zip(
+            batch.shared(_endings), batch.predictions.cleaned, batch.sources.cleaned, strict=True
+        )
+        for endings, reply, prompt in rows:
+            found.append([(each.start, each.end) for each in speech.slips(endings, reply, prompt)])
         return found
 
 
