@@ -8,8 +8,9 @@ from koeval._korean.claims import Claim
 from koeval._korean.predicates import predicates
 from koeval._korean.reading import Fault, Reading
 from koeval._korean.roles import exchanges_arguments
-from koeval._korean.words import lines_of
+from koeval._korean.words import lines_of, word_set
 
+_POSITIONS = word_set("전 이전 직전 앞 후 이후 직후 뒤 위 위쪽 아래 밑 아래쪽 왼쪽 오른쪽")
 _Entry = tuple[int, bool, str]  # the line of the list, the side, and the start of the tag
 
 
@@ -31,11 +32,17 @@ def antonym_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fau
     faults = {}
     for claim in prediction.once(_claims):
         other = claims.rival(claim, own, others, least=2)
-        # 형이 나보다 크다 says what 내가 형보다 작다 says.
-        if other and not exchanges_arguments(prediction, claim.first, other.reading, other.first):
+        if other and not _is_converse(claim, other):
             expected = other.reading.words(other.first, other.last)
             faults[claim.first] = Fault(*prediction.span(claim.first, claim.last), expected)
     return list(faults.values())
+
+
+def _is_converse(claim: Claim, other: Claim) -> bool:
+    """형이 나보다 크다 is 내가 형보다 작다, and 집 앞의 가게 is 가게 뒤의 집."""
+    if claim.reading.forms[claim.first] in _POSITIONS:
+        return not claims.follow_same_word(claim, other)
+    return exchanges_arguments(claim.reading, claim.first, other.reading, other.first)
 
 
 def _sides(reading: Reading) -> set[tuple[int, bool]]:

@@ -25,13 +25,19 @@ Index = dict[tuple[Hashable, bool, str], Claim]
 
 
 def clues(reading: Reading, first: int, last: int, subject: str = "") -> frozenset[str]:
-    """The words around a claim. The one just before it counts twice, as does the lack of any."""
-    before = [reading.forms[place] for place in reading.before(first, _WORDS_BEFORE)]
-    after = [reading.forms[place] for place in reading.after(last, _WORDS_AFTER)]
+    """The words around a claim, adverbs aside. The one just before it counts twice."""
+    before, after = (
+        [reading.forms[place] for place in places if reading.tags[place] != "MAG"]
+        for places in (reading.before(first, _WORDS_BEFORE), reading.after(last, _WORDS_AFTER))
+    )
     if subject:
         before.insert(0, subject)
     nearest = before[0] if before else ""
     return frozenset([*before, *after, _JUST_AFTER + nearest, *([] if before or after else [""])])
+
+
+def follow_same_word(one: Claim, other: Claim) -> bool:
+    return any(clue.startswith(_JUST_AFTER) for clue in one.clues & other.clues)
 
 
 def index(claims: Iterable[Claim]) -> Index:
@@ -49,9 +55,7 @@ def rival(claim: Claim, own: Index, evidence: Sequence[Index], least: int = 1) -
         return None
     agreement, _ = _closest(claim, claim.side, evidence)
     # A document has many claims that are alike by chance, but seldom about the very same word.
-    plain = not agreement and any(
-        clue.startswith(_JUST_AFTER) for clue in claim.clues & other.clues
-    )
+    plain = not agreement and follow_same_word(claim, other)
     if closeness - agreement < least + (other.reading.is_long and not plain) * _MORE_IN_A_DOCUMENT:
         return None
     # A prediction that restates the other claim too has only added something.

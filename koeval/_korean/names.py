@@ -6,8 +6,9 @@ from typing import NamedTuple
 from koeval._korean import slots
 from koeval._korean.rarity import is_common
 from koeval._korean.reading import Fault, Reading, letters
-from koeval._korean.spellings import ALIASES, same_name
+from koeval._korean.spellings import ALIASES, SURNAMES, same_name
 
+_WEEKDAYS = frozenset(day + "요일" for day in "월화수목금토일")
 _LONGEST_NAME = 10
 _SPELLINGS_TRIED = 30  # so that long texts stay fast
 _SEARCHABLE = 20_000  # letters
@@ -32,8 +33,9 @@ def name_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]
     for name in own:
         invented = False
         if name.form not in known:
-            expected = dropped.get(name.kind) or _displaced(name, prediction, evidence)
-            invented = name.sure and not _only_specifies(name, prediction, evidence, known)
+            expected = _displaced(name, prediction, evidence)
+            if not _only_specifies(name, prediction, evidence, known):
+                expected, invented = expected or dropped.get(name.kind, ""), name.sure
         elif any(name.form in text.vocabulary for text in evidence):
             expected = _displaced(name, prediction, evidence)
         else:
@@ -58,7 +60,7 @@ def _only_specifies(
 ) -> bool:
     """넬슨 만델라 and 미국 상원 only spell out the 만델라 and 상원 of the evidence."""
     forms, place = prediction.forms, name.place
-    if name.kind == "mask":
+    if name.kind in ("mask", "weekday"):
         return False
     if place and forms[place - 1] in known:
         return True
@@ -66,27 +68,35 @@ def _only_specifies(
     if place == len(forms) or prediction.tags[place] not in ("NNG", "NNP"):
         return False
     shared = any(forms[place] in text.vocabulary for text in evidence)
-    return forms[place] in known or (shared and name.form in ALIASES)
+    return forms[place] in known or (shared and is_common(name.form))
 
 
 def _names(reading: Reading) -> list[_Name]:
-    tags, found = reading.tags, []
-    for place in reading.content:
-        if tags[place] not in ("NNP", "SL"):
-            continue
-        # As written, because Kiwi corrects some spellings.
-        spelling = reading.text[reading.starts[place] : reading.ends[place]]
-        if reading.forms[place][0] == "#":
-            found.append(_Name(spelling, spelling, place, "mask", True))
-        elif len(spelling) < 2:
-            continue
-        elif tags[place] == "NNP":
-            kind = "latin" if spelling.isascii() else "hangul"
-            found.append(_Name(spelling.lower(), spelling, place, kind, True))
-        elif spelling[0].isupper():
-            sure = spelling.istitle() and place + 1 < len(tags) and tags[place + 1][0] == "J"
-            found.append(_Name(spelling.lower(), spelling, place, "latin", sure))
-    return found
+    tags, forms = reading.tags, reading.forms
+    places = (p for p in reading.content if tags[p] in ("NNP", "SL") or forms[p] in _WEEKDAYS)
+    return [name for place in places if (name := _name(reading, place))]
+
+
+def _name(reading: Reading, place: int) -> _Name | None:
+    tags, start, end = reading.tags, reading.starts[place], reading.ends[place]
+    if reading.text[start] in SURNAMES:  # Kiwi cuts an unknown 김민서 into 김민 and 서
+        for following in range(place + 1, min(place + 3, len(tags))):
+            if tags[following] == "NNG" and reading.starts[following] == end < start + 3:
+                end = reading.ends[following] if reading.ends[following] == end + 1 else end
+    spelling = reading.text[start:end]  # as written, because Kiwi corrects some spellings
+    form = spelling.lower()
+    if spelling.startswith("#"):
+        return _Name(spelling, spelling, place, "mask", True)
+    if form in _WEEKDAYS:
+        return _Name(form, spelling, place, "weekday", False)
+    if len(form) < 2:
+        return _Name(form, spelling, place, "surname", False) if form and form in SURNAMES else None
+    if tags[place] == "NNP":
+        return _Name(form, spelling, place, "latin" if form.isascii() else "hangul", True)
+    if not spelling[0].isupper():
+        return None
+    sure = spelling.istitle() and place + 1 < len(tags) and tags[place + 1][0] == "J"
+    return _Name(form, spelling, place, "hangul" if form in ALIASES else "latin", sure)
 
 
 def _rare_nouns(reading: Reading) -> list[_Name]:
@@ -120,6 +130,8 @@ def _mentions(reading: Reading, form: str) -> bool:
     cuts = range(2, min(len(form), _LONGEST_NAME))
     if ALIASES.get(form) in names or any(form[:n] in names or form[-n:] in names for n in cuts):
         return True
+    if len(form) < 2 or form in _WEEKDAYS:
+        return False
     return any(same_name(form, other) for other in reading.once(_possible_names))
 
 
@@ -128,7 +140,7 @@ def _stretches(reading: Reading) -> Container[str]:
     text = reading.once(letters)
     if len(text) < _SEARCHABLE:
         return text
-    sizes = range(2, _LONGEST_NAME + 1)
+    sizes = range(1, _LONGEST_NAME + 1)
     return {text[start : start + size] for size in sizes for start in range(len(text) - size + 1)}
 
 

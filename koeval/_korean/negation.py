@@ -30,7 +30,7 @@ def negation_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fa
     faults = []
     for claim in prediction.once(_claims):
         other = claims.rival(claim, own, others, least=2 if claim.topic in _VAGUE_TOPICS else 1)
-        if other and not _denied_otherwise(*((other, claim) if claim.side else (claim, other))):
+        if other and not _reworded(claim, other):
             expected = other.reading.words(other.first, other.last)
             faults.append(Fault(*prediction.span(claim.first, claim.last), expected))
     return faults
@@ -55,21 +55,35 @@ def _index(reading: Reading) -> claims.Index:
     return claims.index(reading.once(_claims))
 
 
-def _denied_otherwise(affirmed: Claim, negated: Claim) -> bool:
-    return bool(_denials_after(affirmed) - _denials_after(negated))
+def _reworded(one: Claim, other: Claim) -> bool:
+    """Whether a second denial, which only one of the texts has, may undo the first."""
+    if _after_unless(one) != _after_unless(other):
+        return True
+    return any(
+        not _denials_near(claim) <= rival.reading.once(_stems_and_forms)
+        for claim, rival in ((one, other), (other, one))
+    )
 
 
-def _denials_after(claim: Claim) -> set[str]:
-    reading = claim.reading
-    negated = reading.once(_negated_places)
-    end = min(claim.last + _REACH + 1, len(reading.forms))
-    return {
-        reading.forms[place]
-        for place in range(claim.first + 1, end)
-        if (reading.forms[place] in _DENYING_WORDS or (place > claim.last and place in negated))
-        and reading.sentence(place) == reading.sentence(claim.last)
-    }
+def _denials_near(claim: Claim) -> set[str]:
+    reading, found = claim.reading, claim.reading.once(predicates)
+    denials = set()
+    for place in range(claim.first + 1, min(claim.last + _REACH + 1, len(reading.forms))):
+        if reading.sentence(place) != reading.sentence(claim.last):
+            break
+        if reading.forms[place] in _DENYING_WORDS:
+            denials.add(reading.forms[place])
+        elif place > claim.last and place in found and found[place].negated:
+            denials.add(found[place].stem)
+    return denials
 
 
-def _negated_places(reading: Reading) -> set[int]:
-    return {place for place, each in reading.once(predicates).items() if each.negated}
+def _stems_and_forms(reading: Reading) -> frozenset[str]:
+    return reading.vocabulary.union(each.stem for each in reading.once(predicates).values())
+
+
+def _after_unless(claim: Claim) -> bool:
+    """표가 없으면 못 간다 says what 표가 있어야 간다 says."""
+    found = claim.reading.once(predicates)
+    near = (found[p] for p in range(claim.first - _REACH, claim.last + 1) if p in found)
+    return any(each.negated and each.ending in ("면", "으면") for each in near)

@@ -55,19 +55,11 @@ def _supported(quantity: Quantity, evidence: Sequence[Reading]) -> bool:
 def _readings(reading: Reading) -> set[_Key]:
     """Every way in which another text could restate this one's quantities."""
     keys: set[_Key] = set()
-    previous = None
     for each in reading.once(quantities):
         keys.update([(each.kind, each.amount), (_ANY_KIND, each.value)])
-        if each.kind == "clock":
-            keys.update(("clock", each.value + shift) for shift in (-12, 12))
-        if each.value % 1 == 0.5 and each.unit in ("시", "시간"):  # 3시 반 is 3시 30분
-            keys.update([(each.kind, each._replace(value=each.value - 0.5).amount), ("time", 1800)])
-        if previous and each.start - previous.end <= 1:
-            if previous.kind == each.kind != "":  # 1시간 30분 is 90분
-                keys.add((each.kind, previous.amount + each.amount))
-            elif (previous.kind, each.amount) == ("clock", 1800):
-                keys.add(("clock", previous.value + 0.5))
-        previous = each
+        if each.kind == "clock":  # 15시 30분 is 3시 반, or loosely 3시
+            hours = (each.amount, each.amount // 1)
+            keys.update(("clock", round(hour + n, 9)) for hour in hours for n in (-12, 0, 12))
     return keys
 
 

@@ -59,6 +59,7 @@ _WHOLE_WORDS = {
         "일": "하루=1 이틀=2 사흘=3 나흘=4 닷새=5 엿새=6 열흘=10 보름=15",
         "월": "유월=6 시월=10",
         "%": "절반=50",
+        "시": "정오=12 자정=12",
         "년": "반년=.5",
     }.items()
     for word, value in _table(words).items()
@@ -74,6 +75,7 @@ _ROUGHLY_BEFORE = re.compile(r"(?:약|대략|거의) ?$")
 _ROUGHLY_AFTER = re.compile(r"여|\S{0,4} ?(?:가량|정도|쯤|이상|넘|가까이|남짓|안팎)")
 # Digits that count nothing: those of masks and of list markers.
 _LABEL = re.compile(MASK.pattern + r"|^[ #*(]{0,8}\d{1,2}[.)] (?!\d)", re.MULTILINE)
+_LARGEST_JOINED = 999  # 2024년 3개월 is a year and a length of time
 _NUMERAL_TAGS = ("NR", "MM", "SN")
 
 
@@ -115,9 +117,26 @@ def quantities(reading: Reading) -> list[Quantity]:
             certain = reading.forms[reading.place(match.start())] == match[0]
             found.append(Quantity(*_WHOLE_WORDS[match[0]], *match.span(), position, certain))
         elif quantity := _quantity(reading, match.start()):
-            found.append(quantity)
+            whole = _joined(found[-1], quantity, text) if found else None
+            found[len(found) - bool(whole) :] = [whole or quantity]
             position = quantity.end
     return found
+
+
+def _joined(first: Quantity, second: Quantity, text: str) -> Quantity | None:
+    """1시간 30분, 3시 30분 and 3:30 are each one quantity."""
+    between = text[first.end : min(second.start, first.end + 2)]
+    on_clock = between == ":" and second.end - second.start == 2 and not first.unit
+    if (on_clock or (first.unit, second.unit) == ("시", "분")) and second.value < 60:
+        unit, part = "시", second.value / 60
+    elif first.kind and first.kind == second.kind:
+        unit, part = first.unit, second.amount / _UNITS[first.unit][1]
+    else:
+        return None
+    if part >= 1 or not (on_clock or between in ("", " ")) or first.value > _LARGEST_JOINED:
+        return None
+    value = first.value + part
+    return first._replace(value=value, unit=unit, numeral_end=second.numeral_end, end=second.end)
 
 
 def _quantity(reading: Reading, start: int) -> Quantity | None:
@@ -167,18 +186,18 @@ def _numeral(reading: Reading, start: int) -> tuple[float, int]:
     total = group = 0.0  # what is closed by 만, 억 or 조; and by 십, 백 or 천
     pending: float | None = None
     large = small = float("inf")  # powers must fall
-    end = start
+    end = closed = start
     last = ""
     while part := _PART.match(text, end + (text[end : end + 1] == " ")):
         word = part[0]
         if last and not _continues(reading, last, part, spaced=part.start() > end):
             break
         if word in _LARGE_POWERS:
-            if _LARGE_POWERS[word] >= large:
-                break
+            if _LARGE_POWERS[word] >= large:  # 3만 2만: the 2 begins another numeral
+                return total, closed
             large, small = _LARGE_POWERS[word], float("inf")
             total += (group + (pending or 0) or 1) * large
-            group, pending = 0, None
+            group, pending, closed = 0, None, part.end()
         elif word in _SMALL_POWERS:
             if _SMALL_POWERS[word] >= small:
                 break

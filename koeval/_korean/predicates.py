@@ -12,7 +12,6 @@ _LIGHT_VERBS = frozenset({"하", "되", "시키", "못하", "안되"})
 _MODAL_NOUNS = frozenset({"수", "적", "것", "거", "리", "줄", "필요", "일", "경우"})
 _NEGATIVE_VERBS = frozenset({"않", "못하", "말", "아니하", "안되"})
 _NEGATIVE_PREFIXES = frozenset({"불", "부", "비", "미", "무"})
-_NOT_ONLY = frozenset({"밖에", "뿐", "만"})  # 갈 수밖에 없다 and 뿐만 아니라 negate nothing
 _SIGNS_OF_NEGATION = frozenset({"안", "못", "아니", "없", "없이", "모르"})
 _QUESTION_ENDINGS = word_set(
     "? 을래 ᆯ래 을래요 ᆯ래요 을까 ᆯ까 을까요 ᆯ까요 니 나요 냐 습니까 ᆸ니까 ᆫ가요 은가요"
@@ -53,14 +52,17 @@ def predicates(reading: Reading) -> dict[int, Predicate]:
     found: dict[int, Predicate] = {}
     chain: Predicate | None = None  # the predicate that an auxiliary would join
     noun = adverb = -1  # the noun that 하다 would join; an 안 or 못 that awaits its verb
+    only = False  # 밖에 with a negation means "only"
     for place, (form, tag) in enumerate(zip(forms, tags, strict=True)):
         if tag[0] == "E" or form == "?":
             if chain and tag != "EP":
                 chain.ending = form
+            only = only and tag != "EF"
         elif form == "아니" and _offers_choice(reading, place):
             chain, noun = None, -1
         elif tag[0] == "J" or tag == "XSN":
             noun = -1 if tag == "JKB" else noun
+            only = only or form == "밖에"
         elif tag == "MAG" and form != "없이":
             adverb = place if form in ("안", "못") else adverb
         elif tag[0] == "V" or tag in ("XSV", "XSA") or form == "없이":
@@ -71,6 +73,8 @@ def predicates(reading: Reading) -> dict[int, Predicate]:
                 chain.negated ^= True
                 chain.first = min(chain.first, adverb)
             chain.negated ^= _negates(reading, place)
+            if only and chain.negated:
+                chain.negated = only = False
             chain.last, chain.ending = place, ""
             noun = adverb = -1
         elif not (chain and form in _MODAL_NOUNS and tags[place - 1] == "ETM"):
@@ -98,7 +102,7 @@ def _joins(reading: Reading, place: int) -> bool:
 def _begin(reading: Reading, place: int, noun: int) -> Predicate:
     form, tag = reading.forms[place], reading.tags[place]
     light = tag[0] == "X" or tag in ("VCP", "VCN") or form in _LIGHT_VERBS or form == "말"
-    if light and noun >= 0:
+    if noun >= 0 and (light or (form in (EXISTS, "없") and reading.forms[noun] == "필요")):
         prefixed = noun > 0 and reading.tags[noun - 1] == "XPN"
         negated = prefixed and reading.forms[noun - 1] in _NEGATIVE_PREFIXES
         return Predicate(_usual(reading.forms[noun]), noun, noun - prefixed, place, negated)
@@ -115,7 +119,7 @@ def _usual(stem: str) -> str:
 def _negates(reading: Reading, place: int) -> bool:
     form = reading.forms[place]
     if form == "아니" or form.endswith(("없", "없이")):
-        return _NOT_ONLY.isdisjoint(reading.forms[max(0, place - 2) : place])
+        return reading.forms[max(0, place - 1)] not in ("뿐", "만")  # 뿐만 아니라
     if form == "말":  # 가고 말았다 and 김밥을 말다 negate nothing
         return (
             "지" in reading.forms[max(0, place - 2) : place]
