@@ -3,6 +3,7 @@
 Also how often KoScore ranks the paraphrase above the broken near copy, and what KoScore costs.
 """
 
+import re
 import time
 from pathlib import Path
 
@@ -11,7 +12,10 @@ from contrasts import EDITS
 from data_sets import parser, records
 from koscore_rows import batch, batch_of_pairs, contrasts, paraphrases
 
-from koeval import metrics
+from koeval import evaluate, metrics
+from koeval._text.kiwi import _kiwi
+
+QUESTION = re.compile(r"(?:[까니냐나래가]요?|\?)$")
 
 
 def row(label: str, *cells: object) -> None:
@@ -49,7 +53,11 @@ def broken_facts(folder: Path) -> None:
             for metric in (metrics.KoScore(), metrics.RougeN())
         ]
         groups = {check: kinds == number for number, check in enumerate(EDITS)}
-        for check, chosen in {**groups, "all": kinds >= 0}.items():
+        asks = np.array([bool(QUESTION.search(each.broken)) for each in made])
+        groups["all"] = kinds >= 0
+        # 알려주지 않을래? still asks what 알려줄래? asks, so these break no fact.
+        groups["all but negated questions"] = ~(asks & groups["negation_flip"])
+        for check, chosen in groups.items():
             rates = (float(each[chosen].mean()) for each in (found, *ranked))
             row(f"{name}, {check}", int(chosen.sum()), *rates)
 
@@ -86,31 +94,29 @@ def output_checks(folder: Path) -> None:
 
 
 def cost(folder: Path) -> None:
-    from koeval._text.kiwi import _kiwi
-
     names = ("rated_korsts_train", "rated_korsts_dev", "rated_commongen", "rated_chat")
     rows = [each for name in (*names, "mt_ten_systems") for each in records(folder, name)]
     pairs = [(each["prediction"], each["references"][0]) for each in rows]
-    kiwi = _kiwi("")
-    start = time.process_time()
-    for _ in kiwi.tokenize(dict.fromkeys(text for pair in pairs for text in pair).keys()):
-        pass
-    bare = time.process_time() - start
-    for first in range(0, len(pairs), 2000):
-        metrics.KoScore().values(batch_of_pairs(pairs[first : first + 2000]))
-    whole = time.process_time() - start - bare
-    print(f"{len(pairs)} pairs, CPU seconds: Kiwi {bare:.1f}, KoScore with Kiwi {whole:.1f}")
+    del rows
+    texts = list(dict.fromkeys(text for pair in pairs for text in pair))
+    runs = {
+        "a bare Kiwi pass": lambda: sum(map(len, _kiwi("").tokenize(texts))),
+        "koscore": lambda: evaluate(*zip(*pairs, strict=True), metrics=["koscore"]),
+    }
+    seconds: dict[str, list[float]] = {name: [] for name in runs}
+    for _ in range(3):
+        for name, run in runs.items():
+            start = time.process_time()
+            run()
+            seconds[name].append(time.process_time() - start)
+    row(f"{len(pairs)} pairs", "CPU seconds, best of 3")
+    for name, times in seconds.items():
+        row(name, f"{min(times):.1f}")
 
 
 def main() -> None:
     folder = parser(__doc__).parse_args().data
-    for measure in (
-        cost,
-        false_alarms,
-        broken_facts,
-        news,
-        output_checks,
-    ):  # cost needs a cold cache
+    for measure in (cost, false_alarms, broken_facts, news, output_checks):
         measure(folder)
         print()
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable
 
 from koeval._text.analysis import Analysis
+from koeval._text.kiwi import _kiwi
 
 Edit = Callable[[Analysis, random.Random], str | None]
 
@@ -58,8 +59,6 @@ def _places(text: Analysis, *tags: str) -> list[int]:
 
 def _conjugate(text: Analysis, place: int, morphemes: list[tuple[str, str]]) -> str | None:
     """Put morphemes in for one predicate stem, and let Kiwi spell the rest of the word."""
-    from koeval._text.kiwi import _kiwi
-
     end = place + 1
     while end < len(text.tags) and text.tags[end][0] == "E":
         end += 1

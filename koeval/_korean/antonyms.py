@@ -40,7 +40,10 @@ def antonym_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fau
 
 def _is_converse(claim: Claim, other: Claim) -> bool:
     """형이 나보다 크다 is 내가 형보다 작다, and 집 앞의 가게 is 가게 뒤의 집."""
-    if claim.reading.forms[claim.first] in _POSITIONS:
+    word, *following = claim.reading.forms[claim.first : claim.first + 2]
+    if word in ("더", "덜"):  # 더 싸다 is 덜 비싸다
+        return following != list(other.reading.forms[other.first + 1 : other.first + 2])
+    if word in _POSITIONS:
         return not claims.follow_same_word(claim, other)
     return exchanges_arguments(claim.reading, claim.first, other.reading, other.first)
 
@@ -62,7 +65,8 @@ def _claims(reading: Reading) -> list[Claim]:
             seems = reading.forms[max(0, place - 1) : place + 1] in (("것", "같"), ("거", "같"))
             if reading.tags[place].startswith(tag) and not seems:
                 clues = claims.clues(reading, place, place)
-                found.append(Claim(topic, side, reading, place, place, clues))
+                less = reading.forms[max(0, place - 1) : place] == ("덜",)
+                found.append(Claim(topic, side != less, reading, place, place, clues))
     return found
 
 

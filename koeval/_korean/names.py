@@ -24,10 +24,12 @@ class _Name(NamedTuple):
 
 def name_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]:
     own = prediction.once(_names)
-    dropped = _dropped_names(prediction, evidence)
-    if not own and not dropped:
+    if not own and not any(text.once(_names) for text in evidence):
         return []
-    forms = {name.form for name in own}
+    dropped = _dropped_names(prediction, evidence)
+    # In a document, a name that went missing elsewhere is no sign of a change.
+    replaced = {} if any(text.is_long for text in evidence) else dropped
+    forms = prediction.once(_written_names)
     known = {form for form in forms if any(_mentions(text, form) for text in evidence)}
     faults = []
     for name in own:
@@ -35,7 +37,7 @@ def name_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]
         if name.form not in known:
             expected = _displaced(name, prediction, evidence)
             if not _only_specifies(name, prediction, evidence, known):
-                expected, invented = expected or dropped.get(name.kind, ""), name.sure
+                expected, invented = expected or replaced.get(name.kind, ""), name.sure
         elif any(name.form in text.vocabulary for text in evidence):
             expected = _displaced(name, prediction, evidence)
         else:
@@ -146,7 +148,11 @@ def _stretches(reading: Reading) -> Container[str]:
 
 def _name_forms(reading: Reading) -> set[str]:
     aliases = {ALIASES[form] for form in reading.vocabulary if form in ALIASES}
-    return aliases | {name.form for name in reading.once(_names)}
+    return aliases | reading.once(_written_names)
+
+
+def _written_names(reading: Reading) -> set[str]:
+    return {name.form for name in reading.once(_names)}
 
 
 def _possible_names(reading: Reading) -> list[str]:
@@ -156,6 +162,8 @@ def _possible_names(reading: Reading) -> list[str]:
 
 
 def _displaced(name: _Name, prediction: Reading, evidence: Sequence[Reading]) -> str:
+    if all(text.once(_written_names) <= {name.form} for text in evidence):
+        return ""
     others = [text.once(_slots) for text in evidence]
     return slots.displaced(name.form, _slot(name, prediction), prediction.once(_slots), others)
 

@@ -15,6 +15,7 @@ _DENYING_WORDS = word_set(
     "싫어하 꺼리 잊 잊어버리 깜빡 까먹 빼 빼먹 제외 대신 보다 전 무리 큰일 참 놓치 부족 "
     "드물 여부"
 )
+_QUESTION_WORDS = word_set("누구 무엇 뭐 무슨 어디 언제 어느 어떤 왜 몇")
 _VAGUE_TOPICS = (EXISTS, "하", "되", "것", "거")
 _REACH = 9  # morphemes, from a verb to what may deny it
 
@@ -39,7 +40,7 @@ def negation_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fa
 def _claims(reading: Reading) -> list[Claim]:
     return [
         Claim(
-            each.stem,
+            each.stem + "?" * each.asks,
             each.negated,
             reading,
             each.first,
@@ -47,8 +48,19 @@ def _claims(reading: Reading) -> list[Claim]:
             claims.clues(reading, each.first, each.last, each.subject),
         )
         for each in reading.once(predicates).values()
-        if not each.asks  # a question claims nothing: 가지 않을래요? asks what 갈래요? asks
+        if (not each.asks or _asks_which(reading, each.first))
+        and reading.forms[each.place] != "없이"  # an adverb, which no 있다 answers
     ]
+
+
+def _asks_which(reading: Reading, place: int) -> bool:
+    """안 갈래요? asks what 갈래요? asks, but 누가 안 왔니? is not 누가 왔니?."""
+    for earlier in range(place - 1, max(-1, place - 1 - _REACH), -1):
+        if reading.tags[earlier][0] == "E" and reading.forms[earlier].endswith(("지", "까")):
+            return False  # the question word belongs to a clause of its own
+        if reading.forms[earlier] in _QUESTION_WORDS:
+            return True
+    return False
 
 
 def _index(reading: Reading) -> claims.Index:

@@ -14,31 +14,35 @@ def number_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Faul
     own = [each for each in prediction.once(quantities) if each.certain]
     if not own:
         return []
-    unused: dict[str, str] = {}  # by unit and by kind: what the evidence has and the prediction not
-    for text in evidence:
-        for other in text.once(quantities):
-            if other.certain and not _supported(other, [prediction]):
-                spelling = text.text[other.start : other.end]
-                unused.setdefault(other.kind or other.unit, spelling)
-                if not other.is_article:
-                    unused.setdefault(_ANY_KIND, spelling)
+    dropped = _dropped(prediction, evidence)
+    in_document = any(text.is_long for text in evidence)
     faults = []
-    for quantity in own:
-        if _supported(quantity, evidence):
-            if len(own) > 1 and (expected := _displaced(quantity, prediction, evidence)):
-                faults.append(Fault(quantity.start, quantity.end, expected))
-            continue
-        expected = unused.get(quantity.kind or quantity.unit, "")
-        if not quantity.is_article:
-            faults.append(
-                Fault(quantity.start, quantity.end, expected or unused.get(_ANY_KIND, ""))
-            )
-        elif expected and (
-            (quantity.unit and not any(text.is_long for text in evidence))
-            or _displaced(quantity, prediction, evidence)
-        ):
-            faults.append(Fault(quantity.start, quantity.end, expected))
+    for each in own:
+        expected, invented = _displaced(each, prediction, evidence), False
+        if not _supported(each, evidence):
+            invented = not each.is_article
+            # In a document, a number that went missing elsewhere is no sign of a change.
+            if not expected and not in_document and (invented or each.unit):
+                likes: list[str | float] = [each.kind or each.unit]
+                likes += [each.value, "" if each.unit else _ANY_KIND] if invented else []
+                expected = next((dropped[like] for like in likes if like in dropped), "")
+        if expected or invented:
+            faults.append(Fault(each.start, each.end, expected))
     return faults
+
+
+def _dropped(prediction: Reading, evidence: Sequence[Reading]) -> dict[str | float, str]:
+    """Quantities that the evidence has and the prediction lacks, by kind or unit and by value."""
+    found: dict[str | float, str] = {}
+    for text in evidence:
+        for each in text.once(quantities):
+            keys: list[str | float] = [each.kind or each.unit] if each.unit else []
+            if not each.is_article:
+                keys += [each.kind or each.unit, each.value, _ANY_KIND]
+            if each.certain and not _supported(each, [prediction]):
+                for key in keys:
+                    found.setdefault(key, text.text[each.start : each.end])
+    return found
 
 
 def _supported(quantity: Quantity, evidence: Sequence[Reading]) -> bool:

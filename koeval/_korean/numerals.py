@@ -67,15 +67,23 @@ _WHOLE_WORDS = {
 
 # Groups are bounded, so a huge string of digits is many numbers and each is exact as a float.
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15})(?:\.\d{1,9})?"
-_SPELLED = f"(?:{_any_of(_WORD_VALUES | _SMALL_POWERS | _LARGE_POWERS)})"
+_NUMERAL_WORDS = (*_WORD_VALUES, *_SMALL_POWERS, *_LARGE_POWERS)
+_SPELLED = f"(?:{_any_of(_NUMERAL_WORDS)})"
 _PART = re.compile(f"{_DIGITS}|{_SPELLED}")
-_START = re.compile(rf"\d|(?<![가-힣])(?:{_any_of(_WHOLE_WORDS)}|{_SPELLED})")
-_UNIT = re.compile(rf"여? ?({_any_of({*_UNITS, *_COUNTERS})})(?![a-z])( ?반(?![대응복드]))?", re.I)
+_ANY_UNIT = _any_of({*_UNITS, *_COUNTERS})
+_FIRST_SYLLABLES = "".join(word[0] for word in (*_NUMERAL_WORDS, *_WHOLE_WORDS))
+# Many words begin with 이, 사 or 오. The lookaheads only spare them a closer look.
+_START = re.compile(
+    rf"(?=[\d{_FIRST_SYLLABLES}])(?:\d|(?<![가-힣])(?:{_any_of(_WHOLE_WORDS)}"
+    rf"|(?!(?:{_any_of(_SINO)})(?!곱|흔| ?(?:[십백천만억조]|{_ANY_UNIT}))){_SPELLED}))"
+)
+_UNIT = re.compile(rf"여? ?({_ANY_UNIT})(?![a-z])( ?반(?![대응복드]))?", re.I)
 _ROUGHLY_BEFORE = re.compile(r"(?:약|대략|거의) ?$")
 _ROUGHLY_AFTER = re.compile(r"여|\S{0,4} ?(?:가량|정도|쯤|이상|넘|가까이|남짓|안팎)")
 # Digits that count nothing: those of masks and of list markers.
 _LABEL = re.compile(MASK.pattern + r"|^[ #*(]{0,8}\d{1,2}[.)] (?!\d)", re.MULTILINE)
 _LARGEST_JOINED = 999  # 2024년 3개월 is a year and a length of time
+_CURRENCY_SIGNS = {"$": "달러", "€": "유로", "₩": "원"}
 _NUMERAL_TAGS = ("NR", "MM", "SN")
 
 
@@ -106,6 +114,8 @@ class Quantity(NamedTuple):
 
 def quantities(reading: Reading) -> list[Quantity]:
     text = reading.text
+    if not _START.search(text):
+        return []
     skipped = {at for label in _LABEL.finditer(text) for at in range(*label.span())}
     found = []
     position = 0
@@ -161,7 +171,8 @@ def _quantity(reading: Reading, start: int) -> Quantity | None:
         text, max(0, start - 3), start
     )
     if not unit:
-        return Quantity(value, "", start, end, end, certain, not in_digits, bool(rough))
+        sign = _CURRENCY_SIGNS.get(text[start - 1 : start], "")
+        return Quantity(value, sign, start, end, end, certain, not in_digits, bool(rough))
     value += 0.5 if unit[2] else 0
     name = unit[1].lower()
     return Quantity(value, name, start, end, unit.end(), certain, not in_digits, bool(rough))

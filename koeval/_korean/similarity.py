@@ -36,7 +36,7 @@ class Weights(NamedTuple):
 
 
 # From benchmarks/fit_koscore.py.
-WEIGHTS = Weights(phrasing=0.33, differences=0.46, awkwardness=0.22, unfinished=0.14, ceiling=0.2)
+WEIGHTS = Weights(phrasing=0.34, differences=0.46, awkwardness=0.22, unfinished=0.14, ceiling=0.2)
 
 _HALFWAY_DIFFERENCES = 4  # unmatched morphemes
 _MOST_AWKWARD = 2  # in Kiwi's score, for each morpheme

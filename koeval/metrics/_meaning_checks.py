@@ -118,7 +118,7 @@ class NegationFlip(_MeaningCheck):
     card = _card(
         "negation_flip",
         "Share of rows that deny what is affirmed, or the reverse. 안 갔다 is 가지 않았다.",
-        "Both texts must use the same verb. Questions are passed over.",
+        "Both texts must use the same verb. Yes-or-no questions are passed over.",
     )
     checks = ("negation_flip",)
 
