@@ -18,7 +18,7 @@ class Row(NamedTuple):
     references: tuple[str, ...] = ()
     source: str | None = None
     group: str | None = None
-    extras: Mapping[str, object] = {}  # noqa: RUF012 - never changed
+    extras: Mapping[str, object] = {}
 
     def name(self) -> str:
         """The row as a message names it."""

@@ -92,7 +92,7 @@ class Result:
         return markup.latex(score_grids.grids(self._record), score_grids.legend(self._record))
 
     def save(self, path: str | PathLike[str]) -> None:
-        """Write .json (all of it, for `koeval.load`), .html (the report), .xlsx, .csv, .md, .tex."""
+        """Write .json (for `koeval.load`), .html (the report), .xlsx, .csv, .md or .tex."""
         saving.save(self._record, Path(path))
 
     def save_rows(self, path: str | PathLike[str]) -> None:

@@ -25,7 +25,8 @@ def failures(gates: list[Gate], scores: list[Score]) -> Iterator[str]:
         for score in scores:
             passes = score.value >= limit if side == "under" else score.value <= limit
             if spec in (score.metric, score.key) and not passes:
-                yield f"Failed: {score.key} of {score.system} is {score.value:.6g}, {side} {limit:g}."
+                value = f"{score.value:.6g}"
+                yield f"Failed: {score.key} of {score.system} is {value}, {side} {limit:g}."
 
 
 def _gate(text: str, side: str) -> Gate:

@@ -17,7 +17,7 @@ from koeval._fitting import TrainingData, fit_data
 from koeval._input.files import read_corpus, read_texts, system_names
 from koeval._input.layout import Layout
 from koeval._output import saving
-from koeval._result import result_of
+from koeval._result import Result, result_of
 from koeval._run.engine import run as run_corpus
 from koeval._run.settings import Settings
 from koeval._saving import require_folder_of
@@ -42,6 +42,7 @@ def score(
         corpus.rows = list(corpus.rows)
     with _settings(run, tokenizer, [gate.spec for gate in limits]) as settings:
         settings = replace(settings, slices=output.by or ())
+        result: Result
         if compared:
             result = compare_corpus(corpus, settings, baseline)
         else:

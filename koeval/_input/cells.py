@@ -13,7 +13,7 @@ from koeval._corpus import Row
 from koeval._errors import InputError, first_few, shortened
 from koeval._input import names
 from koeval._input.columns import Columns, find_columns
-from koeval._input.layout import Layout, Table, Unreadable
+from koeval._input.layout import LINE, Layout, Table, Unreadable
 from koeval._input.paths import ABSENT, value_at
 from koeval._text.checks import checked_text, is_missing
 from koeval._text.clean import clean
@@ -123,7 +123,7 @@ def _text(value: object, path: str) -> str:
 def _texts(value: object, path: str) -> list[str]:
     if isinstance(value, Unreadable):
         return [_value({path: value}, path)]
-    if isinstance(value, str) and value.startswith("[") and path != names.LINE:
+    if isinstance(value, str) and value.startswith("[") and path != LINE:
         value = _written_list(value) or value
     if value == []:
         raise InputError(f"{path!r} is an empty list.")

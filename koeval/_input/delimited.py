@@ -39,9 +39,12 @@ def read_lines(path: Path, name: str, layout: Layout, warnings: list[str]) -> Re
 
 def _lines(file: Iterable[str], name: str, separator: str, literal: bool) -> Iterator[grids.Line]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
-    quoting = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
     reader = csv.reader(
-        file, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
+        file,
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
+        strict=True,
+        skipinitialspace=True,
     )
     number = 1
     try:
@@ -74,7 +77,7 @@ def _cells(line: str, separator: str) -> list[str] | None:
 
 def _quotes_are_text(path: Path, layout: Layout) -> bool:
     """Scripts write TSV with no quoting. Then each line is a row, and some quote makes no sense."""
-    widths = set()
+    widths: set[int] = set()
     stray_quote = False
     with open_text(path, layout.encoding, newline="") as file:
         for line in file:

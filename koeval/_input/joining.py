@@ -104,7 +104,10 @@ def _merged(row: Row, other: Row, side: _Side, main: TableRows) -> Row:
 
 def _require_same_row(row: Row, other: Row, tables: str) -> None:
     """Without ids, what both tables say of a row shows whether they are in one order."""
-    shared = {"source": (row.source, other.source), "group": (row.group, other.group)}
+    shared: dict[str, tuple[object, object]] = {
+        "source": (row.source, other.source),
+        "group": (row.group, other.group),
+    }
     for name in row.extras.keys() & other.extras.keys():
         if names.plain(name).endswith(("id", "번호", "no", "key", "name", "index")):
             shared[name] = (row.extras[name], other.extras[name])

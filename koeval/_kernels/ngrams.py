@@ -72,7 +72,7 @@ def _count_block(predictions: Sequences, references: Sequences, owner: Ints, out
         base = len(packed)
         split = np.searchsorted(sequence, rows)
         if len(references) == rows:
-            allowed = np.bincount(keys[split:], minlength=base)
+            allowed: Ints = np.bincount(keys[split:], minlength=base)
         else:
             allowed = _highest_counts(keys[split:], sequence[split:], base)
         shared = np.minimum(np.bincount(keys[:split], minlength=base), allowed)

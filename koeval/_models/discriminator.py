@@ -10,6 +10,7 @@ import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from itertools import pairwise
 from os import PathLike
 from typing import Any
 
@@ -67,7 +68,7 @@ def features(analysis: Analysis) -> dict[str, float]:
     words = [each for each in analysis.morphemes() if each.tag != "SF"]
     shapes = ["^", *(w.form if w.tag.startswith(_GRAMMAR) else w.tag for w in words), "$"]
     names = {" ".join(shapes[n : n + size]) for size in (1, 2, 3) for n in range(len(shapes))}
-    for before, word in zip(words, words[1:], strict=False):
+    for before, word in pairwise(words):
         if word.tag[0] == "J":
             names.add(f"final={has_final(before.form[-1])} {word.form}")
     # Particles with the predicate that they wait for: 을 before 가다 is odd, before 먹다 not.
@@ -128,7 +129,7 @@ def _distinct(analyses: Sequence[Analysis], kind: str) -> list[Analysis]:
     by_text = {each.text: each for each in analyses if each.forms}
     if len(by_text) < MIN_TEXTS:
         raise InputError(
-            f"The classifier needs {MIN_TEXTS} different {kind} texts or more, and has {len(by_text)}."
+            f"The classifier needs at least {MIN_TEXTS} different {kind} texts, not {len(by_text)}."
         )
     return [by_text[text] for text in sorted(by_text)]
 

@@ -51,7 +51,7 @@ def read_record(path: str | PathLike[str]) -> Record:
         stored = json.loads(text)
         if stored["format"] != FORMAT:
             raise InputError(
-                f"{path} has format {stored['format']!r}, and this koeval reads {FORMAT}. Upgrade it."
+                f"{path} has format {stored['format']!r}; this koeval reads {FORMAT}. Upgrade it."
             )
         scores = [
             Score(**each | {name: _float(each.get(name)) for name in _FLOATS})

@@ -63,12 +63,15 @@ def measure(
         order = np.argsort(ranks, kind="stable")
         rows = map(kept.__getitem__, order.tolist())
     chunks = _chunks(rows, settings.chunk_size)
+    outputs: Iterator[tuple[list[Row], ChunkOutput]]
     if settings.executor is None:
         outputs = ((chunk, measure_chunk(jobs, chunk, cache)) for chunk in chunks)
     else:
         outputs = _on_executor(settings.executor, jobs, chunks)
     collector = Collector(jobs)
-    for chunk, output in track(outputs, "Scoring", kept and len(kept), lambda done: len(done[0])):
+    for chunk, output in track(
+        outputs, "Scoring", len(kept) if kept else None, lambda done: len(done[0])
+    ):
         collector.add(chunk, output)
     return collector.finish(order, kept, cache, warnings)
 

@@ -65,7 +65,7 @@ class AnalysisCache:
         while self._characters > CACHE_CHARACTERS:
             (_, text), _ = self._entries.popitem(last=False)
             self._characters -= len(text) + _CHARACTERS_PER_ENTRY
-        return [analysis for text in texts if (analysis := found[text])]
+        return [known for text in texts if (known := found[text])]
 
     def __reduce__(self) -> tuple[type["AnalysisCache"], tuple[()]]:
         return AnalysisCache, ()

@@ -103,7 +103,7 @@ class Additive(Metric):
 
 class Measurement(NamedTuple):
     value: float
-    parts: Mapping[str, Any] = {}  # noqa: RUF012 - never changed
+    parts: Mapping[str, Any] = {}
     row_values: Floats | None = None
     warnings: Sequence[str] = ()
 

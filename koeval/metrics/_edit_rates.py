@@ -21,7 +21,7 @@ _EDIT_KINDS = {"equal": "match", "replace": "substitute", "insert": "insert", "d
 
 
 def _card(name: str, **fields: Any) -> Card:
-    usual = {"mode": "word", "undefined_when": "the references hold no tokens"}
+    usual: dict[str, Any] = {"mode": "word", "undefined_when": "the references hold no tokens"}
     return Card(
         name=name, family="edit", range=(0, math.inf), higher_is_better=False, **usual | fields
     )
@@ -54,7 +54,7 @@ class _EditRate(Pooled):
 
     def edits(self, prediction: Sequence[str], reference: Sequence[str]) -> list[Note]:
         notes = []
-        for tag, first, stop, start, end in Levenshtein.opcodes(reference, prediction):
+        for tag, first, stop, start, end in Levenshtein.opcodes(reference, prediction).as_list():
             wanted = reference[first:stop] or [""] * (end - start)
             written = prediction[start:end] or [""] * (stop - first)
             notes += [Note(_EDIT_KINDS[tag], *pair) for pair in zip(written, wanted, strict=True)]
@@ -141,7 +141,7 @@ class Ter(_EditRate):
         return counts
 
     def merit(self, counts: Floats) -> Floats:
-        return -counts[:, :-1].sum(axis=1)
+        return np.asarray(-counts[:, :-1].sum(axis=1))
 
     def row_counts(self, batch: Batch) -> Floats:
         counts = super().row_counts(batch)

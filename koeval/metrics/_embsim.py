@@ -92,4 +92,4 @@ class EmbSim(PairMean):
         if self.method == "average":
             return np.asarray(vectors.mean(axis=0))
         highest, lowest = vectors.max(axis=0), vectors.min(axis=0)
-        return np.where(highest >= -lowest, highest, lowest)
+        return np.asarray(np.where(highest >= -lowest, highest, lowest))

@@ -100,11 +100,14 @@ def frechet(one: Floats, other: Floats) -> float:
     """With covariances AᵀA and BᵀB, the trace of the root of their product is that of |ABᵀ|."""
     if min(len(one), len(other)) < 2:
         return math.nan
-    a, b = (
-        np.linalg.qr((x - x.mean(axis=0)) / math.sqrt(len(x) - 1), mode="r") for x in (one, other)
-    )
+    a, b = _covariance_root(one), _covariance_root(other)
     spread = (a**2).sum() + (b**2).sum() - 2 * np.linalg.norm(a @ b.T, "nuc")
     return max(0.0, float(((one.mean(axis=0) - other.mean(axis=0)) ** 2).sum() + spread))
+
+
+def _covariance_root(vectors: Floats) -> Floats:
+    centred = (vectors - vectors.mean(axis=0)) / math.sqrt(len(vectors) - 1)
+    return np.asarray(np.linalg.qr(centred, mode="r"))
 
 
 def _shuffled(vectors: Vectors) -> Floats:

@@ -20,18 +20,18 @@ _TYPE_NAMES = {int: "a whole number", float: "a number", bool: "true or false", 
 
 
 @functools.cache
-def option_types(cls: type) -> dict[str, Any]:
+def option_types(cls: Any) -> dict[str, Any]:
     hints = typing.get_type_hints(cls)
     names = [each.name for each in dataclasses.fields(cls) if each.init]
     return {name: hints[name] for name in names if name not in ("mode", "state")}
 
 
-def options_of(metric: object) -> dict[str, Any]:
-    return {name: getattr(metric, name) for name in option_types(type(metric))}
+def options_of(metric: Any) -> dict[str, Any]:
+    return {name: getattr(metric, name) for name in option_types(metric.__class__)}
 
 
-def check_types(metric: object) -> None:
-    for name, hint in option_types(type(metric)).items():
+def check_types(metric: Any) -> None:
+    for name, hint in option_types(metric.__class__).items():
         value = getattr(metric, name)
         if isinstance(value, np.generic):  # as a sweep over np.arange gives
             object.__setattr__(metric, name, value := value.item())

@@ -1,0 +1,198 @@
+import csv
+import io
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+from support import RESOURCES, write_jsonl
+
+import koeval
+from koeval.metrics._registry import registered
+
+
+@pytest.fixture
+def data(tmp_path):
+    rows = [
+        {
+            "id": "a",
+            "system": "base",
+            "prediction": "밥은 먹는다",
+            "reference": "밥을 먹는다",
+            "human": 2,
+        },
+        {"id": "b", "system": "base", "prediction": "", "reference": "비가 온다", "human": 0},
+        {
+            "id": "a",
+            "system": "tuned",
+            "prediction": "밥을 먹는다",
+            "reference": "밥을 먹는다",
+            "human": 4,
+        },
+        {
+            "id": "b",
+            "system": "tuned",
+            "prediction": "비가 온다",
+            "reference": "비가 온다",
+            "human": 4,
+        },
+    ]
+    return write_jsonl(tmp_path / "data.jsonl", rows)
+
+
+def test_json_is_one_object_and_warnings_go_to_standard_error(command, data, tmp_path):
+    ran = command(
+        "score",
+        data,
+        "-m",
+        "rouge1",
+        "-m",
+        "distinct9@word",
+        "--mode=word",
+        "--mode=morpheme",
+        "--format=json",
+    )
+    printed = json.loads(ran.out)
+    assert printed["format"] == 1
+    found = [(s["system"], s["metric"], s["mode"], s["n"], s["value"]) for s in printed["scores"]]
+    assert found[:3] == [
+        ("base", "rouge1", "word", 2, 0.25),
+        ("tuned", "rouge1", "word", 2, 1),
+        ("base", "rouge1", "morpheme", 2, 0.375),
+    ]
+    assert found[-1][-1] is None
+    assert {"low", "high", "signature"} <= printed["scores"][0].keys()
+    assert "empty prediction" in printed["warnings"][0] and "empty prediction" in ran.err
+    (saved := tmp_path / "saved.json").write_text(ran.out, encoding="utf-8")
+    assert koeval.load(saved)["base", "rouge1@word"].value == 0.25
+
+
+def test_tables_show_rates_times_100_and_csv_does_not(command, data):
+    arguments = ("compare", data, "-m", "rouge1@word", "--no-intervals")
+    table = command(*arguments).out
+    assert "25.0" in table and "+75.0" in table and "× 100" in table
+    assert "| 25.0 |" in command(*arguments, "--format=markdown").out
+    rows = list(csv.DictReader(io.StringIO(command(*arguments, "--format=csv").out)))
+    assert [(row["value"], row["delta"]) for row in rows] == [("0.25", "0.0"), ("1.0", "0.75")]
+
+
+def test_caps_are_options(command, data):
+    arguments = ("score", data, "-m", "rouge1", "--format=json")
+    assert command(*arguments, "--particle-cap=0").values()["base", "rouge1"] == 0.5
+    assert command(*arguments, "--particle-cap=none").values()["base", "rouge1"] == 0.375
+
+
+def test_files_are_written(command, data, tmp_path):
+    rows, report, saved = (tmp_path / name for name in ("rows.jsonl", "report.html", "all.json"))
+    ran = command(
+        "compare",
+        data,
+        "-m",
+        "wer",
+        "--rows",
+        rows,
+        "--report",
+        report,
+        "--save",
+        saved,
+        "--by",
+        "human",
+    )
+    assert [json.loads(line)["wer"] for line in rows.read_bytes().splitlines()] == [0.5, 1, 0, 0]
+    assert "1 system against base" in report.read_text(encoding="utf-8")
+    assert koeval.load(saved).by("human")["value"].tolist() == [1, 0.5, 0]
+    assert "human" in ran.out
+
+
+@pytest.mark.parametrize(
+    ("gate", "status"),
+    [
+        ("--fail-under=rouge1@word=0.25", 0),
+        ("--fail-under=rouge1@word=0.26", 1),
+        ("--fail-under=rouge1@word:measure=recall=0.3", 1),
+        ("--fail-under=distinct9=0", 1),
+        ("--fail-over=wer=0.75", 0),
+        ("--fail-over=wer=0.7", 1),
+        ("--fail-under=wer=0.5", 2),
+        ("--fail-under=rouge1=25", 2),
+        ("--fail-under=rouge1", 2),
+    ],
+)
+def test_gates(command, data, gate, status):
+    assert command("score", data, "-m", "rouge1@word", gate).status == status
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["-m", "blue"], "Did you mean 'bleu'"),
+        (["--mode", "words"], "Did you mean 'word'"),
+        (["--particle-cap", "many"], "whole number or none"),
+        (["--reference-column", "gold"], "Columns found: 'id'"),
+        (["--references", "absent.txt"], "no file or folder absent.txt"),
+        (["--rows", "rows.doc"], "Cannot tell the format"),
+        (["--report", "absent/report.html"], "no folder absent"),
+        (["--by", "topic"], "Unknown column 'topic'"),
+    ],
+)
+def test_bad_input_exits_2_with_one_line(command, data, arguments, message):
+    ran = command("score", data, *arguments)
+    assert (ran.status, ran.out, ran.err.count("\n")) == (2, "", 1)
+    assert message in ran.err
+
+
+def test_an_input_is_never_overwritten(command, data):
+    before = data.read_bytes()
+    assert command("score", data, "--rows", data).status == 2
+    assert data.read_bytes() == before
+
+
+def test_correlate(command, data):
+    ran = command("correlate", data, "--human", "Human", "-m", "rouge1@word", "--format=json")
+    assert json.loads(ran.out)["correlations"][0]["pearson"] == pytest.approx(1)
+    assert "spearman" in command("correlate", data, "--human", "human", "-m", "wer").out
+
+
+def test_classification_shows_its_confusion_matrix(command, tmp_path):
+    (path := tmp_path / "labels.csv").write_text(
+        "예측,정답\n긍정,긍정\n긍정,부정\n부정,부정\n", "cp949"
+    )
+    lines = [
+        line.split() for line in command("score", path, "--task=classification").out.splitlines()
+    ]
+    assert ["긍정", "1", "0"] in lines and ["부정", "1", "1"] in lines
+
+
+def test_tokenize_marks_what_the_cap_dropped(command):
+    out = command("tokenize", "밥을 먹는다 [bold]\x1b", "--particle-cap=0").out
+    assert "밥 (을) 먹 는다" in out and r"[bold]\x1b" in out
+
+
+def test_explain_lists_edits(command):
+    lines = command("explain", "-m", "wer", "나는 학교로", "나는 학교에").out.splitlines()
+    assert ["substitute", "학교로", "학교에"] in map(str.split, lines)
+
+
+def test_metrics_lists_every_card(command):
+    cards = json.loads(command("metrics", "--format=json").out)
+    assert [card["name"] for card in cards] == [cls.card.name for cls in registered()]
+    assert "lower is better" in command("metrics", "wer").out
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a named pipe and SIGINT")
+def test_ctrl_c_leaves_no_file_and_no_traceback(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    arguments = ["score", pipe, "--rows", tmp_path / "rows.csv"]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "koeval", *arguments],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
+    )
+    with pipe.open("wb") as writer:  # opens once koeval is reading
+        writer.write((RESOURCES / "dialog.jsonl").read_bytes())
+        process.send_signal(signal.SIGINT)
+    _, err = process.communicate(timeout=60)
+    assert process.returncode == 130 and b"Traceback" not in err
+    assert list(tmp_path.iterdir()) == [pipe]

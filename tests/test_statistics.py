@@ -1,0 +1,121 @@
+"""Intervals, paired tests and correlations."""
+
+import math
+
+import numpy as np
+import pytest
+import scipy.stats
+from support import random_corpus, score
+
+import koeval
+from koeval._stats.holm import holm
+
+
+def texts(right):
+    return ["가" if each else "나" for each in right]
+
+
+def test_the_interval_of_a_mean_is_that_of_students_t():
+    right = np.random.default_rng(0).random(400) < 0.5
+    found = score("rouge1@word", texts(right), ["가"] * 400, intervals=True, resamples=20_000)
+    expected = scipy.stats.ttest_1samp(right.astype(float), 0).confidence_interval()
+    assert (found.low, found.high) == pytest.approx(tuple(expected), abs=0.003)
+
+
+def test_pooling_many_rows_keeps_the_width_of_the_interval():
+    right = np.arange(60_000) % 2
+    found = score("rouge1@pretokenized", texts(right), ["가"] * 60_000, intervals=True)
+    assert found.high - found.low == pytest.approx(2 * 1.96 * 0.5 / math.sqrt(60_000), rel=0.1)
+
+
+@pytest.mark.parametrize("spec", ["rouge1@word", "accuracy"])
+def test_copies_in_one_group_add_no_certainty(spec):
+    right = np.random.default_rng(1).random(50) < 0.5
+    once = score(spec, texts(right), ["가"] * 50, intervals=True)
+    tenfold = texts(np.repeat(right, 10)), ["가"] * 500
+    grouped = score(spec, *tenfold, intervals=True, groups=np.repeat(range(50), 10))
+    assert (grouped.low, grouped.high) == pytest.approx((once.low, once.high))
+
+
+def test_the_jackknife_of_twenty_rows_is_the_t_interval():
+    right = np.arange(20) < 9
+    found = score("accuracy", texts(right), ["가"] * 20, intervals=True)
+    expected = scipy.stats.ttest_1samp(right.astype(float), 0).confidence_interval()
+    assert (found.low, found.high) == pytest.approx(tuple(expected))
+
+
+def test_the_seed_fixes_the_interval():
+    lows = [score("bleu@word", *random_corpus(0), intervals=True, seed=s).low for s in (1, 1, 2)]
+    assert lows[0] == lows[1] != lows[2]
+
+
+def test_one_row_has_no_interval():
+    result = koeval.evaluate(["가"], ["가"], ["rouge1"])
+    assert math.isnan(result["rouge1"].low)
+    assert "Too few rows" in result.warnings[0]
+
+
+@pytest.mark.parametrize("spec", ["rouge1@word", "accuracy"])
+def test_the_paired_test_of_right_and_wrong_rows_is_the_sign_test(spec):
+    base, tuned = [0] * 5 + [1] * 95, [1] * 5 + [0] + [1] * 94
+    systems = {"base": texts(base), "tuned": texts(tuned)}
+    found = koeval.compare(systems, ["가"] * 100, [spec], resamples=5000)["tuned", spec]
+    assert found.p_value == pytest.approx(scipy.stats.binomtest(5, 6).pvalue, abs=0.02)
+    assert (found.wins, found.ties, found.losses) == (5, 94, 1)
+    assert found.delta == pytest.approx(0.04)
+    assert found.delta_low < found.delta < found.delta_high
+
+
+def test_a_lower_error_rate_is_a_win():
+    found = koeval.compare({"base": ["나"], "tuned": ["가"]}, ["가"], ["wer"])["tuned", "wer"]
+    assert (found.delta, found.wins, found.losses) == (-1, 1, 0)
+
+
+def test_holm():
+    corrected = holm(np.array([0.04, 0.01, math.nan, 0.03]))
+    assert corrected == pytest.approx([0.06, 0.03, math.nan, 0.06], nan_ok=True)
+
+
+def test_p_values_are_corrected_across_systems():
+    systems = {"base": ["나"] * 40, "one": ["가"] * 40, "two": ["가"] * 40}
+    frame = koeval.compare(systems, ["가"] * 40, ["rouge1@word"], resamples=999).to_frame()
+    assert frame["p_value"].tolist() == pytest.approx([math.nan, 0.002, 0.002], nan_ok=True)
+
+
+def test_a_set_metric_finds_a_real_gap():
+    varied = [f"말{n} 끝{n}" for n in range(60)]
+    comparison = koeval.compare(
+        {"same": ["네 네"] * 60, "varied": varied}, None, ["distinct1@word"]
+    )
+    assert comparison["varied", "distinct1@word"].p_value < 0.001
+
+
+def test_the_baseline_can_be_named_and_one_system_is_too_few():
+    comparison = koeval.compare({"a": ["나"], "b": ["가"]}, ["가"], ["rouge1"], baseline="b")
+    assert (comparison.baseline, comparison["a", "rouge1"].delta) == ("b", -1)
+    with pytest.raises(koeval.InputError, match="two systems"):
+        koeval.compare({"a": ["가"]}, ["가"])
+
+
+def test_correlations_equal_scipy():
+    corpus = random_corpus(5, rows=60)
+    values = koeval.evaluate(*corpus, ["rouge1@word"]).rows["rouge1@word"]
+    human = (values * 4 + np.random.default_rng(0).normal(size=60)).round()
+    human[0] = math.nan
+    table = koeval.correlate(*corpus, ["rouge1@word", "distinct1"], human=human, resamples=200)
+    [found] = table.to_dict("records")
+    stats = scipy.stats
+    for name, oracle in {
+        "pearson": stats.pearsonr,
+        "spearman": stats.spearmanr,
+        "kendall": stats.kendalltau,
+    }.items():
+        assert found[name] == pytest.approx(oracle(values[1:], human[1:]).statistic)
+        assert found[f"{name}_low"] < found[name] < found[f"{name}_high"]
+    warnings = " ".join(table.attrs["warnings"])
+    assert "1 of 60 rows have no rating" in warnings and "distinct1: left out" in warnings
+
+
+def test_a_rating_that_is_no_number_is_named():
+    with pytest.raises(koeval.InputError, match="Row '1' has the rating '3,5'"):
+        koeval.correlate(["가", "나"], ["가", "가"], ["rouge1"], human=["4", "3,5"])
