@@ -12,6 +12,7 @@ from koeval._errors import InputError
 from koeval._run.plan import Job, unmet_need
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.clean import clean
+from koeval._text.contest import MALPYEONG_WORDS
 from koeval._text.patterns import LEFTOVER
 from koeval._text.tokenizer import UNCLEANED_MODES, TextView, Tokenizer
 from koeval.metrics._base import Additive, Note, SetMetric
@@ -92,6 +93,10 @@ def _problems_of_texts(jobs: Sequence[Job], rows: Sequence[Row]) -> Iterator[Pro
         masks["hold decomposed Hangul, which this mode does not compose"] = map(
             _DECOMPOSED.search, texts
         )
+    if any(job.tokenizer.mode == "malpyeong" for job in jobs):
+        longest = (max(len(t.split()) for t in (row.prediction, *row.references)) for row in rows)
+        problem = f"are truncated to {MALPYEONG_WORDS:,} words, as the contest does"
+        masks[problem] = (words > MALPYEONG_WORDS for words in longest)
     for text, mask in masks.items():
         if found := [place for place, hit in enumerate(mask) if hit]:
             yield Problem("", text, np.array(found))

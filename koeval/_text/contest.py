@@ -8,7 +8,7 @@ from koeval._text.surface import SurfaceMode, Token
 
 _FILTERED_OUT = re.compile(r"[^A-Za-z0-9가-힣]")
 _UNPARSABLE = re.compile(r"[\x00\ud800-\udfff]")  # MeCab would stop at these, or fail
-_MALPYEONG_WORDS = 1000
+MALPYEONG_WORDS = 1000
 
 
 def _unfiltered(text: str) -> list[str]:
@@ -20,7 +20,7 @@ def _filtered(text: str) -> list[str]:
 
 
 def _cut_and_filtered(text: str) -> list[str]:
-    return _filtered(" ".join(text.split()[:_MALPYEONG_WORDS]))
+    return _filtered(" ".join(text.split()[:MALPYEONG_WORDS]))
 
 
 def _mode(forms: Callable[[str], list[str]]) -> SurfaceMode:
@@ -28,7 +28,7 @@ def _mode(forms: Callable[[str], list[str]]) -> SurfaceMode:
         tokens = []
         folded, end = text.lower(), 0
         for form in forms(text):
-            start = max(end, folded.find(form.lower(), end))
+            start = min(max(end, folded.find(form.lower(), end)), len(text))
             end = min(start + len(form), len(text))
             tokens.append(Token(form, start, end))
         return tokens

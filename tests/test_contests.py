@@ -1,0 +1,76 @@
+import re
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import sacrebleu
+from nltk.translate.bleu_score import sentence_bleu
+from rouge_score.rouge_scorer import RougeScorer
+from sacrebleu.tokenizers.tokenizer_ko_mecab import TokenizerKoMecab
+from support import example_pairs, examples
+
+import koeval
+
+MECAB = TokenizerKoMecab()
+AWKWARD = [
+    "ＡＩ와 AI, 3.5%!",
+    " 美\u3000금리\xa0인상 ",
+    "",
+    "#Person1#은\n웃었다",
+    "😀 ㅋㅋ\u200b끝",
+]
+
+
+def corpus():
+    predictions, references = example_pairs()
+    return predictions + AWKWARD, references + [["AI와 美 금리 3.5%", "#Person1#은 웃었다"]] * 5
+
+
+def values(profile, predictions, references):
+    result = koeval.evaluate(predictions, references, profile=profile, intervals=False)
+    return [score.value for score in result.scores]
+
+
+def test_bleu_equals_sacrebleu_with_ko_mecab():
+    replies = [row["prediction"] for row in examples("dialog")]
+    for predictions, references in (corpus(), (replies, [[each] for each in replies[::-1]])):
+        slots = list(zip(*references, strict=True))
+        theirs = sacrebleu.corpus_bleu(predictions, slots, tokenize="ko-mecab").score / 100
+        assert values("sacrebleu-ko-mecab", predictions, references) == pytest.approx(
+            [theirs], abs=1e-9
+        )
+
+
+def test_dacon_is_rouge_on_filtered_mecab_tokens():
+    def tokenize(text):
+        return MECAB(re.sub("[^A-Za-z0-9가-힣]", " ", text.lower())).split()
+
+    kinds = ["rouge1", "rouge2", "rougeL"]
+    scorer = RougeScorer(kinds, tokenizer=SimpleNamespace(tokenize=tokenize))
+    predictions, references = corpus()
+    first = [each[0] for each in references]
+    rows = list(map(scorer.score, first, predictions))
+    expected = [np.mean([row[kind].fmeasure for row in rows]) for kind in kinds]
+    assert values("dacon", predictions, first) == pytest.approx(expected, abs=1e-9)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_malpyeong_bleu_is_averaged_over_references_and_then_rows():
+    rows = [
+        np.mean([sentence_bleu([MECAB(r).split()], MECAB(p).split(), [1]) for r in references])
+        for p, references in zip(*corpus(), strict=True)
+    ]
+    assert values("malpyeong", *corpus())[1] == pytest.approx(np.mean(rows), abs=1e-9)
+
+
+def test_malpyeong_rouge_pools_references():
+    assert (
+        values("malpyeong", ["사과 포도"], [["사과 포도", "사과 수박 참외 딸기 감자 양파"]])[0]
+        == 0.5
+    )
+
+
+def test_malpyeong_keeps_a_thousand_words_and_says_so():
+    result = koeval.evaluate(["사과 " * 1000 + "포도"], ["사과 " * 1000], profile="malpyeong")
+    assert result.scores[0].value == 1
+    assert "truncated to 1,000 words" in result.warnings[0]
