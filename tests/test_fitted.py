@@ -90,7 +90,7 @@ def test_kneser_ney_equals_nltk(tmp_path, order):
     training = [each[0] for each in random_corpus(0, rows=40)[1]]
     texts = [each[0] for each in random_corpus(1, rows=10)[1]] + ["처음 보는 말"]
     oracle = nltk.lm.models.InterpolatedLanguageModel(
-        WithOneUnknown, order, params={"discount": 0.75}
+        WithOneUnknown, order, params={"discount": 0.75, "order": order}
     )
     full = [list(nltk.ngrams(padded(text), order)) for text in training]
     oracle.fit(

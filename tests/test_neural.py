@@ -165,7 +165,7 @@ def trained(tmp_path_factory):
     frame = pd.DataFrame(
         {"prediction": predictions, "reference": references * 2, "점수": [5] * 30 + [1] * 30}
     )
-    spec = f"bleurt:model={folder / 'base'},epochs=6,learning_rate=0.001"
+    spec = f"bleurt:model={folder / 'base'},epochs=6,batch_size=4,holdout=0.3"
     return folder / "out", koeval.fit(spec, frame, folder / "out", human="점수")
 
 

@@ -76,6 +76,7 @@ class Pretrained:
 
 def load(name: str | os.PathLike[str], kind: str, layers: int | None = None) -> Pretrained:
     """`layers` keeps only so many of an encoder's."""
+    import_extra("torch", "neural")
     files = sorted(Path(name).iterdir()) if os.path.isdir(name) else []  # noqa: PTH112 - any name
     version = tuple((file.name, file.stat().st_mtime_ns) for file in files)
     with _loading:
