@@ -37,11 +37,21 @@ def test_copies_in_one_group_add_no_certainty(spec):
     assert (grouped.low, grouped.high) == pytest.approx((once.low, once.high))
 
 
-def test_the_jackknife_of_twenty_rows_is_the_t_interval():
-    right = np.arange(20) < 9
-    found = score("accuracy", texts(right), ["가"] * 20, intervals=True)
-    expected = scipy.stats.ttest_1samp(right.astype(float), 0).confidence_interval()
-    assert (found.low, found.high) == pytest.approx(tuple(expected))
+def test_the_jackknife_of_a_rate_is_the_t_interval_on_the_arcsine_scale():
+    found = score("accuracy", texts(np.arange(20) < 17), ["가"] * 20, intervals=True)
+    margin = scipy.stats.t.ppf(0.975, 19) / (2 * math.sqrt(19))
+    expected = np.sin(math.asin(math.sqrt(17 / 20)) + np.array([-margin, margin])) ** 2
+    assert [found.low, found.high] == pytest.approx(expected)
+
+
+def test_the_jackknife_of_a_sum_is_the_t_interval():
+    lengths = np.arange(20) % 7
+    replies = [" ".join(f"말{row}-{n}" for n in range(size)) for row, size in enumerate(lengths)]
+    found = score("unique1@word", replies, intervals=True)
+    margin = scipy.stats.t.ppf(0.975, 19) * math.sqrt(19) * lengths.std()
+    assert [found.low, found.high] == pytest.approx(
+        [lengths.sum() - margin, lengths.sum() + margin]
+    )
 
 
 def test_the_seed_fixes_the_interval():

@@ -35,8 +35,11 @@ class Resampled:
         return self._measured.by_system[self._system, job.key].value
 
     def interval(self, job: Job) -> Interval:
-        low, high = self._interval(job, self.value(job), self._replicates_of(job))
         lowest, highest = job.metric.describe().range
+        if isinstance(job.metric, Additive) or (lowest, highest) != (0, 1):
+            low, high = self._interval(job, self.value(job), self._replicates_of(job))
+        else:
+            low, high = jackknife.rate_interval(self.value(job), self._replicates_of(job))
         return float(np.clip(low, lowest, highest)), float(np.clip(high, lowest, highest))
 
     def difference_interval(self, job: Job, baseline: "Resampled") -> Interval:

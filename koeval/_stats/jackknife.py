@@ -19,6 +19,17 @@ def interval(value: float, left_out: Floats) -> tuple[float, float]:
     return value - margin, value + margin
 
 
+def rate_interval(value: float, left_out: Floats) -> tuple[float, float]:
+    """On the arcsine scale: near 0 or 1 a rate spreads less, and mostly away from that end."""
+    low, high = interval(value, left_out)
+    if not 0 < value < 1:
+        return low, high
+    margin = (high - value) / (2 * math.sqrt(value * (1 - value)))
+    angles = np.clip(math.asin(math.sqrt(value)) + np.array([-margin, margin]), 0, math.pi / 2)
+    low, high = np.sin(angles) ** 2
+    return float(min(low, value)), float(max(high, value))
+
+
 def p_value(difference: float, left_out: Floats) -> float:
     """Two-sided, from the differences with each group left out."""
     from scipy.special import stdtr
