@@ -70,6 +70,8 @@ class Reading:
         """From one morpheme to the end of the written word that holds another."""
         rest = _REST_OF_WORD.match(self.text, self.ends[last])
         assert rest
+        if first and self.tags[first - 1] == "XPN":  # 재활용, not 활용
+            first -= 1
         return self.starts[first], rest.end()
 
     def words(self, first: int, last: int) -> str:
