@@ -140,6 +140,10 @@ def test_a_line_separator_is_no_line_end_and_a_blank_line_is_an_empty_text(file,
     assert lines["references"][2] == ["셋", "삼"]
 
 
+def test_a_header_in_a_file_of_lines_gives_a_warning(file):
+    assert "read as a text" in koeval.read(file("a.txt", "예측\n비\n")).attrs["warnings"][0]
+
+
 def test_quotes_in_an_unquoted_tsv_are_text(file):
     path = file("a.tsv", 'id\tprediction\n1\t"안녕\n2\t"네" 했다\n3\t끝"\n')
     assert koeval.read(path)["prediction"].tolist() == ['"안녕', '"네" 했다', '끝"']
@@ -224,6 +228,7 @@ def test_a_document_column_becomes_the_group(file):
         ("a.csv", "", "is empty"),
         ("a.csv", "id,prediction\n", "no rows"),
         ("a.csv", "id,내용물\n1,비\n", "Columns found: 'id', '내용물'"),
+        ("a.csv", "reference,label\n비,0\n", "no column of predictions"),
         ("a.csv", "summary,answer\n비,눈\n", "could be in any of"),
         ("a.csv", "id,prediction,prediction\n1,비,눈\n", "more than one column"),
         ("a.csv", "id,prediction\n1,비\n2,네, 좋아요\n", "line 3 has 3 cells"),

@@ -33,6 +33,8 @@ def find_columns(
     predictions: list[str] = []
     references: list[str] = []
     if holds == "predictions":
+        if finder.usual(names.REFERENCE, numbered=True):  # then a label is a category, no answer
+            finder.taken.update(finder.usual(names.LABEL))
         predictions = finder.named(layout.prediction, required=True) or finder.one_text(
             "prediction", names.PREDICTION, names.EITHER, names.LAST_RESORT
         )
@@ -81,10 +83,10 @@ class _Finder:
         return [p if p in self._record else spelled.get(names.plain(p), p) for p in present]
 
     def single(self, given: str | None, usual: Sequence[str]) -> str | None:
-        return next(iter(self.named([given] if given else []) or self._usual(usual)), None)
+        return next(iter(self.named([given] if given else []) or self.usual(usual)), None)
 
     def one_text(self, part: str, *tiers: Sequence[str]) -> list[str]:
-        found = next(filter(None, (self._usual(tier, numbered=True) for tier in tiers)), [])
+        found = next(filter(None, (self.usual(tier, numbered=True) for tier in tiers)), [])
         if len(found) > 1:
             raise self._ambiguous(part, found)
         if not found:
@@ -92,7 +94,7 @@ class _Finder:
         return self._first_abstract(found)
 
     def references(self, *tiers: Sequence[str]) -> list[str]:
-        found = next(filter(None, (self._usual(tier, numbered=True) for tier in tiers)), [])
+        found = next(filter(None, (self.usual(tier, numbered=True) for tier in tiers)), [])
         if len(set(map(names.unnumbered, found))) > 1:
             raise self._ambiguous("reference", found)
         return self._first_abstract(found)
@@ -107,7 +109,7 @@ class _Finder:
             f"Say which with --{part}-column."
         )
 
-    def _usual(self, usual: Sequence[str], *, numbered: bool = False) -> list[str]:
+    def usual(self, usual: Sequence[str], *, numbered: bool = False) -> list[str]:
         """The columns with these names, in the order of the names."""
         spelling = names.unnumbered if numbered else names.plain
         spelled = {column: spelling(column) for column in self._record}

@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from koeval._errors import InputError
-from koeval._input import grids
+from koeval._input import grids, names
 from koeval._input.layout import LINE, Layout, Records
 from koeval._limits import MAX_ROW_CHARACTERS
 from koeval._textfile import open_text
@@ -32,6 +32,8 @@ def read_lines(path: Path, name: str, layout: Layout, warnings: list[str]) -> Re
     """Only a line feed ends a line, as for wc -l; a carriage return does if there is none."""
     with open_text(path, layout.encoding, newline="\n") as file:
         for number, line in enumerate(file, 1):
+            if number == 1 and len(line) < 30 and names.is_text_column(line):
+                warnings.append(f"{name} starts with {line.strip()!r}, which is read as a text.")
             old_mac = number == 1 and not line.endswith("\n")
             for part in line.removesuffix("\r").split("\r") if old_mac else [line.rstrip("\r\n")]:
                 yield f"line {number}", {LINE: part}

@@ -77,10 +77,25 @@ class Pretrained:
 def load(name: str | os.PathLike[str], kind: str, layers: int | None = None) -> Pretrained:
     """`layers` keeps only so many of an encoder's."""
     import_extra("torch", "neural")
-    files = sorted(Path(name).iterdir()) if os.path.isdir(name) else []  # noqa: PTH112 - any name
-    version = tuple((file.name, file.stat().st_mtime_ns) for file in files)
     with _loading:
-        return _cached(str(name), kind, layers, version)
+        return _cached(str(name), kind, layers, _version(name))
+
+
+def depth(name: str | os.PathLike[str]) -> int:
+    return _cached_depth(str(name), _version(name))
+
+
+def _version(name: str | os.PathLike[str]) -> object:
+    """Changes when a local folder does, so that a model trained anew is loaded anew."""
+    files = sorted(Path(name).iterdir()) if os.path.isdir(name) else []  # noqa: PTH112 - any name
+    return tuple((file.name, file.stat().st_mtime_ns) for file in files)
+
+
+@functools.lru_cache(maxsize=_LOADED_AT_ONCE)
+def _cached_depth(name: str, version: object) -> int:
+    config = _configuration(name)
+    _require_kind(name, "an encoder", config, is_training=False)
+    return int(config.num_hidden_layers)
 
 
 @functools.lru_cache(maxsize=_LOADED_AT_ONCE)
@@ -113,7 +128,7 @@ def load_afresh(name: str, kind: str, **changes: object) -> tuple[Pretrained, li
     """The model, and the names of the weights that the checkpoint lacks."""
     torch = import_extra("torch", "neural")
     transformers = import_extra("transformers", "neural")
-    config = configuration(name)
+    config = _configuration(name)
     _require_kind(name, kind, config, is_training="num_labels" in changes)
     config.update(changes)
     with _one_line_errors(name):
@@ -134,7 +149,7 @@ def load_afresh(name: str, kind: str, **changes: object) -> tuple[Pretrained, li
     return loaded, sorted(found["missing_keys"])
 
 
-def configuration(name: str | os.PathLike[str]) -> Any:
+def _configuration(name: str | os.PathLike[str]) -> Any:
     import_extra("torch", "neural")
     transformers = import_extra("transformers", "neural")
     if str(name).startswith((".", "/", "~")) and not os.path.isdir(name):  # noqa: PTH112

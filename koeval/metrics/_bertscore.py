@@ -58,7 +58,7 @@ class BertScore(RowMean):
         return self.rescale or self.baseline is not None
 
     def prepare(self, corpus: Callable[[], Batch]) -> _Prepared:
-        depth = pretrained.configuration(self.model).num_hidden_layers
+        depth = pretrained.depth(self.model)
         layer = math.ceil(0.75 * depth) if self.layer is None else self.layer
         require_whole_number("layer", layer, 1, depth)
         encoder = pretrained.load(self.model, ENCODER, layer)
