@@ -26,9 +26,7 @@ def cost(spec, rows, cache):
     def work():
         return run(Corpus(rows), Settings(metrics=[spec]), cache).by_system
 
-    tracemalloc.start()
-    work()  # also fills the cache, and loads any model
-    tracemalloc.stop()
+    work()  # fills the cache, and loads any model
     start = time.process_time()
     work()
     seconds = time.process_time() - start
@@ -58,6 +56,10 @@ if __name__ == "__main__":
         (short, long, looping), peaks = zip(
             *(cost(spec, rows, cache) for rows in corpora), strict=True
         )
-        print(
-            f"| {spec} | {1000 * short:.0f} | {long / short:.1f}x | {looping:.2f} | {max(peaks):.0f} |"
-        )
+        cells = [
+            f"{1000 * short:.0f}",
+            f"{long / short:.1f}x",
+            f"{looping:.2f}",
+            f"{max(peaks):.0f}",
+        ]
+        print("|", " | ".join([spec, *cells]), "|")

@@ -16,6 +16,7 @@ from koeval._input.cells import as_name
 from koeval._input.files import read_corpus, system_names
 from koeval._input.layout import Layout
 from koeval._input.lists import corpus_of_lists
+from koeval._input.names import would_take_a_part
 from koeval._input.tables import Origin
 from koeval._output.storage import read_record
 from koeval._record import as_frame
@@ -25,6 +26,7 @@ from koeval._run.engine import run
 from koeval._run.pairing import paired
 from koeval._run.plan import wants_labels
 from koeval._run.settings import Options, Settings
+from koeval._text.checks import one_or_more
 from koeval._text.tokenizer import TextView
 from koeval.metrics._base import Metric, Note
 from koeval.metrics._batch import Batch
@@ -53,7 +55,7 @@ def evaluate(
 
     `references[i]` is one text or a list of texts for `predictions[i]`. `metrics` are specs such
     as "rouge1@word", or metric objects. `ids` name the rows, `groups` say which rows share a
-    document, and `columns` holds anything else to keep beside them.
+    document, and `columns` holds anything else to keep: a list by name, or one for each system.
 
     Options: `task`, `profile`, `mode` (one or several), the keywords of `Tokenizer`, `intervals`,
     `resamples`, `seed`, `executor` and `chunk_size`.
@@ -97,7 +99,7 @@ def correlate(
     references: Any = None,
     metrics: Metrics = None,
     *,
-    human: str | Iterable[float],
+    human: str | Iterable[float] | Mapping[str, Iterable[float]],
     sources: Any = None,
     ids: Column = None,
     groups: Column = None,
@@ -106,12 +108,15 @@ def correlate(
 ) -> pd.DataFrame:
     """Pearson, Spearman and Kendall correlations of each metric's row values with `human`.
 
-    `human` is a list of ratings, or the name of their column. The other arguments are those of
+    `human` is a list of ratings, such a list for each system, or the name of their column.
+    The other arguments are those of
     `evaluate`. Warnings are in the frame's `attrs["warnings"]`.
     """
     settings = Settings.of(metrics, options)
     if not isinstance(human, str):
-        columns, human = {**(columns or {}), _HUMAN: human}, _HUMAN
+        if isinstance(predictions, Mapping) and not isinstance(human, Mapping):
+            raise InputError("With predictions by system, give the ratings by system too.")
+        columns, human = {**({} if columns is None else columns), _HUMAN: human}, _HUMAN
     corpus = _corpus(predictions, references, settings, sources, ids, groups, columns)
     return correlate_corpus(corpus, settings, human)
 
@@ -173,8 +178,8 @@ def read(
 ) -> pd.DataFrame:
     """Read files, folders or data frames as the command does, into one frame for `evaluate`."""
     layout = Layout(
-        prediction=_several(prediction_column),
-        reference=_several(reference_column),
+        prediction=one_or_more(prediction_column),
+        reference=one_or_more(reference_column),
         source=source_column,
         id=id_column,
         system=system_column,
@@ -183,8 +188,11 @@ def read(
         sheet=sheet,
         encoding=encoding,
     )
-    corpus = read_corpus(system_names(files), _several(references), sources, layout)
-    frame = as_frame(input_columns(list(corpus.rows)))
+    corpus = read_corpus(system_names(files), one_or_more(references), sources, layout)
+    rows = list(corpus.rows)
+    # `evaluate` finds columns by name again, and must find the same ones.
+    rivals = {name for row in rows for name in row.extras}
+    frame = as_frame(input_columns(rows, list(filter(would_take_a_part, rivals))))
     frame.attrs["warnings"] = corpus.warnings
     return frame
 
@@ -193,10 +201,6 @@ def load(path: str | PathLike[str]) -> Result:
     """Open a result that `save`, `--save` or `--format json` wrote."""
     record = read_record(path)
     return Result(record) if record.baseline is None else Comparison(record)
-
-
-def _several(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [value]
 
 
 def _is_table(value: object) -> bool:

@@ -9,7 +9,7 @@ from typing import TextIO
 
 import charset_normalizer
 
-from koeval._errors import InputError
+from koeval._errors import InputError, shortened
 
 _SAMPLE_BYTES = 1 << 20
 
@@ -19,6 +19,8 @@ def open_text(
     path: str | PathLike[str], encoding: str | None = None, newline: str | None = None
 ) -> Iterator[TextIO]:
     """Open a file for reading. Whatever stops that, then or later, becomes an InputError."""
+    if not isinstance(path, str | PathLike) or "\0" in str(path):
+        raise InputError(f"{shortened(path)} is not the path of a file.")
     path = Path(path)
     try:
         if path.is_file() and not path.stat().st_size:

@@ -196,3 +196,34 @@ def test_ctrl_c_leaves_no_file_and_no_traceback(tmp_path):
     _, err = process.communicate(timeout=60)
     assert process.returncode == 130 and b"Traceback" not in err
     assert list(tmp_path.iterdir()) == [pipe]
+
+
+@pytest.mark.parametrize("column", ["doc_id", "model", "label"])
+def test_slicing_by_a_column_leaves_it_its_part(command, tmp_path, column):
+    rows = [
+        {"doc_id": n // 5, "model": name, "prediction": n // 5 % size, "label": 0}
+        for name, size in (("a", 2), ("b", 3))
+        for n in range(30)
+    ]
+    arguments = ("compare", write_jsonl(tmp_path / "a.jsonl", rows), "-m", "wer", "--format=json")
+    plain, sliced = (json.loads(command(*arguments, *more).out) for more in ([], ["--by", column]))
+    assert sliced["scores"] == plain["scores"]
+    assert "(none)" not in str(sliced["slices"])
+
+
+def test_a_gate_holds_in_every_mode_and_keeps_the_usual_metrics(command, data):
+    modes = ("--mode=word", "--mode=morpheme")
+    assert (
+        command("score", data, "-m", "rouge1@word", *modes, "--fail-under=rouge1=0.3").status == 1
+    )
+    assert ("base", "bleu") in command("score", data, "--fail-over=wer=1", "--format=json").values()
+
+
+def test_no_output_replaces_a_model_or_a_file_of_the_input_folder(command, data, tmp_path):
+    command("fit", "ngram@word", data, "-o", model := tmp_path / "model.json")
+    for arguments in (
+        ("score", data, "-m", f"perplexity:model={model}", "--save", model),
+        ("score", tmp_path, "--rows", data),
+        ("fit", "adversarial", model, "--fakes", data, "-o", data),
+    ):
+        assert "would replace an input" in command(*arguments).err

@@ -140,3 +140,25 @@ def test_without_torch_a_neural_metric_gives_the_install_command(monkeypatch, sp
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(InputError, match=re.escape('pip install ".[neural]"')):
         score(spec, *PAIR)
+
+
+def test_columns_may_differ_by_system_and_hold_arrays(tmp_path):
+    logprobs = {"a": [np.log([1 / 2])], "b": [np.log([1 / 8, 1 / 2])]}
+    spec = "perplexity:logprobs=lp"
+    comparison = koeval.compare({"a": ["가"], "b": ["나"]}, None, [spec], columns={"lp": logprobs})
+    assert comparison["b", spec].delta == pytest.approx(2)
+    comparison.save(tmp_path / "all.xlsx")
+    assert len(koeval.evaluate(*PAIR, columns=pd.DataFrame({"k": [1, 2]})).by("k")) == 10
+
+
+def test_ratings_of_several_systems_come_by_system():
+    systems = {"a": ["가", "나"], "b": ["나", "가"]}
+    with pytest.raises(InputError, match="by system"):
+        koeval.correlate(systems, ["가"] * 2, ["wer"], human=[1, 0])
+    table = koeval.correlate(systems, ["가"] * 2, ["wer"], human={"a": [1, 0], "b": [0, 1]})
+    assert table["pearson"][0] == pytest.approx(-1)
+
+
+def test_a_numeric_column_with_a_gap_is_cut_into_quarters():
+    result = koeval.evaluate(["가"] * 41, ["가"] * 41, ["wer"], columns={"k": [*range(40), None]})
+    assert result.by("k")["slice"].tolist() == ["0–9", "10–19", "20–29", "30–39", "(none)"]

@@ -95,8 +95,8 @@ def test_kneser_ney_equals_nltk(tmp_path, order):
     full = [list(nltk.ngrams(padded(text), order)) for text in training]
     oracle.fit(
         [[g[n:] for g in grams for n in range(order)] for grams in full],
-        sum(map(padded, training), []),
-    )  # noqa: RUF017
+        [token for text in training for token in padded(text)],
+    )
     expected = oracle.perplexity([g for text in texts for g in nltk.ngrams(padded(text), order)])
 
     koeval.fit(f"ngram@pretokenized:order={order}", training, model := tmp_path / "lm.json")

@@ -302,3 +302,92 @@ def test_a_file_that_changes_encoding_late_is_refused(tmp_path):
 def test_a_file_larger_than_the_sample_that_tells_its_encoding(file, encoding):
     path = file("a.txt", ("비가 온다 " * 100 + "\n") * 1500, encoding)
     assert set(koeval.read(path)["prediction"]) == {"비가 온다 " * 100}
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("fname,summary,model_summary\n1,비,눈\n", "could be in any of 'summary', 'model_summary'"),
+        ("text,target,pred_text\n원문,비,눈\n", "could be in any of 'text', 'pred_text'"),
+        ("system,model,prediction\n친절하게 답하라,가,비\n", "the system could be in any of"),
+    ],
+)
+def test_a_vague_name_does_not_win_over_a_likelier_column(file, content, message):
+    with pytest.raises(InputError, match=message):
+        koeval.read(file("a.csv", content))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("Q,A,label\n뭐 해,그냥 있어,0\n", "'label' is read as the prediction, and not 'Q', 'A'"),
+        ("A,label,pred\n그냥 있어,0,그냥\n", "'label' is read as the reference, and not 'A'"),
+        ("source,document,pred\n신문,비가 많이 왔다,비\n", "'document' is read as the source"),
+    ],
+)
+def test_a_guess_between_columns_is_said(file, content, message):
+    assert message in koeval.read(file("a.csv", content)).attrs["warnings"][0]
+
+
+def test_signs_that_rows_do_not_line_up(file):
+    a, b = file("a.csv", "qid,pred\n1,비\n2,눈\n"), file("b.csv", "qid,pred\n2,눈\n1,비\n")
+    with pytest.raises(InputError, match="differ in qid"):
+        koeval.compare(koeval.read(a, b, references=file("gold.txt", "비\n눈\n")))
+    ours, theirs = (
+        file("c.csv", "id,source,pred\n1,가,비\n"),
+        file("d.csv", "id,source,ref\n1,나,비\n"),
+    )
+    assert "differ in source" in koeval.read(ours, references=theirs).attrs["warnings"][0]
+    frame = pd.DataFrame({"pred": ["비", "눈"]})[::-1]
+    for shuffled in (frame, file("e.csv", frame.to_csv())):
+        [warning] = koeval.read(shuffled, references=file("gold.txt", "비\n눈\n")).attrs["warnings"]
+        assert "index is out of order" in warning
+
+
+def test_a_sentence_is_not_taken_for_a_header(file):
+    assert len(koeval.read(file("a.txt", "좋은 아침\n질문, 답변\n네, 맞아요\n"))) == 3
+
+
+def test_a_wrapper_may_have_a_summary_of_its_own(file):
+    assert_clean(file("a.json", {"summary": "셋째 실험", "results": RECORDS}))
+
+
+def test_the_columns_named_to_read_are_the_ones_scored(file):
+    path = file("a.csv", "pred1,pred2,references1,references2\n비,눈,해,비\n")
+    frame = koeval.read(
+        path, prediction_column="pred1", reference_column="references1", references=None
+    )
+    assert koeval.evaluate(frame, metrics=["wer"])["wer"].value == 1
+
+
+def test_json_numbers_are_text_in_an_id_and_numbers_elsewhere(file):
+    frame = koeval.read(
+        file("a.jsonl", '{"id": 1.10, "prediction": 1e5, "human": 100, "p": [0.5]}')
+    )
+    assert frame.iloc[0].tolist() == ["a", "1.10", "1e5", 100, [0.5]]
+
+
+def test_a_task_of_writing_lists_keeps_both_cells_whole(file):
+    cell = '["서울", "부산"]'
+    assert koeval.read(file("a.csv", as_csv([HEADER, ["1", cell, cell]])))["references"][0] == [
+        cell
+    ]
+
+
+def test_a_file_of_sources_leaves_the_references_where_they_are(file):
+    frame = koeval.read(
+        file("a.csv", "prediction,summary\n비,눈\n"), sources=file("s.txt", "원문\n")
+    )
+    assert frame.iloc[0].tolist() == ["a", "1", "비", ["눈"], "원문"]
+
+
+def test_true_is_the_label_1(file):
+    path = file("a.json", [{"pred": True, "label": 1}, {"pred": False, "label": 0}])
+    assert koeval.evaluate(path, metrics=["accuracy"])["accuracy"].value == 1
+
+
+def test_a_missing_source_is_an_empty_one(file):
+    path = file("a.json", [{"pred": "비", "source": None}, {"pred": "비", "source": "비"}])
+    result = koeval.evaluate(path, metrics=["copied"])
+    assert result["copied"].value == 1
+    assert "1 of 2 rows have an empty source" in result.warnings[0]

@@ -49,6 +49,14 @@ def test_compute_metrics_keeps_masks_and_leaves_the_arrays_alone(tokenizer):
 def test_a_bad_spec_fails_before_training():
     with pytest.raises(koeval.InputError, match="Did you mean"):
         compute_metrics(None, ["rouge1@wrd"])
+    for spec in ("compression", "meteor:synonyms=absent.txt"):
+        with pytest.raises(koeval.InputError):
+            compute_metrics(None, [spec])
+
+
+def test_a_text_ends_at_its_end_token_but_may_begin_with_one(tokenizer):
+    compute = compute_metrics(tokenizer, ["rouge1@word"])
+    assert compute(([[1, 8, 9, 1, 6, 7]], [[8, 9, 1]])) == {"rouge1_word": 1}
 
 
 @pytest.mark.neural
@@ -107,7 +115,7 @@ def test_rewards_are_row_values_with_higher_better(analysed):
     for _ in range(2):
         assert reward(["밥은 먹는다", ""], ["밥을 먹는다"] * 2) == [0.75, 0]
     assert analysed.count("밥을 먹는다") == 1
-    assert Reward("wer")(["가 나"], ["가 다"]) == [-0.5]
+    assert Reward("wer")(prompts=["?"], completions=["가 나"], reference=["가 다"]) == [-0.5]
     with pytest.raises(koeval.InputError, match="each row a value"):
         Reward("distinct1")(["가"])
     with pytest.raises(koeval.InputError, match=r"predictions\[0\] has no wer"):

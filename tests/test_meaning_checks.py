@@ -260,5 +260,7 @@ def test_no_word_is_its_own_opposite_or_in_two_groups_of_synonyms():
 
 
 def test_a_flagged_word_keeps_its_prefix():
-    notes = koeval.explain("재활용 업체가 공장을 샀다", "공장이 재활용 업체를 샀다", "role_swap").notes
+    notes = koeval.explain(
+        "재활용 업체가 공장을 샀다", "공장이 재활용 업체를 샀다", "role_swap"
+    ).notes
     assert [note.text for note in notes] == ["재활용 업체가", "공장을"]

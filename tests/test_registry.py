@@ -48,7 +48,7 @@ ROWS.append({"prediction": "", "references": ["비가 온다"], "source": "날�
 def run(metric, rows=ROWS, change=str, systems=("one",), **options):
     most = 1 if metric.card.family == "label" else None
     references = [list(map(change, row["references"][:most])) for row in rows]
-    predictions = dict.fromkeys(systems, [change(row["prediction"]) for row in rows])
+    predictions = {name: [change(row["prediction"]) for row in rows] for name in systems}
     call = koeval.compare if len(systems) > 1 else koeval.evaluate
     sources = [change(row["source"]) for row in rows]
     return call(predictions, references, [metric], sources=sources, resamples=50, **options)

@@ -140,6 +140,7 @@ def test_the_cache_forgets_the_oldest_when_full(monkeypatch, analysed):
         ({"ending_cap": 1.5}, "ending_cap"),
         ({"cap_by": "forms"}, "Did you mean 'form'"),
         ({"user_dictionary": "absent.txt"}, "absent.txt"),
+        ({"user_dictionary": RESOURCES / "synonyms.jsonl"}, "line 1 needs a word, a tab"),
     ],
 )
 def test_bad_options(options, message):

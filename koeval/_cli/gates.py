@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from koeval._errors import InputError, shortened
 from koeval._record import Score
-from koeval.metrics._spec import request
+from koeval.metrics._spec import request, with_mode
 
 
 class Gate(NamedTuple):
@@ -24,7 +24,10 @@ def failures(gates: list[Gate], scores: list[Score]) -> Iterator[str]:
     for spec, side, limit in gates:
         for score in scores:
             passes = score.value >= limit if side == "under" else score.value <= limit
-            if spec in (score.metric, score.key) and not passes:
+            if (
+                score.key in (spec, with_mode(spec, request(spec).metric.mode or score.mode))
+                and not passes
+            ):
                 value = f"{score.value:.6g}"
                 yield f"Failed: {score.key} of {score.system} is {value}, {side} {limit:g}."
 

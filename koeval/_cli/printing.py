@@ -30,6 +30,8 @@ def scores(
         document["slices"] = {name: table.to_dict("records") for name, table in slices.items()}
     _print(format, document, record.frame(), grids, notes)
     warn(record.warnings)
+    if slices and format is Format.csv:
+        warn(["CSV holds one table, so the slices are left out. Use another format."])
 
 
 def correlations(table: pd.DataFrame, format: Format) -> None:

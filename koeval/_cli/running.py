@@ -1,5 +1,6 @@
 """From a command's options to a run, and from its result to files and the exit status."""
 
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -36,12 +37,13 @@ def score(
     baseline: str | None = None,
 ) -> None:
     limits = gates.parse(output.fail_under or [], output.fail_over or [])
-    _check_targets(output, [*files, *(inputs.references or []), inputs.sources or ""])
+    read = _paths_read(files, inputs, tokenizer, run.metric or [])
+    _check_targets(output, read)
     corpus = corpus_of(files, inputs, keep=output.by or ())
     if output.rows or output.report or output.save or output.by:  # these need the texts again
         corpus.rows = list(corpus.rows)
-    with _settings(run, tokenizer, [gate.spec for gate in limits]) as settings:
-        settings = replace(settings, slices=output.by or ())
+    with _settings(run, tokenizer) as settings:
+        settings = replace(settings, slices=output.by or (), also=[gate.spec for gate in limits])
         result: Result
         if compared:
             result = compare_corpus(corpus, settings, baseline)
@@ -90,7 +92,7 @@ def fit(
         human=human,
         fakes=None if fakes is None else read_texts(fakes, holds="predictions"),
     )
-    _require_free(output, {Path(name).resolve() for name in files})
+    _require_free(output, _paths_read([*files, fakes or ""], inputs, tokenizer, [spec]))
     summary = fit_data(spec, data, output, tokenizer.keywords())
     printing.warn(summary.pop("warnings"))
     for name, value in summary.items():
@@ -118,13 +120,11 @@ def _layout(inputs: InputOptions, keep: Sequence[str] = ()) -> Layout:
 
 
 @contextmanager
-def _settings(
-    run: RunOptions, tokenizer: TokenizerOptions, gated: Sequence[str] = ()
-) -> Iterator[Settings]:
+def _settings(run: RunOptions, tokenizer: TokenizerOptions) -> Iterator[Settings]:
     options = {
         name: value for name, value in vars(run).items() if name not in ("metric", "scheduler")
     }
-    settings = Settings.of([*(run.metric or ()), *gated] or None, options | tokenizer.keywords())
+    settings = Settings.of(run.metric or None, options | tokenizer.keywords())
     with ExitStack() as stack:
         if run.scheduler:
             distributed = import_extra("distributed", "dask")
@@ -140,13 +140,23 @@ def _settings(
         yield settings
 
 
-def _check_targets(output: OutputOptions, inputs: list[str]) -> None:
+def _paths_read(
+    files: list[str], inputs: InputOptions, tokenizer: TokenizerOptions, specs: list[str]
+) -> set[Path]:
+    in_specs = [value.strip() for spec in specs for value in re.findall("=([^,]*)", spec)]
+    others = [*(inputs.references or []), inputs.sources, tokenizer.user_dictionary]
+    paths = {Path(name).resolve() for name in [*files, *others, *in_specs] if name}
+    return paths | {
+        file for name in files if name for file in Path(name).resolve().rglob("*.json*")
+    }
+
+
+def _check_targets(output: OutputOptions, taken: set[Path]) -> None:
     """Before the work, which may be long."""
     if output.rows:
         saving.suffix_of(output.rows, saving.TABLE_SUFFIXES)
     for path in output.save or ():
         saving.suffix_of(path, saving.RESULT_SUFFIXES)
-    taken = {Path(name).resolve() for name in inputs if name}
     for path in filter(None, [output.rows, output.report, *(output.save or ())]):
         _require_free(path, taken)
         taken.add(path.resolve())

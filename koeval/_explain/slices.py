@@ -1,5 +1,6 @@
 """Scores on parts of the corpus: by length, or by any column."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from koeval._text.checks import is_missing
 LENGTH = "length"
 MAX_VALUES = 30  # a column with more is cut into quarters if numeric, and else not sliced unasked
 
+_NONE = "(none)"
 _COLUMNS = ["column", "slice", "system", "metric", "n", "value"]
 
 
@@ -49,29 +51,34 @@ def _categories(measured: Measured) -> list[str]:
 
 
 def _label(value: object) -> str:
-    return "(none)" if is_missing(value) or value == "" else str(value)
+    return _NONE if is_missing(value) or value == "" else str(value)
 
 
 def _slices(measured: Measured, column: str) -> tuple[list[str], np.ndarray]:
     rows = measured.rows or []
-    if column == LENGTH:
+    if column == LENGTH and column not in _extra_names(measured):
         # By what all systems share, where there is such a thing, so that slices hold the same ids.
         lengths = [len(r.references[0] if r.references else r.source or r.prediction) for r in rows]
         return _quarters(np.array(lengths, dtype=float))
-    if column == "group":
+    if column == "group" and column not in _extra_names(measured):
         labels = [_label(row.group) for row in rows]
     elif column in _extra_names(measured):
         labels = [_label(row.extras.get(column)) for row in rows]
     else:
-        raise unknown("column", column, [LENGTH, *_extra_names(measured)])
+        raise unknown("column", column, [LENGTH, "group", *_extra_names(measured)])
     names = sorted(set(labels))
     try:
-        number = {name: float(name) for name in names}
+        number = {name: math.inf if name == _NONE else float(name) for name in names}
     except ValueError:
         pass
     else:
         if len(names) > MAX_VALUES and column != "group":
-            return _quarters(np.array([number[label] for label in labels]))
+            values = np.array([number[label] for label in labels])
+            known = np.isfinite(values)
+            names, of_known = _quarters(values[known])
+            codes = np.full(len(values), len(names))
+            codes[known] = of_known
+            return [*names, _NONE], codes
         names.sort(key=number.__getitem__)
     code = {name: place for place, name in enumerate(names)}
     return names, np.array([code[label] for label in labels])

@@ -3,7 +3,7 @@
 import ast
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -13,11 +13,12 @@ from koeval._corpus import Row
 from koeval._errors import InputError, first_few, shortened
 from koeval._input import names
 from koeval._input.columns import Columns, find_columns
-from koeval._input.layout import LINE, Layout, Table, Unreadable
+from koeval._input.layout import INDEX, LINE, Layout, Number, Table, Unreadable
 from koeval._input.paths import ABSENT, value_at
 from koeval._text.checks import checked_text, is_missing
 from koeval._text.clean import clean
 
+_WHOLE = re.compile("-?[0-9]{1,18}")
 _LITERAL = r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
 _WRITTEN_LIST = re.compile(rf"\[\s*(?:(?:{_LITERAL})[,\s]*)+\]")
 
@@ -32,16 +33,19 @@ def as_name(value: object) -> str:
 class TableRows:
     """A table's records as rows. Where there is no id, a row's number in its system stands in."""
 
-    def __init__(self, table: Table, layout: Layout, holds: str, joined: bool) -> None:
+    def __init__(
+        self, table: Table, layout: Layout, holds: str, beside: Collection[str] = ()
+    ) -> None:
         self.name = table.name
         if (first := next(table.records, None)) is None:
             raise InputError(f"{table.name} has no rows.")
-        self.columns: Columns = find_columns(first[1], table.name, layout, holds, joined)
+        self.columns: Columns = find_columns(first[1], table.name, layout, holds, beside)
         self._records = chain([first], table.records)
         self._first = first[1]
         self._layout = layout
         self._used = self.columns.used()
         self._is_extra: dict[str, bool] = {}
+        self.is_shuffled = False  # whether the index of the rows read so far ever falls
 
     def has(self, path: str) -> bool:
         return value_at(self._first, path) is not ABSENT
@@ -49,7 +53,11 @@ class TableRows:
     def rows(self, system: str) -> Iterator[tuple[str, Row]]:
         """Each row with its number in its system."""
         counts: dict[str, int] = {}
+        last_index = -1
         for where, record in self._records:
+            if _WHOLE.fullmatch(index := str(record.get(INDEX))):
+                self.is_shuffled |= int(index) < last_index
+                last_index = int(index)
             try:
                 for row in self._rows_of(record, system):
                     counts[row.system] = number = counts.get(row.system, 0) + 1
@@ -73,6 +81,10 @@ class TableRows:
             name = system
             if len(columns.predictions) > 1:
                 name = f"{system}/{path}" if columns.system else path
+            if text.startswith("[") and len(columns.references) == 1 and _written_list(text):
+                # The task is to write a list, so the reference's cell is one text too.
+                whole = _value(record, columns.references[0])
+                references = (_text(whole, path),) if isinstance(whole, str) else references
             yield Row(name, id, text, references, source, group, extras)
 
     def _references(self, record: Mapping[str, Any]) -> tuple[str, ...]:
@@ -96,14 +108,20 @@ class TableRows:
         for key in record.keys() - self._is_extra.keys():
             self._is_extra[key] = key not in self._used and not names.is_unnamed(key)
         extras = {
-            key: value
+            key: _as_given(value)
             for key, value in record.items()
             if self._is_extra[key] and not isinstance(value, dict | Unreadable)
         }
         for path in self._layout.keep:
             if value_at(record, path) is not ABSENT:
-                extras[path] = _value(record, path)
+                extras[path] = _as_given(_value(record, path))
         return extras
+
+
+def _as_given(value: object) -> object:
+    if isinstance(value, Number):
+        return int(value) if _WHOLE.fullmatch(value) else float(value)
+    return list(map(_as_given, value)) if isinstance(value, list) else value
 
 
 def _value(record: Mapping[str, Any], path: str) -> Any:
@@ -142,10 +160,10 @@ def _written_list(cell: str) -> list[str] | None:
     return None
 
 
-def _source(record: Mapping[str, Any], path: str) -> str | None:
+def _source(record: Mapping[str, Any], path: str) -> str:
     """A list of sentences or turns is joined by line breaks."""
     if value_at(record, path) is ABSENT or is_missing(value := _value(record, path)):
-        return None
+        return ""
     if isinstance(value, list):
         value = "\n".join(_text(item, path) for item in value)
     return _text(value, path)

@@ -25,7 +25,12 @@ def read_delimited(path: Path, name: str, layout: Layout, warnings: list[str]) -
 def has_header(path: Path, layout: Layout) -> bool:
     """Whether a text file is really a table, as Excel's "Unicode text" is."""
     separator, (known, width) = _separator(path, layout)
-    return known > 1 or (known == 1 and width > 1 and separator == "\t")
+    if separator == "\t":
+        return known > 0 and width > 1
+    # Sentences have commas too, so only the first line can be such a header.
+    with open_text(path, layout.encoding) as file:
+        first = next((line for line in file if line.strip()), "")
+    return grids.known_names(_cells(first, separator) or [], layout) > 1
 
 
 def read_lines(path: Path, name: str, layout: Layout, warnings: list[str]) -> Records:

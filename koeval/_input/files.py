@@ -36,7 +36,7 @@ def read_texts(
     """The texts of a file to fit a model to. Systems that share a reference count it once."""
     layout = layout or Layout()
     with opened(origin, layout, []) as read:
-        table = TableRows(read(), layout, holds, joined=False)
+        table = TableRows(read(), layout, holds)
         rows = {(row.id, row.prediction, row.references): row for _, row in table.rows("")}.values()
         found = [row.references if holds == "references" else [row.prediction] for row in rows]
     if not (texts := [text for each in found for text in each if text.strip()]):
@@ -71,13 +71,18 @@ def _rows(
         readers = [(stack.enter_context(opened(o, layout, warnings)), holds) for o, holds in others]
         for system, origin in systems.items():
             with opened(origin, layout, warnings) as read:
-                main = TableRows(read(), layout, "predictions", bool(others))
-                sides = [TableRows(again(), layout, holds, True) for again, holds in readers]
+                main = TableRows(read(), layout, "predictions", [holds for _, holds in others])
+                sides = [
+                    TableRows(again(), layout, holds, ["predictions"]) for again, holds in readers
+                ]
                 _require_named_columns([main, *sides], layout)
+                warnings += [each for table in (main, *sides) for each in table.columns.doubts]
                 yield from joined(main, system, sides, warnings)
 
 
 def _require_named_columns(tables: list[TableRows], layout: Layout) -> None:
+    if layout.reference and not any(table.columns.references for table in tables):
+        raise InputError(f"There is no column {first_few(layout.reference)} in {tables[0].name}.")
     for part in ("source", "id", "system", "group"):
         if (name := getattr(layout, part)) and not any(table.has(name) for table in tables):
             if part == "source" and any(not t.columns.references for t in tables[1:]):

@@ -6,7 +6,7 @@ from typing import Any
 
 from koeval._errors import InputError, first_few
 from koeval._input import names
-from koeval._input.layout import Layout, Records
+from koeval._input.layout import INDEX, Layout, Records
 
 HEAD_ROWS = 50  # the header must be among these
 
@@ -35,9 +35,10 @@ def records_of(lines: Iterable[Line], name: str, layout: Layout, warnings: list[
     named = [(n, column) for n, column in enumerate(header) if not names.is_unnamed(column)]
     if twice := [column for n, column in named if column in header[:n]]:
         raise InputError(f"{name} has more than one column called {first_few(twice)}.")
-    if len(named) > 1 and any(_filled(cells) >= len(named) for _, cells in head[:place]):
+    if any(_filled(cells) >= max(1, len(named)) for _, cells in head[:place]):
         warnings.append(f"{name}: the header is at {head[place][0]}; rows above it are left out.")
     width = named[-1][0] + 1 if named else 0
+    index = [(0, INDEX)] if named and named[0][0] else []
     gap = None
     for where, cells in chain(head[place + 1 :], lines):
         if not _filled(cells) and not (len(header) == 1 and cells):
@@ -56,7 +57,7 @@ def records_of(lines: Iterable[Line], name: str, layout: Layout, warnings: list[
         if len(named) > 1 and all(cells[n] == column for n, column in named):
             warnings.append(f"{name}: the header is repeated further down; that row is left out.")
             continue
-        yield where, {column: cells[n] for n, column in named}
+        yield where, {column: cells[n] for n, column in index + named}
 
 
 def _filled(cells: Sequence[Any]) -> int:

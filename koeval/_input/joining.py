@@ -20,6 +20,7 @@ class _Side:
         self._used: dict[str, bool] = {}
         self._repeated: list[str] = []
         self.missing: dict[str, None] = {}
+        self.disagreements: dict[str, list[str]] = {}
 
     def take(self, key: str) -> Row | None:
         while key not in self._used and self._read():
@@ -50,7 +51,10 @@ class _Side:
         for system, count in counts.items():
             if count != size:
                 whose = f"{system!r} in {main}" if len(counts) > 1 else main
-                raise InputError(f"{whose} has {count:,} rows, but {name} has {size:,}.")
+                raise InputError(
+                    f"{whose} has {count:,} rows, but {name} has {size:,}. "
+                    "In a file of lines, a blank one counts as an empty text."
+                )
 
     def _read(self) -> bool:
         if (numbered := next(self._unread, None)) is None:
@@ -85,11 +89,28 @@ def joined(
             yield row
     for side in sides:
         side.finish(main.name, counts)
+        tables = f"{main.name} and {side.table.name}"
+        if not side.by_id and (main.is_shuffled or side.table.is_shuffled):
+            warnings.append(f"{tables} are paired by position, but an index is out of order.")
+        for name, ids in side.disagreements.items():
+            warnings.append(
+                f"{tables} differ in {name} in {len(ids):,} rows that have the same id "
+                f"({first_few(ids, 3)}). Check that the ids mean the same in both."
+            )
 
 
 def _merged(row: Row, other: Row, side: _Side, main: TableRows) -> Row:
-    if not side.by_id:
-        _require_same_row(row, other, f"{main.name} and {side.table.name}")
+    ours, theirs = landmarks(row), landmarks(other)
+    for name in ours.keys() & theirs.keys():
+        if ours[name] == theirs[name]:
+            continue
+        if not side.by_id:
+            raise InputError(
+                f"{main.name} and {side.table.name} have no ids to join on, and differ in {name} "
+                f"at row {row.id}: {shortened(ours[name], 30)} and {shortened(theirs[name], 30)}. "
+                "Put them in one order, or name the id with --id-column."
+            )
+        side.disagreements.setdefault(name, []).append(row.id)
     holds_sources = not side.table.columns.references
     return Row(
         row.system,
@@ -102,19 +123,8 @@ def _merged(row: Row, other: Row, side: _Side, main: TableRows) -> Row:
     )
 
 
-def _require_same_row(row: Row, other: Row, tables: str) -> None:
-    """Without ids, what both tables say of a row shows whether they are in one order."""
-    shared: dict[str, tuple[object, object]] = {
-        "source": (row.source, other.source),
-        "group": (row.group, other.group),
-    }
-    for name in row.extras.keys() & other.extras.keys():
-        if names.plain(name).endswith(("id", "번호", "no", "key", "name", "index")):
-            shared[name] = (row.extras[name], other.extras[name])
-    for name, pair in shared.items():
-        if None not in pair and len({" ".join(str(each).split()) for each in pair}) > 1:
-            raise InputError(
-                f"{tables} have no ids to join on, and differ in {name} at row {row.id}: "
-                f"{shortened(pair[0], 30)} and {shortened(pair[1], 30)}. "
-                "Put them in one order, or name the id with --id-column."
-            )
+def landmarks(row: Row) -> dict[str, str]:
+    """What, besides its id, tells which question a row answers."""
+    found = {name: value for name, value in row.extras.items() if names.is_id_like(name)}
+    found |= {"source": row.source, "group": row.group}
+    return {name: " ".join(str(each).split()) for name, each in found.items() if each is not None}

@@ -8,7 +8,7 @@ from typing import Any
 
 from koeval._errors import InputError, first_few
 from koeval._input import names
-from koeval._input.layout import LINE, Layout, Records
+from koeval._input.layout import LINE, Layout, Number, Records
 from koeval._input.paths import ABSENT, value_at
 from koeval._limits import MAX_JSON_DEPTH
 from koeval._textfile import open_text
@@ -48,9 +48,8 @@ def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
-# Numbers stay as they are written, so that the id 1.10 is not 1.1.
 _DECODER = json.JSONDecoder(
-    object_pairs_hook=_object, parse_int=str, parse_float=str, parse_constant=float
+    object_pairs_hook=_object, parse_int=Number, parse_float=Number, parse_constant=float
 )
 
 
@@ -104,10 +103,13 @@ def _items(document: Any, name: str, layout: Layout) -> list[Any]:
             fields = first_few(list(document), 20)
             raise InputError(f"{name} has no list at {layout.records!r}. Its fields: {fields}.")
         return found
-    if any(map(names.is_text_column, document)) or layout.names() & document.keys():
-        return list(_side_by_side(document, name)) or [document]
     lists = [k for k, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
-    lists = [key for key in lists if names.plain(key) in _USUAL_LISTS] or lists
+    usual = [key for key in lists if names.plain(key) in _USUAL_LISTS]
+    # A wrapper may have a "summary" of its own, but hardly a "prediction".
+    is_record = names.is_text_column if not usual else names.hints_at_predictions
+    if any(map(is_record, document)) or layout.names() & document.keys():
+        return list(_side_by_side(document, name)) or [document]
+    lists = usual or lists
     if len(lists) > 1:
         raise InputError(f"{name} has several lists: {first_few(lists)}. Name one with --records.")
     return list(document[lists[0]]) if lists else [document]

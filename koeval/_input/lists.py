@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row
-from koeval._errors import InputError
+from koeval._errors import InputError, first_few
 from koeval._input.cells import as_name
 from koeval._input.files import checked
 from koeval._limits import MAX_TEXT_CHARACTERS
-from koeval._text.checks import as_list, checked_text, is_missing
+from koeval._text.checks import as_list, checked_text, is_missing, plain_value
 
 
 def corpus_of_lists(
@@ -29,9 +29,10 @@ def corpus_of_lists(
     """All are paired by position. With `labels`, a number may stand for a text."""
     titles = {s: "predictions" if s == ONLY_SYSTEM else f"predictions[{s!r}]" for s in systems}
     others = {"references": references, "sources": sources, "ids": ids, "groups": groups}
-    extra = {f"columns[{name!r}]": values for name, values in dict(columns or {}).items()}
+    extra = _columns(columns, list(systems))
     given = {titles[system]: values for system, values in systems.items()}
-    given |= {name: values for name, values in others.items() if values is not None} | extra
+    given |= {name: values for name, values in others.items() if values is not None}
+    given |= dict(each for of_system in extra.values() for each in of_system.values())
     lists = {name: as_list(values, name) for name, values in given.items()}
     size = _one_length(lists)
     warnings = _misleading_indexes(given)
@@ -42,15 +43,32 @@ def corpus_of_lists(
     documents: Any = repeat(None) if sources is None else _texts(lists["sources"], "sources", False)
     names = list(map(str, range(size))) if ids is None else _names(lists["ids"], "ids")
     units: Any = repeat(None) if groups is None else _names(lists["groups"], "groups")
-    extras: Any = repeat({})
-    if extra:
-        cells = zip(*(lists[title] for title in extra), strict=True)
-        extras = [dict(zip(map(str, dict(columns or {})), each, strict=True)) for each in cells]
     rows: list[Row] = []
     for system, title in titles.items():
+        cells = zip(
+            *(map(plain_value, lists[where]) for where, _ in extra[system].values()), strict=True
+        )
+        extras = [dict(zip(extra[system], each, strict=True)) for each in cells] or repeat({})
         predictions = _texts(lists[title], title, labels)
         rows += map(Row, repeat(system), names, predictions, wanted, documents, units, extras)
     return Corpus(list(checked(rows)), warnings)
+
+
+def _columns(columns: Any, systems: list[str]) -> dict[str, dict[str, tuple[str, object]]]:
+    """By system and name: what a message calls the column, and its values."""
+    if not isinstance(columns, Mapping | pd.DataFrame | None):
+        raise InputError("columns must map names to lists, or to a list for each system.")
+    found: dict[str, dict[str, tuple[str, object]]] = {system: {} for system in systems}
+    for name, values in () if columns is None else columns.items():
+        where = f"columns[{name!r}]"
+        own = {as_name(k): v for k, v in values.items()} if isinstance(values, Mapping) else None
+        if own is not None and own.keys() != found.keys():
+            raise InputError(f"{where} must have a list for each system: {first_few(systems)}.")
+        for system in systems:
+            found[system][str(name)] = (
+                (f"{where}[{system!r}]", own[system]) if own else (where, values)
+            )
+    return found
 
 
 def _one_length(lists: dict[str, list[Any]]) -> int:
@@ -81,9 +99,7 @@ def _misleading_indexes(given: Mapping[str, object]) -> list[str]:
 
 def _text(value: object, where: str, labels: bool) -> str:
     is_label = labels and isinstance(value, Real | np.bool_) and not is_missing(value)
-    if is_label:
-        return as_name(int(value) if isinstance(value, bool | np.bool_) else value)
-    return checked_text(value, where)
+    return checked_text(str(value) if is_label else value, where)
 
 
 def _is_fine(value: object) -> bool:

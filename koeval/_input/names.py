@@ -1,5 +1,6 @@
 """The usual names of columns. Letter case, spaces, hyphens and underscores do not count."""
 
+import functools
 import re
 
 from koeval._input.layout import LINE
@@ -38,6 +39,7 @@ EITHER = [
 ]  # fmt: skip
 LAST_RESORT = [LINE, "text", "sentence", "텍스트", "문장"]
 
+_PREDICTION_HINT = re.compile("^pred|^hyp|generat|^model.*(sum|out|ans|resp|text)|예측|생성[^일시]")
 _IGNORED = re.compile(r"[\s_-]+")
 _UNNAMED = re.compile(r"(unnamed:\d+|indexlevel\d+)?")
 
@@ -54,6 +56,20 @@ def unnumbered(name: str) -> str:
 def is_unnamed(name: str) -> bool:
     """An empty header, or what pandas calls an index that it saved."""
     return bool(_UNNAMED.fullmatch(plain(name)))
+
+
+def hints_at_predictions(name: str) -> bool:
+    return bool(_PREDICTION_HINT.search(plain(name)))
+
+
+@functools.lru_cache(maxsize=256)
+def is_id_like(name: str) -> bool:
+    return plain(name).endswith(("id", "번호", "no", "key", "name", "index"))
+
+
+def would_take_a_part(name: str) -> bool:
+    """Whether a column of this name would compete with one that has its part already."""
+    return unnumbered(name) in (*PREDICTION, *REFERENCE) or plain(name) in (*SYSTEM, *SOURCE)
 
 
 def is_text_column(name: str) -> bool:

@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from koeval._errors import InputError, first_few
 from koeval._input import delimited, jsonfiles
-from koeval._input.layout import Layout, Records, Table
+from koeval._input.layout import INDEX, Layout, Records, Table
 from koeval._input.workbook import read_workbook
+from koeval._text.checks import plain_value
 from koeval._textfile import open_text
 
 Origin = str | PathLike[str] | pd.DataFrame
@@ -107,10 +107,7 @@ def _frame_records(frame: pd.DataFrame) -> Records:
         frame = frame.reset_index(levels)
     columns = list(map(str, frame.columns))
     for place, cells in zip(places, frame.itertuples(index=False, name=None), strict=True):
-        yield f"row {place!r}", dict(zip(columns, map(_plain, cells), strict=True))
-
-
-def _plain(cell: Any) -> Any:
-    if isinstance(cell, tuple):
-        return list(cell)
-    return cell.tolist() if hasattr(cell, "tolist") else cell
+        yield (
+            f"row {place!r}",
+            {**dict(zip(columns, map(plain_value, cells), strict=True)), INDEX: place},
+        )

@@ -88,6 +88,8 @@ def _problems_of_texts(jobs: Sequence[Job], rows: Sequence[Row]) -> Iterator[Pro
     }
     if any("references" in need for job in jobs for need in job.metric.describe().needs):
         masks["have an empty reference"] = (any(map(_is_blank, r.references)) for r in rows)
+    if any("sources" in need for job in jobs for need in job.metric.describe().needs):
+        masks["have an empty source"] = (r.source is not None and _is_blank(r.source) for r in rows)
     if any(job.tokenizer.mode in UNCLEANED_MODES for job in jobs):
         texts = (row.prediction + "".join(row.references) for row in rows)
         masks["hold decomposed Hangul, which this mode does not compose"] = map(

@@ -69,7 +69,7 @@ def plan(settings: Settings, first: Row, warnings: list[str]) -> list[Job]:
     for mode in modes or ["capped"]:
         tokenizers.get(mode, {})
     jobs: dict[str, Job] = {}
-    named = list(map(request, settings.metrics or ()))
+    named = list(map(request, [*(settings.metrics or ()), *settings.also]))
     for wanted in [*_chosen_by_name(settings, first, warnings), *named]:
         if need := unmet_need(wanted.metric, first):
             raise InputError(f"{wanted.spec} needs {need}, which the input does not have.")

@@ -9,9 +9,8 @@ from typing import Any, TypedDict
 
 from koeval._errors import InputError, require_whole_number, unknown
 from koeval._limits import MAX_RESAMPLES
-from koeval._text.checks import as_list
+from koeval._text.checks import one_or_more
 from koeval._text.tokenizer import Tokenizer
-from koeval.metrics._base import Metric
 from koeval.metrics._options import option_types
 
 
@@ -45,6 +44,7 @@ class Settings:
     seed: int = 0
     executor: Executor | None = None
     chunk_size: int = 20_000
+    also: Sequence[str] = ()  # specs to add to whatever else is chosen
     slices: Sequence[str] = ()  # columns to slice by, besides those that are found
 
     @classmethod
@@ -52,10 +52,13 @@ class Settings:
         for name in options.keys() - Options.__optional_keys__:
             raise unknown("option", name, ["metrics", "sources", *Options.__annotations__])
         rest = dict(options)
-        modes = list(dict.fromkeys(map(str, _one_or_more(rest.pop("mode", None), "mode") or ())))
+        modes = list(dict.fromkeys(map(str, one_or_more(rest.pop("mode", None)))))
         tokenizer = {name: rest.pop(name) for name in option_types(Tokenizer) if name in rest}
         return cls(
-            metrics=_one_or_more(metrics, "metrics"), modes=modes, tokenizer=tokenizer, **rest
+            metrics=None if metrics is None else one_or_more(metrics),
+            modes=modes,
+            tokenizer=tokenizer,
+            **rest,
         )
 
     def __post_init__(self) -> None:
@@ -64,9 +67,3 @@ class Settings:
         require_whole_number("chunk_size", self.chunk_size, 1)
         if self.executor is not None and not hasattr(self.executor, "submit"):
             raise InputError("executor must be a concurrent.futures executor.")
-
-
-def _one_or_more(value: object, name: str) -> list[Any] | None:
-    if value is None:
-        return None
-    return [value] if isinstance(value, str | Metric) else as_list(value, name)

@@ -70,11 +70,14 @@ class Tokenizer:
 def _read_dictionary(path: str | PathLike[str] | None) -> str:
     if path is None:
         return ""
-    if not isinstance(path, str | PathLike):
-        raise InputError("user_dictionary must be the path of a file.")
+    entries = []
     with open_text(path) as file:
-        lines = ["\t".join(map(clean, line.strip().split("\t"))) for line in file]
-    return "\n".join(lines).rstrip() + "\n"
+        for number, line in enumerate(map(str.strip, file), 1):
+            if line and not line.startswith("#"):
+                if "\t" not in line:
+                    raise InputError(f"{path}, line {number} needs a word, a tab and a tag.")
+                entries.append("\t".join(clean(cell).strip() for cell in line.split("\t")) + "\n")
+    return "".join(entries)
 
 
 class TextView:

@@ -61,12 +61,7 @@ class EmbSim(PairMean):
         return np.clip([self._similarity(predictions[row], each) for row, each in pairs], -1, 1)
 
     def _encoded(self, batch: Batch) -> tuple[list[Vectors], list[Vectors]]:
-        marks = marks_of(pretrained.load(self.model, ENCODER))
-        predictions, references = (
-            [each.vectors[~np.isin(each.ids, marks)] for each in side]
-            for side in token_vectors(batch, self.model, None)
-        )
-        return predictions, references
+        return batch.shared(_word_vectors, self.model)
 
     def _looked_up(self, batch: Batch) -> tuple[list[Vectors], list[Vectors]]:
         sides = []
@@ -93,3 +88,12 @@ class EmbSim(PairMean):
             return np.asarray(vectors.mean(axis=0))
         highest, lowest = vectors.max(axis=0), vectors.min(axis=0)
         return np.asarray(np.where(highest >= -lowest, highest, lowest))
+
+
+def _word_vectors(batch: Batch, model: File) -> tuple[list[Vectors], list[Vectors]]:
+    marks = marks_of(pretrained.load(model, ENCODER))
+    predictions, references = (
+        [each.vectors[~np.isin(each.ids, marks)] for each in side]
+        for side in token_vectors(batch, model, None)
+    )
+    return predictions, references

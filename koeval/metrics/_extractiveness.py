@@ -56,7 +56,7 @@ class Copied(RowMean):
         mode=None,
         unit="morpheme",
         analysed=True,
-        undefined_when="the summary is empty",
+        undefined_when="the summary or its source is empty",
     )
 
     run: int = 4  # about two written words
@@ -66,9 +66,8 @@ class Copied(RowMean):
 
     def values(self, batch: Batch) -> Floats:
         copied = [sum(map(len, runs)) for runs in batch.shared(_runs, self.run)]
-        return divide(
-            np.array(copied, dtype=float), np.array(list(map(len, batch.predictions.forms)))
-        )
+        shares = divide(copied, batch.predictions.ids.lengths)
+        return np.where(list(map(bool, batch.sources.forms)), shares, np.nan)
 
     def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
         texts, found = batch.predictions, []

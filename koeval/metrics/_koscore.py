@@ -34,7 +34,7 @@ class KoScore(PairMean):
         name="koscore",
         summary="Content shared with the reference, rare words first; capped if a fact is broken.",
         use="Summaries, translations and replies, as the first measure of meaning.",
-        limits="Knows no synonyms that share no syllable. With MeCab it cannot judge fluency.",
+        limits="Knows few synonyms that share no syllable. With MeCab it cannot judge fluency.",
         family="meaning",
         mode=None,
         unit="morpheme",

@@ -27,8 +27,8 @@ def _card(name: str, summary: str, limits: str) -> Card:
 
 
 def _label(text: str) -> str:
-    whole = _WHOLE_FLOAT.fullmatch(text.strip())
-    return whole[1] if whole else text.strip()
+    whole = _WHOLE_FLOAT.fullmatch(text := text.strip())
+    return whole[1] if whole else {"true": "1", "false": "0"}.get(text.lower(), text)
 
 
 @register

@@ -67,7 +67,9 @@ class Perplexity(Additive):
         if isinstance(self.state, KneserNey):
             return self.state
         is_file = (
-            self.model is not None and self.state is None and Path(self.model).suffix == ".json"
+            self.model is not None
+            and self.state is None
+            and Path(self.model).suffix.lower() == ".json"
         )
         return KneserNey.read(str(self.model)) if is_file else None
 
