@@ -48,7 +48,7 @@ def corpus_of_lists(
         cells = zip(
             *(map(plain_value, lists[where]) for where, _ in extra[system].values()), strict=True
         )
-        extras = [dict(zip(extra[system], each, strict=True)) for each in cells] or repeat({})
+        extras: Any = [dict(zip(extra[system], each, strict=True)) for each in cells] or repeat({})
         predictions = _texts(lists[title], title, labels)
         rows += map(Row, repeat(system), names, predictions, wanted, documents, units, extras)
     return Corpus(list(checked(rows)), warnings)

@@ -80,24 +80,15 @@ def tradeoff(record: Record, quality: str | None = None, diversity: str | None =
     y = _axis(by_key[quality]) if quality else _stand_in(record, "characters")
     with _figure(8, 4.2) as figure:
         panel = figure.subplots()
-        numbered = len(record.systems) > 6  # so many names would run into each other
-        colours = matplotlib.colormaps["Set2" if numbered else "tab10"]
-        handles = []
-        for place, (system, across, up) in enumerate(
-            zip(record.systems, x.points, y.points, strict=True)
-        ):
+        colours = matplotlib.colormaps["Set2"]
+        # Numbers and a legend, since the names of systems that lie close would run together.
+        for place, (across, up) in enumerate(zip(x.points, y.points, strict=True)):
             colour = colours(place % colours.N)
-            panel.plot(across[1:], [up[0]] * 2, [across[0]] * 2, up[1:], color=colour, alpha=0.4)
-            size = 12 if numbered else 7
-            handles += panel.plot(across[0], up[0], "o", color=colour, markersize=size, zorder=3)
-            point = (across[0], up[0])
-            if numbered:
-                panel.annotate(str(place + 1), point, ha="center", va="center_baseline", size=7)
-            else:
-                panel.annotate(_short(system), point, xytext=(5, 5), textcoords="offset points")
-        if numbered:
-            names = [f"{n}  {_short(system)}" for n, system in enumerate(record.systems, 1)]
-            figure.legend(handles, names, loc="outside right upper", frameon=False, markerscale=0.7)
+            name = f"{place + 1}  {_short(record.systems[place])}"
+            panel.plot(across[1:], [up[0]] * 2, [across[0]] * 2, up[1:], color=colour, alpha=0.6)
+            panel.plot(across[0], up[0], "o", color=colour, markersize=12, zorder=3, label=name)
+            panel.text(across[0], up[0], str(place + 1), ha="center", va="center_baseline", size=7)
+        figure.legend(loc="outside right upper", frameon=False, markerscale=0.7)
         panel.set(xlabel=x.label, ylabel=y.label)
         panel.margins(0.1)
         panel.grid()
