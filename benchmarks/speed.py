@@ -114,17 +114,20 @@ def ter(name, predictions, references):
 
 
 def self_bleu(replies):
-    def ours(texts):
-        return lambda: score(texts, None, ["self_bleu"])
+    def ours(*sets):
+        return lambda: [score(texts, None, ["self_bleu"]) for texts in sets]
 
     def theirs():
         SelfBLEU([text.split() for text in replies], {"4": (0.25,) * 4}).get_score()
 
     # Ten copies that share no token, so that the vocabulary grows too.
-    tenfold = [" ".join(f"{t}{n}" for t in text.split()) for n in range(10) for text in replies]
-    small, large, peer = best(ours(replies), ours(tenfold), theirs, rounds=5)
+    copies = [[" ".join(f"{t}{n}" for t in text.split()) for text in replies] for n in range(10)]
+    tenfold = [text for copy in copies for text in copy]
+    small, each, large, peer = best(ours(replies), ours(*copies), ours(tenfold), theirs, rounds=5)
     show(f"Self-BLEU: {len(replies):,} replies", "fast-bleu", small, peer)
-    print(f"  ten times the rows take {large / small:.1f}x the time")
+    # The best short run is one that Python's full garbage collection happened to skip.
+    print(f"  ten times the rows take {10 * large / each:.1f}x the mean time of a copy,", end=" ")
+    print(f"and {large / small:.1f}x the best time")
 
 
 def capped(name, predictions, references, kiwi):
