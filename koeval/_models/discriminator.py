@@ -145,8 +145,10 @@ def _cross_fit(inputs: Any, is_real: Ints, folds: Ints) -> tuple[Floats, Floats]
         held_out = np.flatnonzero(folds[:, 0] == fold)
         if len(set(is_real[training])) < 2:
             raise InputError("The texts are too few or too alike to train the classifier.")
-        model = LogisticRegression(C=3, class_weight="balanced", fit_intercept=False, max_iter=1000)
-        weights.append(model.fit(inputs[training], is_real[training]).coef_[0])
+        model = LogisticRegression(class_weight="balanced", fit_intercept=False, max_iter=1000)
+        # The same as C=3, an argument that scikit-learn 1.10 deprecates.
+        model.fit(inputs[training], is_real[training], sample_weight=np.full(len(training), 3.0))
+        weights.append(model.coef_[0])
         judged_real[held_out] = inputs[held_out] @ weights[-1] > 0
     return np.array(weights), judged_real
 
