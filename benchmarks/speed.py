@@ -102,7 +102,7 @@ def ter(name, predictions, references):
         unequal = np.flatnonzero(gaps)
         # sacrebleu searches a band of its table only. With the band lifted, is any row left?
         sacrebleu.metrics.lib_ter._BEAM_WIDTH, band = 10**6, sacrebleu.metrics.lib_ter._BEAM_WIDTH
-        small = [n for n in unequal if len(predictions[n]) * len(references[n]) < 200_000]
+        small = [n for n in unequal if len(predictions[n]) * len(references[n]) < 1_000_000]
         left = sum(
             peer.sentence_score(predictions[n], [references[n]]).num_edits != edits[n]
             for n in small
