@@ -207,6 +207,20 @@ def test_a_speaker_label_is_not_a_subject():
     assert notes("#Person2#는 장갑을 바꾸러 왔다.", source=source) == []
 
 
+@pytest.mark.parametrize(("asker", "teller"), [("#Person1#", "#Person2#"), ("철수", "영희")])
+def test_a_quoted_turn_keeps_its_speaker(asker, teller):
+    source = f"{asker}: 가을 축제는 어땠어?\n{teller}: 재미있었어.\n{asker}: 다행이네."
+    extract = f"{asker}: 가을 축제는 어땠어? {teller}: 재미있었어."
+    reference = f"{teller}는 가을 축제가 재미있었다고 {asker}에게 말한다."
+    assert notes(extract, reference, source=source) == []
+
+
+def test_an_invented_speaker_is_flagged():
+    source = "#Person1#: 가을 축제는 어땠어?\n#Person2#: 재미있었어."
+    found = notes("#Person3#: 가을 축제는 어땠어?", source=source)
+    assert [note.kind for note in found] == ["name_error"]
+
+
 def test_the_score_is_the_share_of_flagged_rows():
     predictions = ["학생 4명이 왔다.", "학생 3명이 안 왔다.", "학생 3명이 왔다.", ""]
     specs = ["meaning_error", "number_error", "negation_flip", "name_error", "role_swap", "antonym"]

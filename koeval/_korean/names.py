@@ -162,17 +162,21 @@ def _possible_names(reading: Reading) -> list[str]:
 
 
 def _displaced(name: _Name, prediction: Reading, evidence: Sequence[Reading]) -> str:
+    if _labels_a_turn(name, prediction):
+        return ""
     if all(text.once(_written_names) <= {name.form} for text in evidence):
         return ""
     others = [text.once(_slots) for text in evidence]
     return slots.displaced(name.form, _slot(name, prediction), prediction.once(_slots), others)
 
 
+def _labels_a_turn(name: _Name, reading: Reading) -> bool:
+    """The label of a speaker's turn is no part of the sentence after it."""
+    return reading.text.startswith(":", reading.starts[name.place] + len(name.spelling))
+
+
 def _slots(reading: Reading) -> slots.Slots:
-    # The label of a speaker's turn is no part of the sentence after it.
-    names = [
-        n for n in reading.once(_names) if not reading.text.startswith(":", reading.ends[n.place])
-    ]
+    names = [name for name in reading.once(_names) if not _labels_a_turn(name, reading)]
     return slots.index((name.form, name.spelling, _slot(name, reading)) for name in names)
 
 
