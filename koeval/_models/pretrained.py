@@ -19,6 +19,7 @@ _CLASSES = {
     "an encoder": "AutoModel",
     "a causal language model": "AutoModelForCausalLM",
     "a regression checkpoint": "AutoModelForSequenceClassification",
+    "an inference model": "AutoModelForSequenceClassification",
 }
 _LOADED_AT_ONCE = 4
 _USUAL_POSITIONS = 512
@@ -74,11 +75,13 @@ class Pretrained:
         }
 
 
-def load(name: str | os.PathLike[str], kind: str, layers: int | None = None) -> Pretrained:
-    """`layers` keeps only so many of an encoder's."""
+def load(
+    name: str | os.PathLike[str], kind: str, layers: int | None = None, device: str | None = None
+) -> Pretrained:
+    """`layers` keeps only so many of an encoder's. With no `device`, a GPU is used if found."""
     import_extra("torch", "neural")
     with _loading:
-        return _cached(str(name), kind, layers, _version(name))
+        return _cached(str(name), kind, layers, device, _version(name))
 
 
 def depth(name: str | os.PathLike[str]) -> int:
@@ -99,8 +102,11 @@ def _cached_depth(name: str, version: object) -> int:
 
 
 @functools.lru_cache(maxsize=_LOADED_AT_ONCE)
-def _cached(name: str, kind: str, layers: int | None, version: object) -> Pretrained:
-    loaded, missing = load_afresh(name, kind, **{"num_hidden_layers": layers} if layers else {})
+def _cached(
+    name: str, kind: str, layers: int | None, device: str | None, version: object
+) -> Pretrained:
+    changes = {"num_hidden_layers": layers} if layers else {}
+    loaded, missing = load_afresh(name, kind, device, **changes)
     if missing := [key for key in missing if "pooler" not in key or kind != "an encoder"]:
         raise InputError(f"{name} is not {kind}: it has no trained weights for {missing[0]}.")
     _use_onednn(loaded.model)
@@ -124,7 +130,9 @@ def _use_onednn(model: Any) -> None:
             layer.forward = functools.partial(forward, weights)  # type: ignore[method-assign]
 
 
-def load_afresh(name: str, kind: str, **changes: object) -> tuple[Pretrained, list[str]]:
+def load_afresh(
+    name: str, kind: str, device: str | None = None, /, **changes: object
+) -> tuple[Pretrained, list[str]]:
     """The model, and the names of the weights that the checkpoint lacks."""
     torch = import_extra("torch", "neural")
     transformers = import_extra("transformers", "neural")
@@ -142,10 +150,10 @@ def load_afresh(name: str, kind: str, **changes: object) -> tuple[Pretrained, li
         )
     if len(tokenizer) <= len(tokenizer.all_special_ids):
         raise InputError(f"{name} has no tokenizer files.")
-    device = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
-    loaded = Pretrained(
-        model.to(device).eval(), tokenizer, _positions(model, tokenizer), _named(name)
-    )
+    best = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
+    with _one_line_errors(name):
+        model = model.to(device or best).eval()
+    loaded = Pretrained(model, tokenizer, _positions(model, tokenizer), _named(name))
     return loaded, sorted(found["missing_keys"])
 
 
@@ -193,6 +201,7 @@ def _require_kind(name: str, kind: str, config: Any, is_training: bool) -> None:
         "a causal language model": is_causal or not built_as,
         "a regression checkpoint": is_training
         or ("SequenceClassification" in built_as and config.num_labels == 1),
+        "an inference model": "SequenceClassification" in built_as and config.num_labels > 1,
     }
     if not fits[kind]:
         outputs = f" with {config.num_labels} outputs" if "Classification" in built_as else ""
