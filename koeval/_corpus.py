@@ -1,16 +1,63 @@
 """The checked rows that a run scores, wherever they came from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from itertools import islice
+from typing import NamedTuple, overload
 
 from koeval._errors import shortened
 
 ONLY_SYSTEM = "system"
 
 
+class Turn(NamedTuple):
+    role: str  # "user", "assistant" or "system"
+    text: str
+
+
+class History(Sequence[Turn]):
+    """The first `length` turns of a conversation. Its rows share `turns`, so none copies them."""
+
+    __slots__ = ("length", "turns")
+
+    def __init__(self, turns: tuple[Turn, ...], length: int) -> None:
+        self.turns = turns
+        self.length = length
+
+    def __len__(self) -> int:
+        return self.length
+
+    @overload
+    def __getitem__(self, place: int) -> Turn: ...
+    @overload
+    def __getitem__(self, place: slice) -> tuple[Turn, ...]: ...
+    def __getitem__(self, place: int | slice) -> Turn | tuple[Turn, ...]:
+        places = range(self.length)[place]
+        if isinstance(places, int):
+            return self.turns[places]
+        return tuple(map(self.turns.__getitem__, places))
+
+    def __iter__(self) -> Iterator[Turn]:
+        return islice(self.turns, self.length)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, History | tuple) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __reduce__(self) -> tuple[type["History"], tuple[tuple[Turn, ...], int]]:
+        return History, (self.turns, self.length)
+
+    def __repr__(self) -> str:
+        return f"History({self.length} turns)"
+
+
 class Row(NamedTuple):
-    """One prediction. Rows of one `group` share a document and are resampled together."""
+    """One prediction. Rows of one `group` share a document and are resampled together.
+
+    A row may have no `references`. Its `history` is the turns before the prediction.
+    """
 
     system: str
     id: str
@@ -19,6 +66,7 @@ class Row(NamedTuple):
     source: str | None = None
     group: str | None = None
     extras: Mapping[str, object] = {}
+    history: Sequence[Turn] = ()
 
     def name(self) -> str:
         """The row as a message names it."""
@@ -26,12 +74,20 @@ class Row(NamedTuple):
         return f"Row {shortened(self.id)}{system}"
 
     def characters(self) -> int:
-        return len(self.prediction) + sum(map(len, self.references)) + len(self.source or "")
+        """Of the history only the last turn counts, because other rows may share the rest."""
+        asked = len(self.history[-1].text) if self.history else 0
+        return (
+            len(self.prediction) + sum(map(len, self.references)) + len(self.source or "") + asked
+        )
 
 
 @dataclass
 class Corpus:
-    """A list of rows, or a stream that is read once. A stream adds to `warnings` as it goes."""
+    """A list of rows, or a stream that is read once.
+
+    A stream adds to `warnings` as it goes, and its `layout` is final once it has been read.
+    """
 
     rows: Iterable[Row]
     warnings: list[str] = field(default_factory=list)
+    layout: str = ""  # one line: the layout and columns that were taken, and how files were joined
