@@ -58,7 +58,7 @@ def paraphrases(folder: Path, *, held_out: bool) -> dict[str, list[Pair]]:
 def contrasts(pairs: Sequence[Pair]) -> list[Contrast]:
     """Each reference with one fact broken, in every way that fits it."""
     chance = random.Random(0)
-    references = VIEW.analyses([VIEW.clean(reference) for _, reference in pairs])
+    references = VIEW.analyses(VIEW.clean(reference for _, reference in pairs))
     return [
         Contrast(check, reference.text, paraphrase, broken)
         for (paraphrase, _), reference in zip(pairs, references, strict=True)

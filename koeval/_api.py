@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -27,9 +28,7 @@ from koeval._run.pairing import paired
 from koeval._run.plan import wants_labels
 from koeval._run.settings import Options, Settings
 from koeval._text.checks import one_or_more
-from koeval._text.tokenizer import TextView
 from koeval.metrics._base import Metric, Note
-from koeval.metrics._batch import Batch
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -57,8 +56,8 @@ def evaluate(
     as "rouge1@word", or metric objects. `ids` name the rows, `groups` say which rows share a
     document, and `columns` holds anything else to keep: a list by name, or one for each system.
 
-    Options: `task`, `profile`, `mode` (one or several), the keywords of `Tokenizer`, `intervals`,
-    `resamples`, `seed`, `executor` and `chunk_size`.
+    Options: `task`, `profile`, `mode` (one or several), the keywords of `Tokenizer`, `nli`,
+    `intervals`, `resamples`, `seed`, `executor` and `chunk_size`.
     """
     settings = Settings.of(metrics, options)
     corpus = _corpus(predictions, references, settings, sources, ids, groups, columns)
@@ -141,13 +140,17 @@ class Explanation(NamedTuple):
 def explain(
     prediction: str,
     references: str | Sequence[str] | None = None,
-    metric: str | Metric = "koscore",
+    metric: str | Metric | None = None,
     *,
     source: str | None = None,
     **options: Unpack[Options],
 ) -> Explanation:
-    """One row's score, with what lies behind it: edits, matches or the words that a check flags."""
-    settings = Settings.of([metric], {**options, "intervals": False})
+    """One row's score, with what lies behind it: edits, matches or the words that a check flags.
+
+    The metric is `koscore`; or, with a source alone, `faithfulness`, whose notes are the claims.
+    """
+    metric = metric or explained_by_default(references, source)
+    settings = replace(Settings.of([metric], {**options, "intervals": False}), all_notes=True)
     corpus = corpus_of_lists(
         {ONLY_SYSTEM: [prediction]},
         None if references is None else [references],
@@ -157,9 +160,13 @@ def explain(
     if len(measured.jobs) > 1:
         raise InputError("explain takes one metric in one mode.")
     [job], [score] = measured.jobs, measured.by_system.values()
-    [notes] = job.metric.notes(Batch(measured.rows or [], TextView(job.tokenizer, measured.cache)))
+    notes = measured.notes[job.key].get(0, ())
     signature = job.signature(measured.reference_counts)
     return Explanation(score.value, dict(score.parts), list(notes), signature)
+
+
+def explained_by_default(references: object, source: str | None) -> str:
+    return "faithfulness" if references is None and source is not None else "koscore"
 
 
 def read(

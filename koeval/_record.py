@@ -57,6 +57,7 @@ class Record:
     resampling: dict[str, int]
     makers: Mapping[str, Callable[[], pd.DataFrame]] = field(default_factory=dict)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    layout: str = ""  # how the input was read
 
     @property
     def systems(self) -> list[str]:
@@ -77,7 +78,8 @@ class Record:
     def table(self, name: str) -> pd.DataFrame:
         if name not in self.tables:
             if name not in self.makers:
-                raise InputError("This result holds the scores alone. Save one with --save.")
+                held = f"no {name}" if self.tables else "the scores alone"
+                raise InputError(f"This result holds {held}. Save one with --save.")
             self.tables[name] = self.makers[name]()
         return self.tables[name]
 

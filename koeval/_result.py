@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from koeval._errors import InputError, unknown
-from koeval._explain.floors import floor_table
 from koeval._explain.lengths import length_table
 from koeval._explain.matches import mark_table, token_table
-from koeval._explain.rows import row_table
+from koeval._explain.rows import finding_table, row_table
 from koeval._explain.slices import slice_table, usual_slices
 from koeval._output import differences, markup, saving, score_grids, terminal
 from koeval._record import Record, Score
 from koeval._run.cautions import warnings_of
+from koeval._run.floors import floor_table
 from koeval._run.measured import Measured
 from koeval._run.scores import scores
 from koeval._run.settings import Settings
@@ -37,9 +37,12 @@ class _NoSuchScoreError(InputError, KeyError):
 class Result:
     """Scores by spec: `result["bleu"]`, or `result["tuned", "bleu"]` with several systems."""
 
-    def __init__(self, record: Record, measured: Measured | None = None) -> None:
+    def __init__(
+        self, record: Record, measured: Measured | None = None, settings: Settings | None = None
+    ) -> None:
         self._record = record
         self._measured = measured
+        self._settings = settings
 
     @property
     def scores(self) -> list[Score]:
@@ -133,7 +136,14 @@ class Result:
 
     def chance_floors(self) -> pd.DataFrame:
         """Each overlap score beside what the system scores against shuffled references."""
+        if self._measured is not None and self._settings is not None:
+            self._record.tables["floors"] = floor_table(self._measured, self._settings, asked=True)
+            self._settings = None  # once is enough
         return self._record.table("floors")
+
+    def findings(self) -> pd.DataFrame:
+        """What the checks found: the words, their kind and place, and the evidence against them."""
+        return self._record.table("findings")
 
     def __repr__(self) -> str:
         notes = [*score_grids.legend(self._record), *(f"Warning: {w}" for w in self.warnings)]
@@ -187,6 +197,6 @@ def result_of(measured: Measured, settings: Settings, baseline: str | None = Non
         warnings_of(measured, found, settings.intervals),
         baseline,
         {"resamples": settings.resamples, "seed": settings.seed},
-        makers if measured.rows is not None else {},
+        {**(makers if measured.rows else {}), "findings": partial(finding_table, measured)},
     )
-    return (Result if baseline is None else Comparison)(record, measured)
+    return (Result if baseline is None else Comparison)(record, measured, settings)

@@ -76,7 +76,7 @@ def test_tokens_lie_in_the_text_and_hold_no_line_break(analyzer, text):
     for mode in (*MODES, "ko-mecab", "dacon"):
         tokenizer = koeval.Tokenizer(mode, analyzer=analyzer)
         view = TextView(tokenizer, AnalysisCache())
-        cleaned = view.clean(text)
+        [cleaned] = view.clean([text])
         [tokens] = view.tokens([cleaned])
         assert [token.form for token in tokens] == tokenizer(text) == tokenizer(cleaned)
         assert all(

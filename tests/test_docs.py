@@ -43,7 +43,11 @@ def test_links_lead_somewhere(page):
 
 def test_the_metric_reference_is_what_the_cards_say(command):
     cards = command("metrics", "--format=markdown").out.split("### ")
-    own = [card.strip() for card in cards if not card.startswith(("longer_than", "hangul_share"))]
+    own = [
+        card.strip()
+        for card in cards
+        if not card.startswith(("longer_than", "hangul_share", "paid"))
+    ]
     page = (ROOT / "docs" / "metrics.md").read_text("utf-8")
     assert [card for card in own if card not in page] == []
 

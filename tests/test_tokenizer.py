@@ -59,7 +59,7 @@ def test_cap_by_form_counts_each_form_apart():
 
 
 def test_mecab_keeps_masks_and_numbers_whole():
-    assert spelled("#Person1#은 3.5를 1,000번", analyzer="mecab") == "#Person1# 은 3.5 를 1,000 번"
+    assert spelled("#Person1#은 3.5를 1,000번", analyzer="mecab") == "#Person1# 은 3.5 를 1000 번"
 
 
 @pytest.mark.parametrize("mode", [mode for mode in MODES if mode != "pretokenized"])

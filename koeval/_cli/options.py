@@ -30,6 +30,9 @@ Modes = Annotated[
         "several side by side.",
     ),
 ]
+Nli = Annotated[
+    bool, Option("--nli", help="Check summaries with an inference model too. Needs [neural].")
+]
 
 
 class Format(str, Enum):
@@ -88,6 +91,9 @@ class TokenizerOptions:
     user_dictionary: Annotated[
         str | None, Option(metavar="FILE", help="Words for Kiwi to keep whole.")
     ] = None
+    unwrap: Annotated[
+        bool, Option(help="Take off a chat model's reasoning, Markdown and announcements.")
+    ] = True
 
     def keywords(self) -> dict[str, Any]:
         given = {name: value for name, value in vars(self).items() if value is not None}
@@ -114,6 +120,7 @@ class RunOptions:
     profile: Annotated[
         str | None, Option(metavar="NAME", help="malpyeong, dacon or sacrebleu-ko-mecab.")
     ] = None
+    nli: Nli = False
     intervals: Annotated[bool, Option(help="Give 95% intervals.")] = True
     resamples: Annotated[int, Option(metavar="N", help="For intervals and tests.")] = 1000
     seed: Annotated[int, Option(metavar="N", help="For the resampling.")] = 0

@@ -28,6 +28,8 @@ def scores(
     document = storage.summary(record)
     if slices:
         document["slices"] = {name: table.to_dict("records") for name, table in slices.items()}
+    if record.layout:
+        print(printable(record.layout), file=sys.stderr)
     _print(format, document, record.frame(), grids, notes)
     warn(record.warnings)
     if slices and format is Format.csv:

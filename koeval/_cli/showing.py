@@ -29,8 +29,8 @@ def tokens(text: str, modes: list[str] | None, options: dict[str, Any], format: 
     by_mode = {}
     for mode in modes or MODES:
         view = TextView(Tokenizer(mode, **options), cache)
-        cleaned = view.clean(checked_text(text, "The text"))
-        [by_mode[mode]] = view.tokens([cleaned], dropped=mode == "capped")
+        cleaned = view.clean([checked_text(text, "The text")])
+        [by_mode[mode]] = view.tokens(cleaned, dropped=mode == "capped")
     if format == "json":
         kept = {mode: [t.form for t in found if t.kept] for mode, found in by_mode.items()}
         dropped = [token.form for token in by_mode.get("capped", ()) if not token.kept]

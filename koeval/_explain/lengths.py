@@ -5,12 +5,9 @@ import pandas as pd
 
 from koeval._arrays import divide
 from koeval._corpus import Row
-from koeval._explain.matches import view_of
+from koeval._explain.matches import batches, view_of
 from koeval._record import as_frame
-from koeval._run.engine import measure
 from koeval._run.measured import Measured
-from koeval._run.plan import Job
-from koeval._run.settings import Settings
 from koeval._text.clean import clean
 from koeval.metrics._diversity import Distinct
 
@@ -21,8 +18,8 @@ def length_table(measured: Measured) -> pd.DataFrame:
     sizes = np.array(list(map(_sizes, rows)))
     means = [sizes[of_system].mean(axis=0) for of_system in measured.systems.values()]
     characters, words, wanted = np.array(means).T
-    job = Job("distinct2", "distinct2", Distinct(order=2), view_of(measured).tokenizer)
-    distinct = measure([job], rows, Settings(), measured.cache, []).by_system
+    metric = Distinct(order=2)
+    distinct = metric.scorer(list(map(metric.features, batches(measured))))
     return as_frame(
         {
             "system": list(measured.systems),
@@ -30,8 +27,8 @@ def length_table(measured: Measured) -> pd.DataFrame:
             "words": words,
             "reference_characters": wanted,
             "ratio": divide(characters, wanted),
-            "distinct2": [distinct[system, job.key].value for system in measured.systems],
-            "mode": [job.mode] * len(measured.systems),
+            "distinct2": [distinct(of_system).value for of_system in measured.systems.values()],
+            "mode": [view_of(measured).mode] * len(measured.systems),
         }
     )
 

@@ -24,13 +24,14 @@ def view_of(measured: Measured) -> TextView:
     for modes in (MORPHEME_MODES, ("word", "pretokenized")):
         for job in measured.jobs:
             if job.metric.describe().mode and job.mode in modes:
-                return TextView(job.tokenizer, measured.cache)
-    only_labels = all(job.metric.card.family == "label" for job in measured.jobs)
-    tokenizer = replace(measured.jobs[0].tokenizer, mode="word" if only_labels else "capped")
-    return TextView(tokenizer, measured.cache)
+                return job.view(measured.cache)
+    only_labels = all(job.metric.card.reads_labels for job in measured.jobs)
+    job = max(measured.jobs, key=lambda job: job.wrapping.value)
+    tokenizer = replace(job.tokenizer, mode="word" if only_labels else "capped")
+    return TextView(tokenizer, measured.cache, job.wrapping)
 
 
-def _batches(measured: Measured) -> Iterator[Batch]:
+def batches(measured: Measured) -> Iterator[Batch]:
     rows, view = measured.rows or [], view_of(measured)
     for first in range(0, len(rows), _ROWS_AT_ONCE):
         yield Batch(rows[first : first + _ROWS_AT_ONCE], view)
@@ -42,7 +43,7 @@ def token_table(measured: Measured) -> pd.DataFrame:
         (system, kind): Counter() for system in measured.systems for kind in ("missed", "added")
     }
     rows = iter(measured.rows or [])
-    for batch in _batches(measured) if measured.reference_counts.any() else ():
+    for batch in batches(measured) if measured.reference_counts.any() else ():
         references = batch.by_row(batch.references.forms)
         for forms, of_references, row in zip(
             batch.predictions.forms, references, rows, strict=False
@@ -67,17 +68,20 @@ def token_table(measured: Measured) -> pd.DataFrame:
 
 
 def mark_table(measured: Measured) -> pd.DataFrame:
-    """For each row, its texts as they were scored, with places as [start, end, start, end, ...]."""
+    """For each row, its cleaned texts, with places as [start, end, start, end, ...]."""
     names = ("prediction", "matched", "references", "references_matched")
     columns: dict[str, list[Any]] = {name: [] for name in names}
     has_references = measured.reference_counts.any()
-    for batch in _batches(measured):
+    for batch in batches(measured):
         predictions, references = batch.predictions, batch.references
-        columns["prediction"] += predictions.cleaned
+        answers = list(map(predictions.unwrapped, range(len(batch))))
+        columns["prediction"] += [answer.given for answer in answers]
         columns["references"] += batch.by_row(references.cleaned)
         for row, wanted in enumerate(batch.by_row(references.tokens)):
             written = predictions.tokens[row] if has_references else []
-            columns["matched"].append(_places(written, wanted))
+            places = iter(_places(written, wanted))
+            spans = map(answers[row].in_given, places, places)
+            columns["matched"].append([place for span in spans for place in span])
             columns["references_matched"].append([_places(each, [written]) for each in wanted])
     columns["flags"] = [[] for _ in measured.ids]
     for key, notes in measured.notes.items():

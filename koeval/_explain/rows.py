@@ -39,6 +39,18 @@ def row_table(measured: Measured) -> pd.DataFrame:
     return as_frame(input_columns(measured.rows or [], list(scored)) | scored)
 
 
+def finding_table(measured: Measured) -> pd.DataFrame:
+    systems = {row: name for name, rows in measured.systems.items() for row in rows.tolist()}
+    found = [
+        (systems[row], measured.ids[row], key, *note)
+        for key, notes in measured.notes.items()
+        for row in sorted(notes)
+        for note in notes[row]
+    ]
+    names = ("system", "id", "metric", *Note._fields)
+    return as_frame({name: [each[place] for each in found] for place, name in enumerate(names)})
+
+
 def _worded(notes: Sequence[Note]) -> str:
     sides = (" ≠ ".join(filter(None, (note.text, note.reference))) or note.kind for note in notes)
     return readable("; ".join(dict.fromkeys(sides)))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from koeval._korean.prose import HIDDEN, without_code, without_quotes
 from koeval._korean.reading import Reading
+from koeval._text.unwrapping import Unwrapped
 
 # The names of the parts, and what Korean grammar calls them.
 LEVELS = {"hapsyo": "합쇼체", "haeyo": "해요체", "banmal": "반말", "written": "해라체"}
@@ -38,11 +39,12 @@ class Ending(NamedTuple):
         return self.level in POLITE_LEVELS
 
 
-def endings(reading: Reading) -> list[Ending]:
+def endings(reading: Reading, reply: Unwrapped) -> list[Ending]:
     """The last word of each sentence that has a level. Quotations and code do not count."""
-    prose = without_quotes(without_code(reading.text))
+    marked_up = without_quotes(without_code(reply.given))
     # A polite answer often gives its points and examples in the plain style.
-    unlisted = _DISPLAYED.sub(lambda item: HIDDEN * len(item[0]), prose)
+    unlisted = reply.cut(_DISPLAYED.sub(lambda item: HIDDEN * len(item[0]), marked_up))
+    prose = reply.cut(marked_up)
     return (
         list(_endings(reading, unlisted))
         or (unlisted != prose and list(_endings(reading, prose)))

@@ -1,6 +1,5 @@
 """Results as JSON. docs/comparing.md describes the format."""
 
-import dataclasses
 import json
 import math
 import re
@@ -10,15 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from koeval._errors import InputError
+from koeval._errors import InputError, shortened
+from koeval._output import schema
 from koeval._record import Record, Score, as_frame
 from koeval._text.checks import is_missing
 from koeval._textfile import open_text
 
 FORMAT = 1
 
-_OF_COMPARISONS = ("delta", "delta_low", "delta_high", "p_value", "wins", "ties", "losses")
-_FLOATS = ("value", "low", "high", *_OF_COMPARISONS[:4])
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
@@ -30,13 +28,16 @@ def to_json(value: object) -> str:
 
 def summary(record: Record) -> dict[str, Any]:
     """The scores and warnings, without the tables."""
-    unused = _OF_COMPARISONS if record.baseline is None else ()
-    scores = [
-        {name: value for name, value in dataclasses.asdict(score).items() if name not in unused}
-        for score in record.scores
-    ]
-    settings = {"baseline": record.baseline, "resampling": record.resampling}
-    return {"format": FORMAT, "scores": scores, "warnings": record.warnings, **settings}
+    unused = schema.OF_COMPARISONS if record.baseline is None else ()
+    names = [name for name in schema.SCORE if name not in unused]
+    return {
+        "format": FORMAT,
+        "scores": [{name: getattr(score, name) for name in names} for score in record.scores],
+        "warnings": record.warnings,
+        "baseline": record.baseline,
+        "resampling": record.resampling,
+        "layout": record.layout,
+    }
 
 
 def whole(record: Record) -> dict[str, Any]:
@@ -45,26 +46,33 @@ def whole(record: Record) -> dict[str, Any]:
 
 
 def read_record(path: str | PathLike[str]) -> Record:
-    with open_text(path) as file:
+    with open_text(path, "utf-8") as file:
         text = file.read()
     try:
         stored = json.loads(text)
-        if stored["format"] != FORMAT:
+        if isinstance(stored, dict) and (found := stored.get("format", FORMAT)) != FORMAT:
             raise InputError(
-                f"{path} has format {stored['format']!r}; this koeval reads {FORMAT}. Upgrade it."
+                f"{path} has format {shortened(found)}; this koeval reads {FORMAT}. Upgrade it."
             )
-        scores = [
-            Score(**each | {name: _float(each.get(name)) for name in _FLOATS})
-            for each in stored["scores"]
-        ]
-        tables = {name: _restored(**each) for name, each in stored.get("tables", {}).items()}
-        return Record(
-            scores, stored["warnings"], stored["baseline"], stored["resampling"], {}, tables
-        )
+        return _record(**schema.checked(stored, schema.RESULT, "it"))
     except InputError:
         raise
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
-        raise InputError(f"{path} is not a whole koeval result ({error!r}).") from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is not a whole koeval result: {error}.") from error
+
+
+def _record(scores: list[Any], tables: dict[str, Any], format: int, **rest: Any) -> Record:
+    return Record(
+        scores=[
+            Score(**schema.checked(each, schema.SCORE, f"score {number}"))
+            for number, each in enumerate(scores, 1)
+        ],
+        tables={
+            name: _restored(**schema.checked(each, schema.TABLE, f"the table {name!r}"))
+            for name, each in tables.items()
+        },
+        **rest,
+    )
 
 
 def _stored(table: pd.DataFrame) -> dict[str, Any]:
@@ -74,10 +82,6 @@ def _stored(table: pd.DataFrame) -> dict[str, Any]:
 
 def _restored(columns: dict[str, list[Any]], floats: list[str]) -> pd.DataFrame:
     return as_frame(columns).astype(dict.fromkeys(floats, float))
-
-
-def _float(value: float | None) -> float:
-    return math.nan if value is None else float(value)
 
 
 def _plain(value: Any) -> Any:

@@ -7,8 +7,8 @@ import numpy as np
 
 from koeval._errors import first_few
 from koeval._record import Score
-from koeval._run.chunk import Problem
 from koeval._run.measured import Measured
+from koeval._run.problems import Problem
 
 FEW_UNITS = 10
 UNEQUAL_SIZE = 1.5
@@ -70,7 +70,7 @@ def _about_sizes(measured: Measured, intervals: bool) -> Iterator[tuple[str, str
         yield "", "The systems do not have the same ids, so their scores may not compare."
     if sizes := _unequal_sizes(measured):
         for job in measured.jobs:
-            if job.metric.card.family == "diversity" and job.metric.card.name != "msttr":
+            if job.metric.card.needs_equal_sizes:
                 yield job.key, f"Diversity moves with sample size, which differs much ({sizes})."
 
 

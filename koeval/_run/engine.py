@@ -17,7 +17,6 @@ from koeval._run.measured import Collector, Measured
 from koeval._run.plan import Job, plan
 from koeval._run.settings import Settings
 from koeval._text.analyzer import AnalysisCache
-from koeval._text.tokenizer import TextView
 from koeval.metrics._batch import Batch
 
 CHUNK_CHARACTERS = 500_000
@@ -36,7 +35,7 @@ def run(corpus: Corpus, settings: Settings, cache: AnalysisCache | None = None) 
     def whole(job: Job) -> Batch:
         nonlocal rows
         rows = list(rows)
-        return Batch(rows, TextView(job.tokenizer, cache))
+        return Batch(rows, job.view(cache))
 
     jobs = [
         replace(

@@ -9,8 +9,9 @@ import numpy as np
 
 from koeval._arrays import Floats, Ints
 from koeval._corpus import Row
-from koeval._run.chunk import ChunkOutput, Problem
+from koeval._run.chunk import ChunkOutput
 from koeval._run.plan import Job
+from koeval._run.problems import Problem
 from koeval._text.analyzer import AnalysisCache
 from koeval.metrics._base import Additive, Measurement, Note, Scorer, SetMetric
 

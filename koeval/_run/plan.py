@@ -10,9 +10,12 @@ from koeval._errors import InputError, unknown
 from koeval._run import tasks
 from koeval._run.settings import Settings
 from koeval._text.analyzer import AnalysisCache
-from koeval._text.tokenizer import CAP_OPTIONS, TextView, Tokenizer
+from koeval._text.tokenizer import CAP_OPTIONS, MORPHEME_MODES, TextView, Tokenizer
+from koeval._text.unwrapping import EVERYTHING, Wrapping
 from koeval._version import __version__
 from koeval.metrics._base import Metric
+from koeval.metrics._card import Need
+from koeval.metrics._inference import MayInfer
 from koeval.metrics._options import as_written, options_of
 from koeval.metrics._spec import Request, request, with_mode
 
@@ -23,6 +26,22 @@ class Job:
     key: str  # the spec, with the mode added if a run has several
     metric: Metric
     tokenizer: Tokenizer
+    task: str | None = None
+    keeps_notes: bool = False
+
+    @property
+    def wrapping(self) -> Wrapping:
+        """What to take off a chat model's answer, unless the tokenizer says not to."""
+        card = self.metric.describe()
+        if card.unwraps != "usual":
+            return EVERYTHING if card.unwraps == "everything" else Wrapping.NONE
+        kinds = Wrapping.REASONING
+        if card.analysed or card.reports_findings or self.mode in MORPHEME_MODES:
+            kinds |= Wrapping.MARKUP
+        return kinds | Wrapping.FRAMING if self.task in tasks.UNFRAMED else kinds
+
+    def view(self, cache: AnalysisCache) -> TextView:
+        return TextView(self.tokenizer, cache, self.wrapping)
 
     @property
     def mode(self) -> str:
@@ -33,14 +52,15 @@ class Job:
     def signature(self, reference_counts: Ints) -> str:
         card = self.metric.describe()
         fields: dict[str, object] = {"mode": self.mode}
-        view = TextView(self.tokenizer, AnalysisCache())
+        view = self.view(AnalysisCache())
         if card.mode or card.analysed:
             fields |= view.identity(analysed=card.analysed)
         if not card.mode and not view.cleans:
             fields["cleaned"] = False
+        fields["unwrap"] = view.wrapping.names()
         fields |= options_of(self.metric)
         fields.update(self.metric.identity())
-        if any("references" in need for need in card.needs):
+        if card.reads_references:
             extremes = sorted({reference_counts.min(), reference_counts.max()})
             fields["nrefs"] = "-".join(map(str, extremes))
         fields["koeval"] = __version__
@@ -49,17 +69,19 @@ class Job:
 
 
 def unmet_need(metric: Metric, row: Row) -> str | None:
-    has = {"references": bool(row.references), "sources": row.source is not None}
-    for need in metric.describe().needs:
-        if not any(has.get(kind, True) for kind in need.split(" or ")):
-            return need
-    return None
+    references, source = bool(row.references), row.source is not None
+    met: dict[str, bool] = {
+        Need.REFERENCES: references,
+        Need.SOURCES: source,
+        Need.EITHER: references or source,
+    }
+    return next((need for need in metric.describe().needs if not met.get(need, True)), None)
 
 
 def wants_labels(settings: Settings) -> bool:
     """Whether every metric asked for is one of labels, for which numbers will do."""
     wanted = [*_listed("task", settings.task, tasks.TASKS), *(settings.metrics or ())]
-    return bool(wanted) and all(request(each).metric.card.family == "label" for each in wanted)
+    return bool(wanted) and all(request(each).metric.card.reads_labels for each in wanted)
 
 
 def plan(settings: Settings, first: Row, warnings: list[str]) -> list[Job]:
@@ -70,11 +92,13 @@ def plan(settings: Settings, first: Row, warnings: list[str]) -> list[Job]:
         tokenizers.get(mode, {})
     jobs: dict[str, Job] = {}
     named = list(map(request, [*(settings.metrics or ()), *settings.also]))
-    for wanted in [*_chosen_by_name(settings, first, warnings), *named]:
+    requests = [*_chosen_by_name(settings, first, warnings), *named]
+    for wanted in _with_inference(requests, warnings) if settings.nli else requests:
         if need := unmet_need(wanted.metric, first):
             raise InputError(f"{wanted.spec} needs {need}, which the input does not have.")
         for job in _jobs(wanted, modes, tokenizers):
-            jobs.setdefault(job.key, job)
+            keeps_notes = settings.all_notes or job.metric.describe().reports_findings
+            jobs.setdefault(job.key, replace(job, task=settings.task, keeps_notes=keeps_notes))
     if not jobs:
         raise InputError("No metric is named.")
     ignoring = [wanted.spec for wanted in named if not wanted.metric.describe().mode]
@@ -88,12 +112,15 @@ def plan(settings: Settings, first: Row, warnings: list[str]) -> list[Job]:
 
 
 def _chosen_by_name(settings: Settings, first: Row, warnings: list[str]) -> list[Request]:
-    specs = _listed("profile", settings.profile, tasks.PROFILES)
     if settings.task is None and settings.profile is None and settings.metrics is None:
-        specs = tasks.USUAL if first.references else tasks.USUAL_WITHOUT_REFERENCES
+        usual = tasks.USUAL if first.references else tasks.USUAL_WITHOUT_REFERENCES
+        return list(map(request, usual))
+    specs = _listed("task", settings.task, tasks.TASKS)
+    if first.source is None:
+        specs = sorted(specs, key=lambda spec: spec not in tasks.FIRST_WITHOUT_SOURCES)
     usable = []
     left_out: dict[str, list[str]] = {}
-    for wanted in map(request, _listed("task", settings.task, tasks.TASKS)):
+    for wanted in map(request, specs):
         if need := unmet_need(wanted.metric, first):
             left_out.setdefault(need, []).append(wanted.spec)
         else:
@@ -102,7 +129,21 @@ def _chosen_by_name(settings: Settings, first: Row, warnings: list[str]) -> list
         raise InputError(f"The {settings.task} task needs references, and there are none.")
     for need, names in left_out.items():
         warnings.append(f"With no {need}, the task leaves out {', '.join(names)}.")
-    return usable + list(map(request, specs))
+    of_profile = map(request, _listed("profile", settings.profile, tasks.PROFILES))
+    return usable + [each._replace(tokenizer_options={"unwrap": False}) for each in of_profile]
+
+
+def _with_inference(requests: list[Request], warnings: list[str]) -> list[Request]:
+    """Metrics that can use an inference model, and name none, get the usual one."""
+    able = [each.metric for each in requests if isinstance(each.metric, MayInfer)]
+    if not able:
+        warnings.append("nli changes nothing here: no metric can use an inference model.")
+    return [
+        each._replace(metric=replace(each.metric, model=each.metric.model or "nli"))
+        if isinstance(each.metric, MayInfer)
+        else each
+        for each in requests
+    ]
 
 
 def _listed(kind: str, name: object, known: dict[str, list[str]]) -> list[str]:
@@ -142,7 +183,7 @@ def _jobs(wanted: Request, modes: list[str], tokenizers: _Tokenizers) -> Iterato
 def _view_without_mode(wanted: Request, modes: list[str]) -> str:
     """Such a metric sees cleaned text and its morphemes; or, if pretokenized, the text as it is."""
     card, mode = wanted.metric.describe(), wanted.metric.mode
-    can_be_raw = not card.analysed and card.family != "check"
+    can_be_raw = not card.analysed and not card.reports_findings
     if mode is not None and not (mode == "pretokenized" and can_be_raw):
         raise InputError(
             f"{wanted.spec}: {card.name} works on its own units ({card.unit}), "

@@ -25,6 +25,8 @@ class Options(TypedDict, total=False):
     cap_by: str
     analyzer: str
     user_dictionary: str | PathLike[str] | None
+    unwrap: bool
+    nli: bool
     intervals: bool
     resamples: int
     seed: int
@@ -39,6 +41,7 @@ class Settings:
     profile: str | None = None
     modes: list[str] = dataclasses.field(default_factory=list)
     tokenizer: Mapping[str, Any] = dataclasses.field(default_factory=dict)
+    nli: bool = False
     intervals: bool = True
     resamples: int = 1000
     seed: int = 0
@@ -46,6 +49,7 @@ class Settings:
     chunk_size: int = 20_000
     also: Sequence[str] = ()  # specs to add to whatever else is chosen
     slices: Sequence[str] = ()  # columns to slice by, besides those that are found
+    all_notes: bool = False  # keep the notes of metrics that report no findings, too
 
     @classmethod
     def of(cls, metrics: Any, options: Mapping[str, Any]) -> "Settings":

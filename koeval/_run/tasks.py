@@ -37,6 +37,10 @@ TASKS = {
     "classification": ["accuracy", "precision", "recall", "f1"],
 }
 
+FIRST_WITHOUT_SOURCES = ["koscore"]
+# Here a line that announces the answer, or offers more help, is no part of it.
+UNFRAMED = ["summarization", "qa"]
+
 # With no task and no metric named: one set for rows with references, one for rows without.
 USUAL = ["bleu", "rouge1", "rouge2", "rougeL", "chrf"]
 USUAL_WITHOUT_REFERENCES = ["distinct1", "distinct2", "entropy2", "self_bleu"]

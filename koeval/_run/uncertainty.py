@@ -47,7 +47,7 @@ class Resampled:
         return self._interval(job, self.value(job) - baseline.value(job), differences)
 
     def p_value(self, job: Job, baseline: "Resampled") -> float:
-        if job.metric.card.family == "label":
+        if job.metric.card.reads_labels:
             return self._rescored_p_value(job, baseline)
         if not isinstance(job.metric, Additive):
             differences = self._replicates_of(job) - baseline._replicates_of(job)

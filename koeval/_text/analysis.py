@@ -43,6 +43,7 @@ class Analysis:
 
 _SOLID_PART = regex.compile(rf"[^\s{PUNCTUATION}](?:.*[^\s{PUNCTUATION}])?", regex.VERSION1)
 _DIGITS = re.compile(r"\d+")
+_THOUSANDS = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _MINUS = re.compile(r"(?<![\w-])-\d")
 _NEW_LINE = re.compile(r"\n")
 _INSIDE_LATIN_WORD = ("", "'", "’", ".")
@@ -92,7 +93,10 @@ def _add_sign(found: list[RawMorpheme], text: str, tag: str, start: int, end: in
         if tag == "SB" or tag in PUNCTUATION_TAGS:  # a list marker may be an answer: "3."
             tag = "SN" if solid[0].isdigit() else "SW"
         start = _reach_back(found, text, tag, start)
-        found.append((text[start:end].lower(), tag, start, end))
+        form = text[start:end].lower()
+        if tag == "SN" and _THOUSANDS.fullmatch(form):  # 1,700 is 1700
+            form = form.replace(",", "")
+        found.append((form, tag, start, end))
 
 
 def _reach_back(found: list[RawMorpheme], text: str, tag: str, start: int) -> int:

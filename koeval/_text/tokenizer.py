@@ -1,12 +1,13 @@
 """The tokenizer: a mode, its options, and an analyser for the modes that need one."""
 
+import functools
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import groupby
 from os import PathLike
 
-from koeval._errors import InputError, require_whole_number, unknown
+from koeval._errors import InputError, require_whole_number, shortened, unknown
 from koeval._text import mecab, selection
 from koeval._text.analysis import Analysis, line_starts
 from koeval._text.analyzer import AnalysisCache, Analyzer
@@ -14,6 +15,7 @@ from koeval._text.checks import checked_text, checked_texts
 from koeval._text.clean import clean
 from koeval._text.contest import CONTEST_MODES
 from koeval._text.surface import SURFACE_MODES, Token
+from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping, quick_test, unwrapped
 from koeval._textfile import open_text
 
 MORPHEME_MODES = ("morpheme", "capped", "content")
@@ -31,7 +33,8 @@ class Tokenizer:
 
     In `capped` mode a text keeps its `particle_cap` rarest particles and `ending_cap` rarest
     endings; 0 drops the class and None lifts the cap. With `cap_by="form"`, each form counts at
-    most that many times instead. `user_dictionary` is a file in Kiwi's format.
+    most that many times instead. `user_dictionary` is a file in Kiwi's format. `unwrap=False` keeps
+    a chat model's reasoning block, and lets the analyser read Markdown marks.
     """
 
     mode: str = "capped"
@@ -41,6 +44,7 @@ class Tokenizer:
     cap_by: str = "class"
     analyzer: str = "kiwi"
     user_dictionary: str | PathLike[str] | None = None
+    unwrap: bool = True
     _analyzer: Analyzer = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -51,6 +55,8 @@ class Tokenizer:
         for name, cap in (("particle_cap", self.particle_cap), ("ending_cap", self.ending_cap)):
             if cap is not None:
                 require_whole_number(name, cap, 0)
+        if self.unwrap not in (True, False):
+            raise InputError(f"unwrap must be True or False, not {shortened(self.unwrap)}.")
         analyzer = Analyzer(self.analyzer, _read_dictionary(self.user_dictionary))
         object.__setattr__(self, "_analyzer", analyzer)
 
@@ -64,7 +70,7 @@ class Tokenizer:
     def batch(self, texts: Iterable[str]) -> list[list[str]]:
         """Tokenize many texts at once, on all cores."""
         view = TextView(self, AnalysisCache())
-        return view.forms([view.clean(text) for text in checked_texts(texts, "texts")])
+        return view.forms(view.clean(checked_texts(texts, "texts")))
 
 
 def _read_dictionary(path: str | PathLike[str] | None) -> str:
@@ -83,14 +89,34 @@ def _read_dictionary(path: str | PathLike[str] | None) -> str:
 class TextView:
     """A tokenizer at work, drawing on a run's analyses. It takes texts that `clean` gave."""
 
-    def __init__(self, tokenizer: Tokenizer, cache: AnalysisCache) -> None:
+    def __init__(
+        self,
+        tokenizer: Tokenizer,
+        cache: AnalysisCache,
+        wrapping: Wrapping | None = None,
+        unwrap: Callable[[str, Wrapping], Unwrapped] | None = None,
+    ) -> None:
+        """`wrapping` is what to take off. Views of the same texts can share a cached `unwrap`."""
         self.tokenizer = tokenizer
         self.mode = tokenizer.mode
         self.cleans = self.mode not in UNCLEANED_MODES
+        if wrapping is None:
+            wrapping = EVERYTHING & ~Wrapping.FRAMING
+            wrapping = wrapping if self.mode in MORPHEME_MODES else Wrapping.REASONING
+        self.wrapping = wrapping if self.cleans and tokenizer.unwrap else Wrapping.NONE
         self._cache = cache
+        self._unwrap = unwrap or functools.cache(unwrapped)
 
-    def clean(self, text: str) -> str:
-        return clean(text) if self.cleans else text
+    def clean(self, texts: Iterable[str], only: Wrapping = EVERYTHING) -> list[str]:
+        """Cleaned and unwrapped."""
+        if not self.cleans:
+            return list(texts)
+        kinds = self.wrapping & only
+        suspect = quick_test(kinds)
+        return [self._unwrap(t, kinds).text if suspect(t) else t for t in map(clean, texts)]
+
+    def unwrapped(self, text: str, only: Wrapping = EVERYTHING) -> Unwrapped:
+        return self._unwrap(clean(text) if self.cleans else text, self.wrapping & only)
 
     def analyses(self, texts: Sequence[str]) -> list[Analysis]:
         return self._cache.get(self.tokenizer._analyzer, texts)

@@ -24,6 +24,7 @@ from koeval.metrics._meaning_checks import (
 )
 from koeval.metrics._means import PairMean, RowMean
 from koeval.metrics._meteor import Meteor
+from koeval.metrics._options import secret, setting
 from koeval.metrics._output_checks import (
     Echo,
     ForeignScript,
@@ -90,4 +91,6 @@ __all__ = [
     "Unique",
     "Wer",
     "register",
+    "secret",
+    "setting",
 ]

@@ -1,4 +1,4 @@
-"""The two contracts of a metric, and the card that describes it."""
+"""The two contracts of a metric."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -7,29 +7,8 @@ from typing import Any, ClassVar, NamedTuple
 
 from koeval._arrays import Floats, Ints
 from koeval.metrics._batch import Batch
-from koeval.metrics._options import check_types
-
-
-@dataclass(frozen=True, kw_only=True)
-class Card:
-    """What a metric is. `koeval metrics` prints it, and a run reads it."""
-
-    name: str
-    summary: str
-    use: str = ""
-    limits: str = ""
-    family: str = "overlap"  # "overlap" gets a chance floor; "check" puts its notes in the rows
-    needs: tuple[str, ...] = ("references",)  # or "sources", "references or sources", "a model"
-    range: tuple[float, float] = (0, 1)
-    higher_is_better: bool | None = True
-    percent: bool = True  # tables show it times 100
-    mode: str | None = "capped"  # the default; None if the metric has units of its own
-    unit: str = "text"  # those units, shown in place of a mode
-    analysed: bool = False  # reads morphemes in every mode, so the signature names the analyser
-    has_interval: bool = True
-    undefined_when: str = "there is nothing to count"
-    numbered: bool = False  # a number after the name is the option `order`
-    aliases: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+from koeval.metrics._card import Card as Card
+from koeval.metrics._options import check_types, secrets_of
 
 
 class Note(NamedTuple):
@@ -44,7 +23,7 @@ class Note(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Metric(ABC):
-    """A frozen dataclass whose fields are its options."""
+    """A frozen dataclass. Its fields are its options, unless made with `setting` or `secret`."""
 
     card: ClassVar[Card]
 
@@ -54,6 +33,9 @@ class Metric(ABC):
     def __post_init__(self) -> None:
         check_types(self)
         self.check()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | dict.fromkeys(secrets_of(type(self)))
 
     def check(self) -> None:  # noqa: B027 - optional
         """Raise InputError for options of the right type that make no sense."""
@@ -78,7 +60,7 @@ class Metric(ABC):
         return ""
 
     def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
-        """For each row, the findings behind its score."""
+        """For each row, the findings behind its score. `batch.shared` spares working twice."""
         return [()] * len(batch)
 
 

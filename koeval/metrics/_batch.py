@@ -15,6 +15,7 @@ from koeval._kernels.sequences import EncodedChunk, Sequences, Vocabulary
 from koeval._text.analysis import Analysis
 from koeval._text.surface import Token
 from koeval._text.tokenizer import TextView
+from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping
 
 T = TypeVar("T")
 
@@ -22,14 +23,22 @@ T = TypeVar("T")
 class Texts:
     """The predictions, references or sources of a batch. Each view has one item a text."""
 
-    def __init__(self, raw: list[str], view: TextView, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self, raw: list[str], view: TextView, vocabulary: Vocabulary, only: Wrapping = EVERYTHING
+    ) -> None:
         self.raw = raw
         self._view = view
         self._vocabulary = vocabulary
+        self._only = only
 
     @cached_property
     def cleaned(self) -> list[str]:
-        return list(map(self._view.clean, self.raw)) if self._view.cleans else self.raw
+        """Without what a chat model put around them, too."""
+        return self._view.clean(self.raw, self._only)
+
+    def unwrapped(self, place: int) -> Unwrapped:
+        """The way back from one of `cleaned` to the text with its wrapping."""
+        return self._view.unwrapped(self.raw[place], self._only)
 
     @cached_property
     def forms(self) -> list[list[str]]:
@@ -90,7 +99,8 @@ class Batch:
     @cached_property
     def sources(self) -> Texts:
         """A row without a source has an empty one here."""
-        return self.texts([row.source or "" for row in self._rows])
+        raw = [row.source or "" for row in self._rows]
+        return Texts(raw, self._view, self._vocabulary, Wrapping.MARKUP)
 
     @cached_property
     def reference_counts(self) -> Ints:

@@ -29,6 +29,7 @@ class Bleu(Pooled):
         use="Translation, over a whole test set. Row values are sentence BLEU.",
         limits="Noisy on single sentences. Values in different modes do not compare.",
         numbered=True,
+        chance_floor=True,
     )
 
     order: int = 4

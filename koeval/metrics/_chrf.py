@@ -31,6 +31,7 @@ class Chrf(Pooled):
         mode=None,
         unit="character",
         aliases={"chrf++": {"word_order": 2}},
+        chance_floor=True,
     )
 
     order: int = 6

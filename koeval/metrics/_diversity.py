@@ -138,6 +138,7 @@ class Msttr(Diversity):
         limits="Depends on row order. Tokens after the last full window are not counted.",
         family="diversity",
         needs=(),
+        moves_with_size=False,
         undefined_when="there are fewer tokens than one window",
     )
 

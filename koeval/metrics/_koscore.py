@@ -39,6 +39,7 @@ class KoScore(PairMean):
         mode=None,
         unit="morpheme",
         analysed=True,
+        chance_floor=True,
     )
     part_names = Features._fields
 

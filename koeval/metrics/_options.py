@@ -7,27 +7,47 @@ import os
 import types
 import typing
 from contextlib import suppress
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from koeval._errors import InputError, shortened, unknown
 
 File = str | os.PathLike[str]
+T = TypeVar("T")
 
+_ROLE = "koeval"
 _WORDS = {"none": None, "true": True, "false": False, "yes": True, "no": False}
 _TYPE_NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
 
 
+def setting(default: T) -> T:
+    """A field that says how to run, such as a device. It stays out of the signature."""
+    return dataclasses.field(default=default, compare=False, metadata={_ROLE: "setting"})
+
+
+def secret() -> Any:
+    """A field, such as a key, that no spec, signature, repr or pickle holds. It starts as None."""
+    return dataclasses.field(default=None, compare=False, repr=False, metadata={_ROLE: "secret"})
+
+
+def secrets_of(cls: Any) -> list[str]:
+    return [each.name for each in dataclasses.fields(cls) if each.metadata.get(_ROLE) == "secret"]
+
+
 @functools.cache
 def option_types(cls: Any) -> dict[str, Any]:
+    """Of the fields that a spec can give: options and settings."""
     hints = typing.get_type_hints(cls)
     names = [each.name for each in dataclasses.fields(cls) if each.init]
-    return {name: hints[name] for name in names if name not in ("mode", "state")}
+    return {name: hints[name] for name in names if name not in ("mode", "state", *secrets_of(cls))}
 
 
 def options_of(metric: Any) -> dict[str, Any]:
-    return {name: getattr(metric, name) for name in option_types(metric.__class__)}
+    """The fields that decide the number."""
+    others = {each.name for each in dataclasses.fields(metric) if _ROLE in each.metadata}
+    names = option_types(metric.__class__)
+    return {name: getattr(metric, name) for name in names if name not in others}
 
 
 def check_types(metric: Any) -> None:

@@ -39,7 +39,11 @@ _LONGEST_NOTE = 200
 
 
 def _endings(batch: Batch) -> list[list[speech.Ending]]:
-    return [reading.once(speech.endings) for reading in readings(batch, batch.predictions)]
+    texts = batch.predictions
+    return [
+        speech.endings(reading, texts.unwrapped(row))
+        for row, reading in enumerate(readings(batch, texts))
+    ]
 
 
 @register
@@ -148,6 +152,7 @@ class Leftover(_Flag):
         name="leftover",
         summary="Share of replies with what a decoder left behind, such as </s> or broken bytes.",
         limits="Knows the special tokens of common models only.",
+        unwraps="nothing",
     )
 
     def spans(self, batch: Batch) -> list[_Spans]:

@@ -51,6 +51,7 @@ class RougeN(_Rouge):
         use="Summaries: rouge1 for content, rouge2 for phrasing.",
         limits="Rewards a near copy with a wrong fact, and misses synonyms.",
         numbered=True,
+        chance_floor=True,
     )
 
     order: int = 1
@@ -77,6 +78,7 @@ class RougeL(_Rouge):
         summary="F-measure of the longest common subsequence.",
         use="Short summaries and answers, where order matters.",
         limits="Punishes reordering, which Korean allows freely.",
+        chance_floor=True,
     )
 
     def overlap(self, batch: Batch) -> Floats:
@@ -94,6 +96,7 @@ class RougeLsum(_Rouge):
         use="Summaries of several sentences.",
         limits="Depends on sentence splitting. In pretokenized mode a sentence is a line.",
         analysed=True,
+        chance_floor=True,
     )
 
     def overlap(self, batch: Batch) -> Floats:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from koeval._errors import InputError, shortened, unknown
 from koeval._text.tokenizer import Tokenizer
 from koeval.metrics._base import Metric
-from koeval.metrics._options import as_written, option_types, options_of, parse_option
+from koeval.metrics._options import as_written, option_types, options_of, parse_option, secrets_of
 from koeval.metrics._registry import lookup
 
 _NEXT_OPTION = re.compile(r",(?=\s*\w+\s*=)")  # any other comma is part of a value
@@ -28,6 +28,11 @@ def request(wanted: object) -> Request:
         raise InputError(f"A metric is a spec or a metric object, not {shortened(wanted)}.")
     name, mode, written = split_spec(wanted)
     cls, options = lookup(name)
+    for field in secrets_of(cls):
+        if re.search(rf"(?:^|,)\s*{field}\s*=", written):  # results are keyed by their specs
+            raise InputError(
+                f"{field} is a secret, which a spec cannot hold. Pass a {name} object."
+            )
     try:
         given, for_tokenizer = parse_options(written, cls)
         if fixed := options.keys() & given.keys():

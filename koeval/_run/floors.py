@@ -14,12 +14,13 @@ from koeval._run.settings import Settings
 MAX_ROWS = 2000  # a system; a sample of this size fixes the floor well enough
 
 
-def floor_table(measured: Measured, settings: Settings) -> pd.DataFrame:
+def floor_table(measured: Measured, settings: Settings, *, asked: bool = False) -> pd.DataFrame:
+    """A run of its own. Unless it was `asked` for, only metrics known to be cheap take part."""
+    cards = [(job, job.metric.describe()) for job in measured.jobs]
     jobs = [
-        job
-        for job in measured.jobs
-        if job.metric.card.family in ("overlap", "meaning")
-        and "references" in job.metric.card.needs
+        replace(job, keeps_notes=False)
+        for job, card in cards
+        if card.chance_floor or (asked and card.has_floor)
     ]
     shuffled = [
         row

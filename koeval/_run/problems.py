@@ -1,0 +1,91 @@
+"""What is worth a warning in the texts of a chunk."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from koeval._arrays import Ints
+from koeval._corpus import Row
+from koeval._run.plan import Job
+from koeval._text.clean import clean
+from koeval._text.contest import MALPYEONG_WORDS
+from koeval._text.patterns import LEFTOVER
+from koeval._text.tokenizer import UNCLEANED_MODES, TextView
+from koeval._text.unwrapping import Wrapping, quick_test, reasoning_is_unclosed
+from koeval.metrics._batch import Batch
+
+_UNWRAPPED = {
+    Wrapping.REASONING: "have a reasoning block, which is not scored",
+    Wrapping.MARKUP: "have Markdown or citation marks, which the analyser and the checks skip",
+    Wrapping.FRAMING: "announce the answer or offer more help, which is not scored",
+}
+_DECOMPOSED = re.compile("[\u1100-\u1112][\u1161-\u1175]")
+_VISIBLE = re.compile("[!-~가-힣]")
+
+
+class Problem(NamedTuple):
+    """Something to warn of, in some rows. `job` is a key, or empty if all jobs share it."""
+
+    job: str
+    text: str
+    rows: Ints
+
+
+def _is_blank(text: str) -> bool:
+    return not _VISIBLE.search(text) and not clean(text).strip()
+
+
+def problems_of_texts(
+    jobs: Sequence[Job], rows: Sequence[Row], views: Iterable[TextView]
+) -> Iterator[Problem]:
+    predictions = [row.prediction for row in rows]
+    view = max(views, key=lambda view: view.wrapping.value)
+    unwrapping: dict[str, list[int]] = {}
+    suspect = quick_test(view.wrapping)
+    for place in [place for place, text in enumerate(predictions) if suspect(text)]:
+        answer = view.unwrapped(predictions[place])
+        predictions[place] = answer.text
+        found = [text for kind, text in _UNWRAPPED.items() if kind in answer.removed]
+        if found and reasoning_is_unclosed(answer.given):
+            found = ["have a reasoning block that is never closed, so their answer is empty"]
+        for text in found:
+            unwrapping.setdefault(text, []).append(place)
+    yield from (Problem("", text, np.array(places)) for text, places in unwrapping.items())
+    masks: dict[str, Iterable[object]] = {
+        "have an empty prediction, which is scored as such and stays in": map(
+            _is_blank, predictions
+        ),
+        "hold decoder leftovers such as </s>, which count as text": map(
+            LEFTOVER.search, predictions
+        ),
+    }
+    if any(job.metric.describe().reads_references for job in jobs):
+        masks["have an empty reference"] = (any(map(_is_blank, r.references)) for r in rows)
+    if any(job.metric.describe().reads_sources for job in jobs):
+        masks["have an empty source"] = (r.source is not None and _is_blank(r.source) for r in rows)
+    if any(job.tokenizer.mode in UNCLEANED_MODES for job in jobs):
+        texts = (row.prediction + "".join(row.references) for row in rows)
+        masks["hold decomposed Hangul, which this mode does not compose"] = map(
+            _DECOMPOSED.search, texts
+        )
+    if any(job.tokenizer.mode == "malpyeong" for job in jobs):
+        longest = (max(len(t.split()) for t in (row.prediction, *row.references)) for row in rows)
+        problem = f"are truncated to {MALPYEONG_WORDS:,} words, as the contest does"
+        masks[problem] = (words > MALPYEONG_WORDS for words in longest)
+    for text, mask in masks.items():
+        if places := [place for place, hit in enumerate(mask) if hit]:
+            yield Problem("", text, np.array(places))
+
+
+def problems_of_tokens(batch: Batch) -> Iterator[Problem]:
+    """Texts, such as "...", that are not empty but leave no token."""
+    for side in ("prediction", "reference"):
+        texts = vars(batch).get(f"{side}s")
+        if texts is None or "forms" not in vars(texts):  # no metric asked for these tokens
+            continue
+        lost = [n for n, forms in enumerate(texts.forms) if not forms and texts.cleaned[n].strip()]
+        if lost:
+            rows = np.unique(batch.owner[lost]) if side == "reference" else np.array(lost)
+            yield Problem("", f"have a {side} with no token in {batch.mode} mode", rows)

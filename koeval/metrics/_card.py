@@ -1,0 +1,93 @@
+"""The card that describes a metric, to people and to a run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import Literal
+
+from koeval._errors import InputError, shortened, unknown
+
+
+class Need(str, Enum):
+    """What a metric cannot run without. Each equals its phrase, which a card takes too."""
+
+    REFERENCES = "references"
+    SOURCES = "sources"
+    EITHER = "references or sources"
+    MODEL = "a model"
+
+    def __str__(self) -> str:
+        return str(self.value)
+
+
+_NEEDS = {need.value: need for need in Need} | {"sources or references": Need.EITHER}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Card:
+    """What a metric is. `koeval metrics` prints it, and a run reads it.
+
+    A fact that is left as None follows from the family.
+    """
+
+    name: str
+    summary: str
+    use: str = ""
+    limits: str = ""
+    family: str = "overlap"  # the heading under which it is listed
+    needs: tuple[str, ...] = (Need.REFERENCES,)
+    range: tuple[float, float] = (0, 1)
+    higher_is_better: bool | None = True
+    percent: bool = True  # tables show it times 100
+    mode: str | None = "capped"  # the default; None if the metric has units of its own
+    unit: str = "text"  # those units, shown in place of a mode
+    analysed: bool = False  # reads morphemes in every mode, so the signature names the analyser
+    has_interval: bool = True
+    undefined_when: str = "there is nothing to count"
+    numbered: bool = False  # a number after the name is the option `order`
+    aliases: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
+    # True also says that it is cheap, so that saving a result may measure the floor unasked.
+    chance_floor: bool | None = None
+    findings: bool | None = None  # its notes go into the rows and the report
+    moves_with_size: bool | None = None
+    # How much of a chat model's wrapping is taken off. "usual" depends on the mode and the task.
+    unwraps: Literal["usual", "nothing", "everything"] = "usual"
+
+    def __post_init__(self) -> None:
+        needs = [self.needs] if isinstance(self.needs, str) else self.needs
+        for need in needs:
+            if need not in _NEEDS:
+                raise unknown(f"need of {self.name}", need, map(str, Need))
+        object.__setattr__(self, "needs", tuple(_NEEDS[need] for need in needs))
+        if self.unwraps not in (choices := ("usual", "nothing", "everything")):
+            raise unknown("value of unwraps", self.unwraps, choices)
+        if len(self.range) != 2 or not self.range[0] < self.range[1]:
+            raise InputError(f"The range of {self.name} is (low, high), not {self.range}.")
+        for name in ("higher_is_better", "chance_floor", "findings", "moves_with_size"):
+            if (fact := getattr(self, name)) not in (True, False, None):
+                raise InputError(f"{name} must be True, False or None, not {shortened(fact)}.")
+
+    @property
+    def reads_references(self) -> bool:
+        return Need.REFERENCES in self.needs or Need.EITHER in self.needs
+
+    @property
+    def reads_sources(self) -> bool:
+        return Need.SOURCES in self.needs or Need.EITHER in self.needs
+
+    @property
+    def reads_labels(self) -> bool:
+        return self.family == "label"
+
+    @property
+    def has_floor(self) -> bool:
+        usual = self.family in ("overlap", "meaning") and Need.REFERENCES in self.needs
+        return usual if self.chance_floor is None else self.chance_floor
+
+    @property
+    def reports_findings(self) -> bool:
+        return self.family == "check" if self.findings is None else self.findings
+
+    @property
+    def needs_equal_sizes(self) -> bool:
+        return self.family == "diversity" if self.moves_with_size is None else self.moves_with_size
