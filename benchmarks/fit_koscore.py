@@ -15,8 +15,8 @@ from koscore_rows import batch
 from scipy.optimize import minimize
 from scipy.stats import rankdata, spearmanr
 
-from koeval._korean import overlap
-from koeval._korean.similarity import WEIGHTS, Features, Weights, koscore
+from koeval._korean.comparing import overlap
+from koeval._korean.comparing.similarity import WEIGHTS, Features, Weights, koscore
 from koeval.metrics._koscore import pair_features
 from koeval.metrics._means import first_pairs
 

@@ -10,7 +10,7 @@ import pytest
 
 import koeval
 from koeval._corpus import Row
-from koeval._korean.similarity import Features, Weights, koscore
+from koeval._korean.comparing.similarity import Features, Weights, koscore
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import TextView, Tokenizer
 from koeval.metrics import Batch, KoScore

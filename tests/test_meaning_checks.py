@@ -7,8 +7,8 @@ import pytest
 
 import koeval
 from koeval._corpus import Row
-from koeval._korean.numerals import quantities
-from koeval._korean.reading import Reading
+from koeval._korean.reading.numerals import quantities
+from koeval._korean.reading.text import Reading
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import TextView, Tokenizer
 from koeval.metrics import Batch, MeaningError
@@ -263,7 +263,7 @@ def test_degenerate_text_gives_notes_inside_it(text):
 
 def test_no_word_is_its_own_opposite_or_in_two_groups_of_synonyms():
     def lines(name):
-        text = resources.files("koeval._korean").joinpath(name).read_text("utf-8")
+        text = resources.files("koeval._korean.reading").joinpath(name).read_text("utf-8")
         return [line for line in text.splitlines() if not line.startswith("#")]
 
     for line in lines("antonyms.txt"):

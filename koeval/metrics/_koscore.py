@@ -7,19 +7,19 @@ from itertools import accumulate
 import numpy as np
 
 from koeval._arrays import Floats
-from koeval._korean import overlap
-from koeval._korean.reading import Fault, Reading
-from koeval._korean.similarity import (
+from koeval._korean.comparing import overlap
+from koeval._korean.comparing.similarity import (
     Features,
     contradicted_share,
     contradictions,
     features,
     koscore,
 )
+from koeval._korean.reading.text import Fault, Reading
 from koeval.metrics._base import Card, Note
 from koeval.metrics._batch import Batch
-from koeval.metrics._meaning_checks import readings
 from koeval.metrics._means import PairMean, best_pairs
+from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
 
 _MODEL = "1"  # new weights, word lists or checks make a new model

@@ -7,25 +7,13 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from koeval._arrays import Floats
-from koeval._korean.faults import CHECKS
-from koeval._korean.reading import Fault, Reading
+from koeval._korean.comparing.faults import CHECKS
+from koeval._korean.reading.text import Fault, Reading
 from koeval.metrics._base import Card, Note
-from koeval.metrics._batch import Batch, Texts
+from koeval.metrics._batch import Batch
 from koeval.metrics._means import RowMean
+from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
-
-
-def readings(batch: Batch, texts: Texts) -> list[Reading]:
-    """One for each text. Equal texts of a batch share theirs, and all that is found in it."""
-    known = batch.shared(_no_readings_yet)
-    for analysis in texts.analyses:
-        if analysis.text not in known:
-            known[analysis.text] = Reading(analysis)
-    return [known[text] for text in texts.cleaned]
-
-
-def _no_readings_yet(batch: Batch) -> dict[str, Reading]:
-    return {}
 
 
 def _evidence(batch: Batch, against: str) -> list[list[Reading]]:

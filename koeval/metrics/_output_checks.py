@@ -8,16 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from koeval._arrays import Floats
-from koeval._korean import speech
-from koeval._korean.copying import echo_span
-from koeval._korean.loops import loops
-from koeval._korean.prose import without_code
-from koeval._korean.scripts import foreign_spans
+from koeval._korean.replies import speech
+from koeval._korean.replies.copying import echo_span
+from koeval._korean.replies.loops import loops
+from koeval._korean.replies.prose import without_code
+from koeval._korean.replies.scripts import foreign_spans
 from koeval._text.patterns import LEFTOVER
 from koeval.metrics._base import Card, Note
 from koeval.metrics._batch import Batch
-from koeval.metrics._meaning_checks import readings
 from koeval.metrics._means import RowMean
+from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
 
 _Spans = list[tuple[int, int]]

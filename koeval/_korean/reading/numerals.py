@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from koeval._korean.reading import Reading
-from koeval._korean.words import word_set
+from koeval._korean.reading.text import Reading
+from koeval._korean.reading.words import word_set
 from koeval._text.patterns import MASK
 
 

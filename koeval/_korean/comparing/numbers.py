@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from koeval._korean import slots
-from koeval._korean.numerals import Quantity, quantities
-from koeval._korean.reading import Fault, Reading
+from koeval._korean.comparing import slots
+from koeval._korean.reading.numerals import Quantity, quantities
+from koeval._korean.reading.text import Fault, Reading
 
 _ANY_KIND = "any"
 _Key = tuple[str, float]

@@ -2,7 +2,7 @@
 
 import re
 
-from koeval._korean.prose import HIDDEN, without_code
+from koeval._korean.replies.prose import HIDDEN, without_code
 
 Span = tuple[int, int]
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from koeval._korean.reading import Reading
-from koeval._korean.words import synonyms, word_set
+from koeval._korean.reading.text import Reading
+from koeval._korean.reading.words import synonyms, word_set
 
 EXISTS = "있"
 

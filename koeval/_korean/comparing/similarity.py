@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from koeval._arrays import Floats, f_measure
-from koeval._korean import overlap
-from koeval._korean.faults import CHECKS
-from koeval._korean.reading import Fault, Reading, letters
+from koeval._korean.comparing import overlap
+from koeval._korean.comparing.faults import CHECKS
+from koeval._korean.reading.text import Fault, Reading, letters
 from koeval._text.analysis import PUNCTUATION_TAGS
 
 

@@ -4,7 +4,7 @@ import re
 
 import regex
 
-from koeval._korean.prose import without_code, without_quotes
+from koeval._korean.replies.prose import without_code, without_quotes
 
 # Greek is left out, as it serves in formulas. Latin words are ordinary in Korean.
 _FOREIGN = regex.compile(

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from koeval._korean import claims
-from koeval._korean.claims import Claim
-from koeval._korean.predicates import EXISTS, may_negate, predicates
-from koeval._korean.reading import Fault, Reading
-from koeval._korean.words import word_set
+from koeval._korean.comparing import claims
+from koeval._korean.comparing.claims import Claim
+from koeval._korean.reading.predicates import EXISTS, may_negate, predicates
+from koeval._korean.reading.text import Fault, Reading
+from koeval._korean.reading.words import word_set
 
 # After a verb these deny it with no negator: 가는 것을 삼가라 is 가지 마라.
 _DENYING_WORDS = word_set(

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from koeval._korean.reading import Fault, Reading
+from koeval._korean.reading.text import Fault, Reading
 
 _ROLE_OF_TAG = {"JKS": "subject", "JKO": "object"}
 _ROLE_OF_PARTICLE = {

@@ -3,7 +3,7 @@
 import functools
 import math
 
-from koeval._korean.words import lines_of
+from koeval._korean.reading.words import lines_of
 
 _COMMON = 5000
 _FLATTEST_RANK = 20  # the commonest few words all say next to nothing

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from koeval._korean.reading import Reading
+from koeval._korean.reading.text import Reading
 
 _EDGE = ""  # of the sentence
 

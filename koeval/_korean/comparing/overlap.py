@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from koeval._korean.numerals import quantities
-from koeval._korean.rarity import weight
-from koeval._korean.reading import Reading
-from koeval._korean.words import synonyms
+from koeval._korean.reading.numerals import quantities
+from koeval._korean.reading.rarity import weight
+from koeval._korean.reading.text import Reading
+from koeval._korean.reading.words import synonyms
 from koeval._text.jamo import readable
 
 

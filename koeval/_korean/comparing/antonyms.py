@@ -3,12 +3,12 @@
 import functools
 from collections.abc import Sequence
 
-from koeval._korean import claims
-from koeval._korean.claims import Claim
-from koeval._korean.predicates import predicates
-from koeval._korean.reading import Fault, Reading
-from koeval._korean.roles import exchanges_arguments
-from koeval._korean.words import lines_of, word_set
+from koeval._korean.comparing import claims
+from koeval._korean.comparing.claims import Claim
+from koeval._korean.comparing.roles import exchanges_arguments
+from koeval._korean.reading.predicates import predicates
+from koeval._korean.reading.text import Fault, Reading
+from koeval._korean.reading.words import lines_of, word_set
 
 _POSITIONS = word_set("전 이전 직전 앞 후 이후 직후 뒤 위 위쪽 아래 밑 아래쪽 왼쪽 오른쪽")
 _Entry = tuple[int, bool, str]  # the line of the list, the side, and the start of the tag

@@ -5,7 +5,7 @@ import re
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
-from koeval._korean.rarity import is_common
+from koeval._korean.reading.rarity import is_common
 from koeval._text.jamo import spell
 
 _OTHER_NAMES = (

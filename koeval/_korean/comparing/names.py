@@ -3,10 +3,10 @@
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from koeval._korean import slots
-from koeval._korean.rarity import is_common
-from koeval._korean.reading import Fault, Reading, letters
-from koeval._korean.spellings import ALIASES, SURNAMES, same_name
+from koeval._korean.comparing import slots
+from koeval._korean.comparing.spellings import ALIASES, SURNAMES, same_name
+from koeval._korean.reading.rarity import is_common
+from koeval._korean.reading.text import Fault, Reading, letters
 
 _WEEKDAYS = frozenset(day + "요일" for day in "월화수목금토일")
 _LONGEST_NAME = 10

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
-from koeval._korean.reading import Reading
+from koeval._korean.reading.text import Reading
 
 _WORDS_BEFORE = 3
 _WORDS_AFTER = 2

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from koeval._korean.prose import HIDDEN, without_code, without_quotes
-from koeval._korean.reading import Reading
+from koeval._korean.reading.text import Reading
+from koeval._korean.replies.prose import HIDDEN, without_code, without_quotes
 from koeval._text.unwrapping import Unwrapped
 
 # The names of the parts, and what Korean grammar calls them.

@@ -1,0 +1,1 @@
+"""Comparing what one text claims with what another says."""

@@ -1,0 +1,1 @@
+"""Reading one text: its words, quantities, predicates and speakers."""
