@@ -6,6 +6,7 @@ import numpy as np
 
 from koeval._arrays import Floats
 from koeval._errors import InputError
+from koeval._models import hangul
 from koeval._models.pretrained import Pretrained
 
 
@@ -14,6 +15,7 @@ def losses(lm: Pretrained, texts: Sequence[str], window: int, start_token: bool)
     import torch
 
     number = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+    hangul.require_kept(lm.tokenizer, list(number), lm.name)
     start = [_start_id(lm)] if start_token else []
     encoded = lm.tokenizer(list(number), add_special_tokens=False, verbose=False)["input_ids"]
     spans = [
@@ -34,9 +36,12 @@ def losses(lm: Pretrained, texts: Sequence[str], window: int, start_token: bool)
 
 
 def _start_id(lm: Pretrained) -> int:
-    for candidate in (lm.tokenizer.bos_token_id, lm.tokenizer.eos_token_id):
-        if candidate is not None:
-            return int(candidate)
+    """A tokenizer's class may invent a token that the model lacks; then its configuration knows."""
+    size = len(lm.model.get_input_embeddings().weight)
+    for source in (lm.tokenizer, lm.model.config.get_text_config()):
+        for role in ("bos_token_id", "eos_token_id"):
+            if isinstance(candidate := getattr(source, role, None), int) and 0 <= candidate < size:
+                return candidate
     raise InputError(f"{lm.name} has no start token. Give start_token=false.")
 
 

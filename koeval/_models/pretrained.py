@@ -1,19 +1,20 @@
 """Loads a transformers checkpoint, once, and says in one line what went wrong if it cannot."""
 
 import functools
-import hashlib
+import inspect
 import os
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from koeval._errors import InputError, import_extra
+from koeval._models import hangul, versions
 from koeval._progress import track
 
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+LOADED_AT_ONCE = 4
 
 _CLASSES = {
     "an encoder": "AutoModel",
@@ -21,7 +22,6 @@ _CLASSES = {
     "a regression checkpoint": "AutoModelForSequenceClassification",
     "an inference model": "AutoModelForSequenceClassification",
 }
-_LOADED_AT_ONCE = 4
 _USUAL_POSITIONS = 512
 _CPU_BATCH_TOKENS = 1024
 _GPU_BATCH_TOKENS = 8192
@@ -36,8 +36,20 @@ class Pretrained:
     positions: int  # the most tokens that it reads at once
     name: str  # with its revision, or the digest of its folder
 
+    @classmethod
+    def of(cls, model: Any, tokenizer: Any, name: str) -> "Pretrained":
+        """With the tokenizer made to fit the model."""
+        tokenizer = hangul.repaired(tokenizer)
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise InputError(f"{name} has no tokenizer files.")
+        if not _tells_sides_apart(model):
+            names = [each for each in tokenizer.model_input_names if each != "token_type_ids"]
+            tokenizer.model_input_names = tokenizer.init_kwargs["model_input_names"] = names
+        return cls(model, tokenizer, _positions(model, tokenizer), versions.versioned_name(name))
+
     def encode(self, *sides: Sequence[str]) -> tuple[list[dict[str, list[int]]], list[bool]]:
         """Inputs for texts or for pairs of texts, and which of them had to be cut."""
+        hangul.require_kept(self.tokenizer, [text for side in sides for text in side], self.name)
         whole = self.tokenizer(*map(list, sides), verbose=False)
         inputs = [dict(zip(whole, each, strict=True)) for each in zip(*whole.values(), strict=True)]
         cut = [len(each["input_ids"]) > self.positions for each in inputs]
@@ -49,7 +61,12 @@ class Pretrained:
     def batches(
         self, inputs: Sequence[dict[str, list[int]]], what: str
     ) -> Iterator[tuple[list[int], dict[str, Any]]]:
-        """The places and the tensors of inputs of about one length, so that little is padding."""
+        """The places and the tensors of each of `groups`."""
+        for group in self.groups(inputs, what):
+            yield group, self.tensors([inputs[place] for place in group])
+
+    def groups(self, inputs: Sequence[dict[str, list[int]]], what: str) -> Iterator[list[int]]:
+        """The places of inputs of about one length, so that little is padding."""
         budget = _CPU_BATCH_TOKENS if self.model.device.type == "cpu" else _GPU_BATCH_TOKENS
         lengths = [len(each["input_ids"]) for each in inputs]
         groups: list[list[int]] = []
@@ -57,8 +74,7 @@ class Pretrained:
             if not groups or lengths[groups[-1][0]] * (len(groups[-1]) + 1) > budget:
                 groups.append([])
             groups[-1].append(place)
-        for group in track(groups, what, len(inputs), len):
-            yield group, self.tensors([inputs[place] for place in group])
+        return track(groups, what, len(inputs), len)
 
     def tensors(self, inputs: Sequence[dict[str, list[int]]]) -> dict[str, Any]:
         """Padded on the right, where it moves no token's position."""
@@ -81,89 +97,77 @@ def load(
     """`layers` keeps only so many of an encoder's. With no `device`, a GPU is used if found."""
     import_extra("torch", "neural")
     with _loading:
-        return _cached(str(name), kind, layers, device, _version(name))
+        return _cached(str(name), kind, layers, device, versions.stamp(name))
 
 
 def depth(name: str | os.PathLike[str]) -> int:
-    return _cached_depth(str(name), _version(name))
+    return _cached_depth(str(name), versions.stamp(name))
 
 
-def _version(name: str | os.PathLike[str]) -> object:
-    """Changes when a local folder does, so that a model trained anew is loaded anew."""
-    files = sorted(Path(name).iterdir()) if os.path.isdir(name) else []  # noqa: PTH112 - any name
-    return tuple((file.name, file.stat().st_mtime_ns) for file in files)
+@functools.lru_cache(maxsize=LOADED_AT_ONCE)
+def _cached_depth(name: str, stamp: object) -> int:
+    return int(configuration(name, "an encoder").num_hidden_layers)
 
 
-@functools.lru_cache(maxsize=_LOADED_AT_ONCE)
-def _cached_depth(name: str, version: object) -> int:
-    config = _configuration(name)
-    _require_kind(name, "an encoder", config, is_training=False)
-    return int(config.num_hidden_layers)
-
-
-@functools.lru_cache(maxsize=_LOADED_AT_ONCE)
+@functools.lru_cache(maxsize=LOADED_AT_ONCE)
 def _cached(
-    name: str, kind: str, layers: int | None, device: str | None, version: object
+    name: str, kind: str, layers: int | None, device: str | None, stamp: object
 ) -> Pretrained:
     changes = {"num_hidden_layers": layers} if layers else {}
     loaded, missing = load_afresh(name, kind, device, **changes)
-    if missing := [key for key in missing if "pooler" not in key or kind != "an encoder"]:
-        raise InputError(f"{name} is not {kind}: it has no trained weights for {missing[0]}.")
-    _use_onednn(loaded.model)
+    require_weights(name, kind, missing)
+    if kind == "a causal language model" and _reads_ahead(loaded.model):
+        raise InputError(f"{name} is not {kind}: it sees the tokens that it should predict.")
     return loaded
-
-
-def _use_onednn(model: Any) -> None:
-    """The same float32 products; but torch's default library is half as fast on AMD processors."""
-    import torch
-
-    is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    if not (model.device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()):
-        return
-
-    def forward(weights: list[Any], inputs: Any) -> Any:
-        return torch.nn.functional.linear(inputs.contiguous().to_mkldnn(), *weights).to_dense()
-
-    for layer in model.modules():
-        if type(layer) is torch.nn.Linear:
-            weights = [each.detach().to_mkldnn() for each in layer.parameters()]
-            layer.forward = functools.partial(forward, weights)  # type: ignore[method-assign]
 
 
 def load_afresh(
     name: str, kind: str, device: str | None = None, /, **changes: object
 ) -> tuple[Pretrained, list[str]]:
     """The model, and the names of the weights that the checkpoint lacks."""
-    torch = import_extra("torch", "neural")
-    transformers = import_extra("transformers", "neural")
-    config = _configuration(name)
-    _require_kind(name, kind, config, is_training="num_labels" in changes)
+    is_training = "num_labels" in changes
+    config = configuration(name, kind, is_training)
     config.update(changes)
-    with _one_line_errors(name):
+    transformers = import_extra("transformers", "neural")
+    with one_line_errors(name):
         tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
         model, found = getattr(transformers, _CLASSES[kind]).from_pretrained(
             name,
             config=config,
-            dtype=torch.float32,
+            dtype="float32",
             trust_remote_code=False,
+            ignore_mismatched_sizes=is_training,  # a classifier's head gives way to a new one
             output_loading_info=True,
         )
-    if len(tokenizer) <= len(tokenizer.all_special_ids):
-        raise InputError(f"{name} has no tokenizer files.")
-    best = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
-    with _one_line_errors(name):
-        model = model.to(device or best).eval()
-    loaded = Pretrained(model, tokenizer, _positions(model, tokenizer), _named(name))
+        loaded = Pretrained.of(model.to(device or best_device()).eval(), tokenizer, name)
     return loaded, sorted(found["missing_keys"])
 
 
-def _configuration(name: str | os.PathLike[str]) -> Any:
+def best_device() -> str:
+    import torch
+
+    return "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
+
+
+def configuration(name: str, kind: str, is_training: bool = False) -> Any:
+    """The checkpoint's configuration, if it is of that kind."""
     import_extra("torch", "neural")
     transformers = import_extra("transformers", "neural")
-    if str(name).startswith((".", "/", "~")) and not os.path.isdir(name):  # noqa: PTH112
+    require_found(name)
+    with one_line_errors(name):
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    _require_kind(name, kind, config, is_training)
+    return config
+
+
+def require_found(name: str) -> None:
+    if (name.startswith((".", "~")) or os.path.isabs(name)) and not os.path.isdir(name):  # noqa: PTH112, PTH117
         raise InputError(f"Cannot load the model {name}: there is no such folder.")
-    with _one_line_errors(str(name)):
-        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+
+
+def require_weights(name: str, kind: str, missing: Iterable[str]) -> None:
+    if needed := sorted(key for key in missing if "pooler" not in key or kind != "an encoder"):
+        raise InputError(f"{name} is not {kind}: it has no trained weights for {needed[0]}.")
 
 
 @contextmanager
@@ -184,10 +188,12 @@ def quietly() -> Iterator[None]:
 
 
 @contextmanager
-def _one_line_errors(name: str) -> Iterator[None]:
+def one_line_errors(name: str) -> Iterator[None]:
     try:
         with quietly():
             yield
+    except InputError:
+        raise
     except Exception as error:  # the hub, the network and each file format have their own
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise InputError(f"Cannot load the model {name}: {cause}") from error
@@ -195,9 +201,13 @@ def _one_line_errors(name: str) -> Iterator[None]:
 
 def _require_kind(name: str, kind: str, config: Any, is_training: bool) -> None:
     built_as = " ".join(config.architectures or ())
-    is_causal = "CausalLM" in built_as or "LMHeadModel" in built_as
+    has_two_halves = getattr(config, "is_encoder_decoder", False)
+    # Models that also take images, such as Gemma 3, are named as encoder-decoders are.
+    is_causal = any(each in built_as for each in ("CausalLM", "LMHeadModel")) or (
+        "ConditionalGeneration" in built_as and not has_two_halves
+    )
     fits = {
-        "an encoder": not is_causal and not getattr(config, "is_encoder_decoder", False),
+        "an encoder": not is_causal and not has_two_halves,
         "a causal language model": is_causal or not built_as,
         "a regression checkpoint": is_training
         or ("SequenceClassification" in built_as and config.num_labels == 1),
@@ -208,24 +218,27 @@ def _require_kind(name: str, kind: str, config: Any, is_training: bool) -> None:
         raise InputError(f"{name} is not {kind}: it is a {built_as or config.model_type}{outputs}.")
 
 
+def _reads_ahead(model: Any) -> bool:
+    """Whatever its name says, a model is causal only if a later token changes nothing before it."""
+    import torch
+
+    last = len(model.get_input_embeddings().weight) - 1
+    ids = torch.tensor([[last // 2, last // 3], [last // 2, last]], device=model.device)
+    with torch.inference_mode():
+        one, other = model(input_ids=ids, attention_mask=torch.ones_like(ids)).logits[:, 0]
+    return bool((one - other).abs().max() > 1e-3 * one.abs().max())
+
+
+def _tells_sides_apart(model: Any) -> bool:
+    """klue/roberta has BERT's tokenizer, which marks a second text, but only one token type."""
+    takes_types = "token_type_ids" in inspect.signature(model.forward).parameters
+    return takes_types and getattr(model.config, "type_vocab_size", 2) > 1
+
+
 def _positions(model: Any, tokenizer: Any) -> int:
-    stated = getattr(model.config, "max_position_embeddings", None) or _USUAL_POSITIONS
+    stated = getattr(model.config.get_text_config(), "max_position_embeddings", None) or 0
+    stated = stated if stated > 0 else _USUAL_POSITIONS
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     if (unused := getattr(table, "padding_idx", None)) is not None:  # RoBERTa starts counting at 2
         stated -= unused + 1
     return int(min(stated, tokenizer.model_max_length))
-
-
-def _named(name: str) -> str:
-    from huggingface_hub import try_to_load_from_cache
-
-    if not Path(name).is_dir():
-        cached = try_to_load_from_cache(name, "config.json")
-        return f"{name}@{Path(cached).parent.name[:8]}" if isinstance(cached, str) else name
-    digest = hashlib.sha256()
-    for file in sorted(Path(name).iterdir()):
-        if file.suffix in (".safetensors", ".bin", ".json", ".txt", ".model"):
-            with file.open("rb") as stream:
-                while block := stream.read(1 << 22):
-                    digest.update(block)
-    return f"{Path(name).resolve().name}@{digest.hexdigest()[:12]}"

@@ -1,14 +1,16 @@
 """What the metrics that use a pretrained model share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
-from koeval._models import pretrained
+from koeval._errors import InputError
+from koeval._models import pretrained, sentences
 from koeval._models.encoder import Encoded, Vectors, encode
 from koeval._models.pretrained import MULTILINGUAL_MINILM
+from koeval._models.sentences import SentenceEncoder
 from koeval.metrics._base import Card, Metric
 from koeval.metrics._batch import Batch, Texts
 from koeval.metrics._options import File
@@ -40,32 +42,76 @@ def token_vectors(
     return predictions, references
 
 
+def encoder_name(model: File, pooling: str = "auto", device: str | None = None) -> str:
+    """A sentence encoder with its version, for a signature."""
+    return sentences.load(str(model), pooling, device).transformer.name
+
+
+def sentence_vectors(
+    batch: Batch,
+    texts: Texts,
+    side: str,
+    model: File,
+    *,
+    pooling: str = "auto",
+    prompt: str | None = None,
+    device: str | None = None,
+) -> Vectors:
+    """One vector for each text of a side, by the settings of the model's folder.
+
+    It warns of truncation. `prompt` is text to put first, in place of the folder's default.
+    """
+    encoder = sentences.load(str(model), pooling, device)
+    vectors, cut = encode_sentences(batch, texts.cleaned, encoder, prompt)
+    warn_of_truncation(batch, side, cut, encoder.transformer.positions)
+    return vectors
+
+
+def encode_sentences(
+    batch: Batch, texts: Sequence[str], encoder: SentenceEncoder, prompt: str | None = None
+) -> tuple[Vectors, list[bool]]:
+    """The vectors, 0 for a blank text, and which texts were cut. A batch's metrics share them."""
+    prompt = encoder.prompt(None) if prompt is None else prompt
+    known = batch.shared(_known_vectors, encoder, prompt)
+    if new := [text for text in texts if text not in known]:
+        for text, vector, cut in encoder.encode(new, prompt):
+            known[text] = vector * bool(text.strip()), cut
+    return np.array([known[text][0] for text in texts]), [known[text][1] for text in texts]
+
+
+def _known_vectors(batch: Batch, *settings: object) -> dict[str, tuple[Vectors, bool]]:
+    return {}
+
+
 @dataclass(frozen=True, kw_only=True)
 class OfSentenceVectors(Metric):
     model: File = MULTILINGUAL_MINILM
-    pooling: Literal["mean", "cls"] = "mean"
+    pooling: Literal["auto", "mean", "cls"] = "auto"  # the folder's, or else the mean
+    prompt: str | None = None  # the name of one of the folder's prompts
+    prefix: str | None = None  # text of one's own, such as "query:" for e5
+
+    def check(self) -> None:
+        if self.prompt is not None and self.prefix is not None:
+            raise InputError("Give prompt or prefix, not both.")
 
     def prepare(self, corpus: Callable[[], Batch]) -> Any:
-        return {"model": pretrained.load(self.model, ENCODER).name}
+        self._first_words()  # an unknown prompt fails before any work
+        return {"model": encoder_name(self.model, self.pooling)}
 
     def identity(self) -> dict[str, object]:
         return {"model": self.state["model"]}
 
     def vectors(self, batch: Batch, texts: Texts, side: str) -> Vectors:
-        vectors, cut = self.encode(batch, texts)
-        warn_of_truncation(batch, side, cut, pretrained.load(self.model, ENCODER).positions)
-        return vectors
+        prompt = self._first_words()
+        return sentence_vectors(batch, texts, side, self.model, pooling=self.pooling, prompt=prompt)
 
     def encode(self, batch: Batch, texts: Texts) -> tuple[Vectors, list[bool]]:
-        """The vectors, 0 for a blank text, and which texts were cut. A run's metrics share them."""
-        known = batch.shared(_known_vectors, str(self.model), self.pooling)
-        if new := [text for text in texts.cleaned if text not in known]:
-            for text, (_, vectors, truncated) in encode(pretrained.load(self.model, ENCODER), new):
-                pooled = vectors.mean(axis=0) if self.pooling == "mean" else vectors[0]
-                known[text] = pooled * bool(text.strip()), truncated
-        found = [known[text] for text in texts.cleaned]
-        return np.array([vector for vector, _ in found]), [cut for _, cut in found]
+        """For texts that belong to no row: the vectors, and which texts were cut."""
+        encoder = sentences.load(str(self.model), self.pooling)
+        return encode_sentences(batch, texts.cleaned, encoder, self._first_words())
 
-
-def _known_vectors(batch: Batch, model: str, pooling: str) -> dict[str, tuple[Vectors, bool]]:
-    return {}
+    def _first_words(self) -> str:
+        if self.prefix is None:
+            return sentences.load(str(self.model), self.pooling).prompt(self.prompt)
+        # A spec cannot end in the space that e5 expects after its prefix.
+        return self.prefix + " " if self.prefix[-1:].strip() else self.prefix

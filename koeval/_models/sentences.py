@@ -1,0 +1,91 @@
+"""Sentence vectors from sentence-transformers, which follows all the settings of a folder."""
+
+import functools
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from koeval._errors import InputError, import_extra, unknown
+from koeval._models import pretrained, versions
+from koeval._models.encoder import Vectors
+from koeval._models.pretrained import Pretrained
+
+_KIND = "an encoder"
+
+_in_use = threading.Lock()  # a tokenizer keeps the padding and the length of its last call
+
+
+@dataclass(frozen=True, eq=False)
+class SentenceEncoder:
+    pipeline: Any  # the SentenceTransformer
+    transformer: Pretrained  # its first step
+
+    def prompt(self, name: str | None) -> str:
+        """The text of one of the folder's prompts, or of its default one."""
+        prompts = self.pipeline.prompts
+        if name is not None and not prompts.get(name):
+            raise unknown("prompt", name, [each for each in prompts if prompts[each]])
+        return str(prompts.get(name or self.pipeline.default_prompt_name) or "")
+
+    def encode(self, texts: Sequence[str], prompt: str) -> Iterator[tuple[str, Vectors, bool]]:
+        """Each distinct text with its vector, and whether it was cut, in no particular order."""
+        distinct = list(dict.fromkeys(texts))
+        with _in_use:
+            inputs, cut = self.transformer.encode([prompt + text.strip() for text in distinct])
+        for places in self.transformer.groups(inputs, "Encoding"):
+            group = [distinct[place].strip() for place in places]
+            with _in_use:
+                vectors = self.pipeline.encode(
+                    group, prompt=prompt, batch_size=len(group), show_progress_bar=False
+                )
+            for place, vector in zip(places, vectors, strict=True):
+                yield distinct[place], vector, cut[place]
+
+
+def load(name: str, pooling: str = "auto", device: str | None = None) -> SentenceEncoder:
+    """A `pooling` other than "auto" replaces the folder's. A plain encoder takes the mean."""
+    import_extra("sentence_transformers", "neural")
+    with _in_use:
+        return _cached(name, pooling, device, versions.stamp(name))
+
+
+@functools.lru_cache(maxsize=pretrained.LOADED_AT_ONCE)
+def _cached(name: str, pooling: str, device: str | None, stamp: object) -> SentenceEncoder:
+    from sentence_transformers import SentenceTransformer
+
+    folder = _transformer_folder(name)
+    with pretrained.one_line_errors(name):
+        pipeline = SentenceTransformer(
+            name,
+            device=device or pretrained.best_device(),
+            trust_remote_code=False,
+            model_kwargs={"dtype": "float32"},
+        )
+        if (model := pipeline.transformers_model) is None or not hasattr(pipeline[0], "processor"):
+            raise InputError(f"{name} is not {_KIND} that begins with a transformer.")
+        # sentence-transformers fills missing weights with random ones, and does not say which.
+        _, found = type(model).from_pretrained(
+            name, subfolder=folder, config=model.config, output_loading_info=True
+        )
+        pretrained.require_weights(name, _KIND, found["missing_keys"])
+        transformer = Pretrained.of(model, pipeline.tokenizer, name)
+        pipeline[0].processor = transformer.tokenizer
+        pipeline.max_seq_length = transformer.positions
+        for module in pipeline:
+            if pooling != "auto" and hasattr(module, "pooling_mode"):
+                module.pooling_mode = pooling
+        pipeline.encode([""], show_progress_bar=False)  # parts that do not fit fail here
+    return SentenceEncoder(pipeline, transformer)
+
+
+def _transformer_folder(name: str) -> str:
+    """A folder that is set up for sentence vectors may hold any transformer, a causal one too."""
+    from sentence_transformers.util import load_file_path
+
+    pretrained.require_found(name)
+    with pretrained.one_line_errors(name):
+        if listing := load_file_path(name, "modules.json"):
+            return versions.module_folders(listing)[0]
+    pretrained.configuration(name, _KIND)
+    return ""

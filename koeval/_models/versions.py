@@ -1,0 +1,47 @@
+"""Which version of a checkpoint a name stands for."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+
+_DECIDING_SUFFIXES = (".safetensors", ".bin", ".json", ".txt", ".model")
+
+
+def stamp(name: str | os.PathLike[str]) -> object:
+    """Changes when a local folder does, so that a model trained anew is loaded anew."""
+    return tuple((str(file), file.stat().st_mtime_ns) for file in _files(name))
+
+
+def versioned_name(name: str) -> str:
+    """The name with its revision on the hub, or with the digest of its folder."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if not Path(name).is_dir():
+        for file in ("config.json", "modules.json"):
+            if isinstance(cached := try_to_load_from_cache(name, file), str):
+                return f"{name}@{Path(cached).parent.name[:8]}"
+        return name
+    digest = hashlib.sha256()
+    for path in _files(name):
+        with path.open("rb") as stream:
+            while block := stream.read(1 << 22):
+                digest.update(block)
+    return f"{Path(name).resolve().name}@{digest.hexdigest()[:12]}"
+
+
+def module_folders(listing: str | os.PathLike[str]) -> list[str]:
+    """Where a sentence encoder's modules.json says that its parts are, such as 1_Pooling."""
+    return [str(each["path"]) for each in json.loads(Path(listing).read_bytes())]
+
+
+def _files(name: str | os.PathLike[str]) -> list[Path]:
+    """Other folders inside, such as a trainer's earlier checkpoints, are no part of the model."""
+    if not os.path.isdir(name):  # noqa: PTH112 - Path fails on some names
+        return []
+    try:
+        inner = module_folders(Path(name, "modules.json"))
+    except (OSError, ValueError, TypeError, LookupError):  # if it is damaged, loading says so
+        inner = []
+    files = {file for folder in ("", *inner) for file in Path(name, folder).glob("*")}
+    return sorted(file for file in files if file.suffix in _DECIDING_SUFFIXES and file.is_file())
