@@ -56,7 +56,7 @@ def _cached(name: str, pooling: str, device: str | None, stamp: object) -> Sente
 
     folder = _transformer_folder(name)
     with pretrained.one_line_errors(name):
-        pipeline = SentenceTransformer(
+        pipeline: Any = SentenceTransformer(
             name,
             device=device or pretrained.best_device(),
             trust_remote_code=False,
