@@ -2,93 +2,110 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import dropwhile, takewhile
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
-from koeval._corpus import ONLY_SYSTEM, Row
-from koeval._errors import InputError
+from koeval._arrays import Floats
+from koeval._corpus import ONLY_SYSTEM, Corpus, Row
+from koeval._errors import InputError, shortened, unknown
 from koeval._input.lists import corpus_of_lists
 from koeval._result import result_of
 from koeval._run.engine import run
-from koeval._run.plan import plan
+from koeval._run.plan import Job, plan, unmet_need
 from koeval._run.settings import Options, Settings
 from koeval._text.analyzer import AnalysisCache
-from koeval._text.checks import as_list
-from koeval._text.patterns import MASK
-from koeval.metrics._base import Metric
+from koeval._text.checks import as_list, is_missing, plain_value
+from koeval._training import outputs
+from koeval._training.arrays import Example, examples_of
+from koeval._training.chats import said_last
+from koeval._training.guessing import guess, were_given_the_answers
+from koeval._training.spelling import Speller
+from koeval.metrics._base import Metric, SetMetric
 from koeval.metrics._batch import Batch
-from koeval.metrics._spec import request
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 __all__ = ["Reward", "compute_metrics"]
 
-_IGNORED = -100
+_SAMPLE = Row(ONLY_SYSTEM, "sample", "비가 온다", ("비가 온다",), "비가 온다")
 
 
 class _ComputeMetrics:
-    def __init__(self, tokenizer: Any, settings: Settings) -> None:
+    def __init__(self, tokenizer: Any, kind: outputs.Kind, settings: Settings) -> None:
         self._tokenizer = tokenizer
+        self._kind = kind
         self._settings = settings
         self._cache = AnalysisCache()
+        self._waiting: list[Example] = []
         self.warnings: list[str] = []
 
-    def __call__(self, evaluation: Any) -> dict[str, float]:
-        if hasattr(evaluation, "label_ids"):
-            evaluation = evaluation.predictions, evaluation.label_ids
-        if not isinstance(evaluation, tuple | list) or len(evaluation) < 2:
-            raise InputError("compute_metrics takes an EvalPrediction, or (predictions, labels).")
-        predicted, labels = map(_array, evaluation[:2])
-        if predicted.ndim == 3:  # logits: what follows the label's end answers to nothing
-            predicted = predicted.argmax(axis=-1)
-            if predicted.shape == labels.shape:
-                predicted = np.where(labels == _IGNORED, _IGNORED, predicted)
-        if predicted.ndim != 2 or labels.ndim != 2:
-            raise InputError("compute_metrics needs token ids or logits, and label ids, by row.")
-        corpus = corpus_of_lists({ONLY_SYSTEM: self._decoded(predicted)}, self._decoded(labels))
+    def __call__(self, evaluation: Any, compute_result: bool = True) -> dict[str, float]:
+        """With `batch_eval_metrics`, the Trainer asks for the result at the last batch only."""
+        examples, self._waiting = self._waiting, []  # an error leaves nothing for the next epoch
+        examples += examples_of(evaluation)
+        if not compute_result:
+            self._waiting = examples
+            return {}
+        pairs, doubts = self._texts(examples)
+        corpus = corpus_of_lists({ONLY_SYSTEM: [p for p, _ in pairs]}, [r for _, r in pairs])
         result = result_of(run(corpus, self._settings, self._cache), self._settings)
-        self.warnings = result.warnings
+        self.warnings = doubts + result.warnings
         return result.to_flat_dict(intervals=self._settings.intervals)
 
-    def _decoded(self, rows: np.ndarray) -> list[str]:
-        tokenizer = self._tokenizer
-        special = {
-            n
-            for n, token in getattr(tokenizer, "added_tokens_decoder", {}).items()
-            if token.special
-        }
-        special.update(tokenizer.all_special_ids)
-        dropped = {n for n in special if not MASK.fullmatch(tokenizer.convert_ids_to_tokens(n))}
-        # An unknown token is text that the model could not spell; dropping it would join its sides.
-        dropped.discard(tokenizer.unk_token_id)
-        dropped.update((tokenizer.pad_token_id, tokenizer.eos_token_id))
-        texts = []
-        for row in rows.astype(int).tolist():
-            # BART's output begins with the end token, so that ends a text only once it has begun.
-            begun = dropwhile(lambda n: n < 0 or n in dropped, row)
-            text = takewhile(lambda n: n != tokenizer.eos_token_id, begun)
-            kept = [n for n in text if n >= 0 and n not in dropped]
-            texts.append(tokenizer.decode(kept, skip_special_tokens=False).strip())
-        return texts
+    def _texts(self, examples: list[Example]) -> tuple[list[outputs.Pair], list[str]]:
+        """The pairs of texts, and what is doubtful about them."""
+        speller = Speller(self._tokenizer)
+        kind, other = guess(examples, speller) if self._kind == "auto" else (self._kind, None)
+        pairs = outputs.pairs(examples, kind, speller)
+        doubts = []
+        if other is not None and outputs.pairs(examples, other, speller) != pairs:
+            doubts.append(
+                f"The predictions were read as {kind!r}, but may be {other!r}. "
+                "Say which with compute_metrics(..., predictions=...)."
+            )
+        if kind == "continued" and were_given_the_answers(examples, speller):
+            doubts.append(
+                "Every prediction repeats its label and then goes on, so the model's inputs "
+                "probably held the answers. To generate, give it the prompts alone."
+            )
+        for doubt in doubts:
+            warnings.warn(doubt, stacklevel=3)
+        return pairs, doubts
 
 
 def compute_metrics(
     tokenizer: Any,
     metrics: str | Metric | Iterable[str | Metric] | None = None,
+    *,
+    predictions: outputs.Kind = "auto",
     **options: Unpack[Options],
 ) -> _ComputeMetrics:
-    """A picklable `compute_metrics` for transformers' Seq2SeqTrainer, which returns flat floats.
+    """A picklable `compute_metrics` for transformers' trainers, which returns flat floats.
 
-    Of the tokenizer's special tokens, masks such as #Person1# stay and control tokens go. The
-    options are those of `koeval.evaluate`. After a call, its `warnings` holds that call's.
+    Args:
+        tokenizer: The model's tokenizer or processor. Of its special tokens, masks such as
+            #Person1# stay and control tokens go.
+        metrics: Specs or metric objects, as for `koeval.evaluate`.
+        predictions: What the trainer's predictions are: "generated" text, a prompt "continued"
+            by a causal model, ids or logits "aligned" with the labels, a causal model's ids or
+            logits for the "next" token, or the frames of a "ctc" model. "auto" tells from the
+            arrays, and warns when it is unsure.
+        **options: Those of `koeval.evaluate`.
+
+    After a call, its `warnings` holds that call's.
     """
-    return _ComputeMetrics(tokenizer, _checked_settings(metrics, options))
+    if predictions not in get_args(outputs.Kind):
+        raise unknown("kind of predictions", predictions, get_args(outputs.Kind))
+    settings = Settings.of(metrics, {"intervals": False, **options})
+    _checked_jobs(settings, _SAMPLE._replace(source=None))
+    return _ComputeMetrics(tokenizer, predictions, settings)
 
 
 class Reward:
@@ -96,36 +113,114 @@ class Reward:
 
     Higher is always better, so a metric where lower is better is negated. References are analysed
     once, however often they come again.
+
+    Args:
+        metric: A spec or a metric object that gives each row a value.
+        reference_column: The data set's column that a trainer passes the references in.
+        source_column: The same for sources. Without it, a metric that needs one reads the prompt.
+        if_undefined: The reward of a row that has no value. By default it is the worst of the
+            metric's range, or the batch's lowest if the range has no end. TRL skips a NaN.
+        **options: Those of `koeval.evaluate`.
     """
 
-    def __init__(self, metric: str | Metric, **options: Unpack[Options]) -> None:
-        self._settings = _checked_settings([metric], options, source="")
-        self._needs_sources = "sources" in request(metric).metric.describe().needs
+    def __init__(
+        self,
+        metric: str | Metric,
+        *,
+        reference_column: str = "reference",
+        source_column: str = "source",
+        if_undefined: float | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        if not isinstance(if_undefined, int | float | None):
+            raise InputError(f"if_undefined must be a number, not {shortened(if_undefined)}.")
+        self._settings = Settings.of([metric], {"intervals": False, **options})
         self._cache = AnalysisCache()
-        self.__name__ = re.sub(r"\W", "_", request(metric).spec)  # trainers log rewards by name
+        self._job, *others = _checked_jobs(self._settings, _SAMPLE)
+        if others or not self._gives_row_values():
+            raise InputError("A reward needs one metric, in one mode, that gives each row a value.")
+        self._card = self._job.metric.describe()
+        self._reference_column, self._source_column = reference_column, source_column
+        self._if_undefined = if_undefined
+        self.__name__ = re.sub(r"\W", "_", self._job.spec)  # trainers log rewards by name
 
     def __call__(
         self, predictions: Any = None, references: Any = None, sources: Any = None, **columns: Any
     ) -> list[float]:
         """A trainer may pass `completions` and `prompts` instead, among a data set's columns."""
         predictions = columns.get("completions") if predictions is None else predictions
-        references = columns.get("reference") if references is None else references
-        if sources is None and self._needs_sources:
+        rows = self._rows(predictions, references, sources, columns)
+        values = np.full(len(rows), math.nan)
+        usable = [n for n, row in enumerate(rows) if not unmet_need(self._job.metric, row)]
+        if usable:
+            measured = run(Corpus([rows[n] for n in usable]), self._settings, self._cache)
+            values[usable] = measured.row_values[self._job.key]
+        return self._rewards(values)
+
+    def _gives_row_values(self) -> bool:
+        """Of the metrics on whole sets, some do and some do not."""
+        if not isinstance(self._job.metric, SetMetric):
+            return True
+        trial = Corpus([_SAMPLE, _SAMPLE._replace(id="other")])
+        return self._job.key in run(trial, self._settings, self._cache).row_values
+
+    def _rows(
+        self, predictions: Any, references: Any, sources: Any, columns: Mapping[str, Any]
+    ) -> list[Row]:
+        references = columns.get(self._reference_column, references)
+        sources = columns.get(self._source_column, sources)
+        given = Row(ONLY_SYSTEM, "", "", () if references is None else ("",))
+        if sources is None and unmet_need(self._job.metric, given):
             sources = columns.get("prompts")
-        given = {ONLY_SYSTEM: as_list(predictions, "predictions")}
-        measured = run(
-            corpus_of_lists(given, references, sources=sources), self._settings, self._cache
+        if need := unmet_need(self._job.metric, given._replace(source=sources)):
+            raise InputError(
+                f"{self._job.spec} needs {need}, and there is no column "
+                f"{self._reference_column!r} or {self._source_column!r} to give them. "
+                "Name yours with reference_column= or source_column=."
+            )
+        texts = _blanks_filled(_cells(as_list(predictions, "predictions"), "predictions"))
+        wanted = _cells(references if self._card.reads_references else None, "references")
+        documents = _cells(sources if self._card.reads_sources else None, "sources", "user")
+        # In a data set of mixed tasks, some rows have no reference or no source.
+        corpus = corpus_of_lists(
+            {ONLY_SYSTEM: texts}, _blanks_filled(wanted), sources=_blanks_filled(documents)
         )
-        job = measured.jobs[0]
-        if len(measured.jobs) > 1 or job.key not in measured.row_values:
-            raise InputError("A reward needs one metric, in one mode, that gives each row a value.")
-        values = measured.row_values[job.key]
-        if len(undefined := np.flatnonzero(np.isnan(values))):
-            reason = job.metric.describe().undefined_when
-            raise InputError(f"predictions[{undefined[0]}] has no {job.spec}, as {reason}.")
-        return list(
-            (-values if job.metric.describe().higher_is_better is False else values).tolist()
-        )
+        return [
+            row._replace(
+                references=row.references if wanted and wanted[n] is not None else (),
+                source=row.source if documents and documents[n] is not None else None,
+            )
+            for n, row in enumerate(corpus.rows)
+        ]
+
+    def _rewards(self, values: Floats) -> list[float]:
+        """An undefined row gets the worst, or a model would learn to write such rows."""
+        sign = -1 if self._card.higher_is_better is False else 1
+        rewards, undefined = sign * values, np.isnan(values)
+        if undefined.any() and self._if_undefined is None:
+            warnings.warn(
+                f"Some rows have no {self._job.spec}, and get the lowest reward. They lack a "
+                f"reference or a source, or {self._card.undefined_when}.",
+                stacklevel=3,
+            )
+            worst = min(sign * end for end in self._card.range)
+            lowest = min(rewards[~undefined], default=0)
+            rewards[undefined] = worst if math.isfinite(worst) else lowest
+        elif undefined.any():
+            rewards[undefined] = self._if_undefined
+        return list(rewards.tolist())
+
+
+def _cells(column: Any, name: str, role: str = "assistant") -> list[Any] | None:
+    """Each cell's text or texts, and None where it has nothing."""
+    if column is None:
+        return None
+    cells = [said_last(plain_value(cell), role) for cell in as_list(column, name)]
+    return [None if is_missing(cell) or cell == [] else cell for cell in cells]
+
+
+def _blanks_filled(cells: list[Any] | None) -> list[Any] | None:
+    return None if cells is None else ["" if cell is None else cell for cell in cells]
 
 
 class _NeedsRowsError(Exception):
@@ -136,28 +231,10 @@ def _no_rows() -> Batch:
     raise _NeedsRowsError
 
 
-def _checked_settings(metrics: Any, options: Options, source: str | None = None) -> Settings:
+def _checked_jobs(settings: Settings, sample: Row) -> list[Job]:
     """A misspelt spec or a missing file should fail now, and not after the first epoch."""
-    settings = Settings.of(metrics, {"intervals": False, **options})
-    for job in plan(settings, Row(ONLY_SYSTEM, "", "", ("",), source), []):
+    jobs = plan(settings, sample, [])
+    for job in jobs:
         with suppress(_NeedsRowsError):
             job.metric.prepare(_no_rows)
-    return settings
-
-
-def _array(value: Any) -> np.ndarray:
-    """Some models give a tuple with the ids or logits first."""
-    if isinstance(value, tuple):
-        value = value[0]
-    if value is None:
-        raise InputError("compute_metrics needs labels, and the evaluation set has none.")
-    try:
-        if isinstance(value, list):  # rows may differ in length
-            width = max(map(len, value), default=0)
-            value = [[*row, *[_IGNORED] * (width - len(row))] for row in value]
-        array = np.asarray(value.detach().cpu() if hasattr(value, "detach") else value)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"compute_metrics needs token ids or logits, by row: {error}") from error
-    if array.dtype.kind not in "iuf":
-        raise InputError("compute_metrics needs token ids or logits. For texts, use evaluate.")
-    return array
+    return jobs

@@ -59,41 +59,63 @@ def test_a_text_ends_at_its_end_token_but_may_begin_with_one(tokenizer):
     assert compute(([[1, 8, 9, 1, 6, 7]], [[8, 9, 1]])) == {"rouge1_word": 1}
 
 
-@pytest.mark.neural
-@pytest.mark.parametrize("generate", [True, False])
-def test_in_a_real_trainer_references_are_analysed_once(tokenizer, analysed, tmp_path, generate):
-    pytest.importorskip("accelerate")
-    import transformers
+X = -100
+PROMPT = [3, 6, 7, 1]  # a chat template ends the user's turn with the end token
 
-    transformers.set_seed(0)
-    sizes = {"d_model": 32, "d_ff": 32, "d_kv": 8, "num_layers": 1, "num_heads": 2}
-    config = transformers.T5Config(
-        vocab_size=len(WORDS), decoder_start_token_id=0, dropout_rate=0, **sizes
-    )
-    rows = [{"input_ids": ids, "labels": [*ids, 1]} for ids in ([4, 6], [5, 7], [4, 8, 9])]
-    trainer = transformers.Seq2SeqTrainer(
-        transformers.T5ForConditionalGeneration(config),
-        transformers.Seq2SeqTrainingArguments(
-            tmp_path,
-            num_train_epochs=60,
-            learning_rate=0.02,
-            eval_strategy="steps",
-            eval_steps=20,
-            save_strategy="no",
-            per_device_eval_batch_size=2,
-            predict_with_generate=generate,
-            report_to=[],
-            use_cpu=True,
-        ),
-        transformers.DataCollatorForSeq2Seq(tokenizer),
-        rows,
-        rows,
-        compute_metrics=compute_metrics(tokenizer, ["rouge1", "bleu"]),
-    )
-    trainer.train()
-    logged = [each["eval_rouge1"] for each in trainer.state.log_history if "eval_rouge1" in each]
-    assert len(logged) == 3 and logged[-1] == 1
-    assert analysed.count("#Person1# 웃었다") == 1
+
+def logits(rows):
+    return np.eye(len(WORDS))[rows]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("predicted", "labels", "expected"),
+    [
+        pytest.param([[*PROMPT, 8, 9, 1]], [[X] * 4 + [8, 9, 1]], 1, id="continued"),
+        pytest.param([[*PROMPT, 8, 9, 6, 7, 1]], [[X] * 4 + [8, 9, 1]], 2 / 3, id="longer"),
+        pytest.param([[6, 7, 1, 0, 0]], [[X, X, 6, 7, 1]], 1, id="prompt taken off"),
+        pytest.param([[3, 8, 9, 3, 7, 1]], [[X] * 4 + [9, 1]], 0, id="answer only in the prompt"),
+        pytest.param([[0, 0, 0, 0, 8, 9, 1]], [[X, 8, 9, 1]], 1, id="prompt blanked"),
+        pytest.param([[8, 9, 1], [6, 1, 0]], [[8, 9, 1], [X, 6, 1]], 1, id="padded on the left"),
+        pytest.param([[0, 8, 9, 6, 7]], [[8, 9, 1, X, X]], 2 / 3, id="generated, as wide"),
+        pytest.param([[8, 9, 6, 7, 7]], [[8, 9, 1, X, 0]], 4 / 7, id="padded by the trainer"),
+        pytest.param([[8, 9, 6, 1, 7]], [[8, 9, X, X, X]], 1, id="argmaxed"),
+        pytest.param([[7, 8, 9, 1, 6]], [[X, X, 8, 9, 1]], 1, id="causal, argmaxed"),
+        pytest.param([[8, 9, 6]], [[3, 8, 9]], 1, id="causal, argmaxed, no prompt"),
+        pytest.param([[7, 8, 9, 1]], [[X, X, 8, 9, 1]], 1, id="causal, last place cut"),
+        pytest.param(logits([[7, 8, 9, 1, 6]]), [[X, X, 8, 9, 1]], 1, id="causal logits"),
+        pytest.param(logits([[8, 9, 1, 6]]), [[3, 8, 9, 1]], 1, id="causal, no prompt"),
+        pytest.param(logits([[8, 1, 7, 6, 1, 7]]), [[X, 8, 1, X, 9, 1]], 0.5, id="two turns"),
+    ],
+)
+def test_the_kind_of_predictions_is_told_from_the_arrays(tokenizer, predicted, labels, expected):
+    found = compute_metrics(tokenizer, "rougeL@word")((np.array(predicted), np.array(labels)))
+    assert found == {"rougeL_word": pytest.approx(expected)}
+
+
+def test_arrays_that_cannot_tell_are_warned_of_and_an_option_decides(tokenizer):
+    arrays = np.array([[8, 9, 6, 7]]), np.array([[8, 9, X, X]])
+    with pytest.warns(UserWarning, match="read as 'aligned', but may be 'generated'"):
+        assert compute_metrics(tokenizer, "rougeL@word")(arrays) == {"rougeL_word": 1}
+    told = compute_metrics(tokenizer, "rougeL@word", predictions="generated")
+    assert told(arrays) == {"rougeL_word": pytest.approx(2 / 3)} and not told.warnings
+    with pytest.raises(koeval.InputError, match="include_for_metrics"):
+        compute_metrics(tokenizer, "rougeL@word", predictions="continued")(arrays)
+    with pytest.raises(koeval.InputError, match="Did you mean 'ctc'"):
+        compute_metrics(tokenizer, predictions="ct")
+
+
+def test_generating_after_the_answer_is_not_taken_for_success(tokenizer):
+    with pytest.warns(UserWarning, match="held the answers"):
+        compute_metrics(tokenizer, "wer")(([[*PROMPT, 8, 9, 1, 6, 1]], [[X] * 4 + [8, 9, 1]]))
+
+
+@pytest.mark.parametrize(
+    "arrays", [([["가"]], [[1]]), ([1], [1]), ([[1]], None), ([[1]], [[1], [1]]), ([], []), "가나"]
+)
+def test_what_is_not_ids_by_row_is_refused(tokenizer, arrays):
+    with pytest.raises(koeval.InputError):
+        compute_metrics(tokenizer, "wer")(arrays)
 
 
 def test_rouge_score_accepts_the_tokenizer():
@@ -116,7 +138,48 @@ def test_rewards_are_row_values_with_higher_better(analysed):
         assert reward(["밥은 먹는다", ""], ["밥을 먹는다"] * 2) == [0.75, 0]
     assert analysed.count("밥을 먹는다") == 1
     assert Reward("wer")(prompts=["?"], completions=["가 나"], reference=["가 다"]) == [-0.5]
-    with pytest.raises(koeval.InputError, match="each row a value"):
-        Reward("distinct1")(["가"])
-    with pytest.raises(koeval.InputError, match=r"predictions\[0\] has no wer"):
-        Reward("wer")(["가"], [""])
+
+
+def test_a_metric_without_row_values_is_refused_as_a_reward_at_once():
+    for spec, options in (("distinct1", {}), ("rouge1", {"mode": ["word", "jamo"]})):
+        with pytest.raises(koeval.InputError, match="each row a value"):
+            Reward(spec, **options)
+    assert Reward("self_bleu@word")(["가 나", "가 나"]) == [-1, -1]
+
+
+def said(role, content):
+    return {"role": role, "content": content}
+
+
+def test_a_reward_reads_the_last_words_of_a_conversation():
+    completions = [
+        [said("assistant", "눈이 온다")],
+        [
+            said(
+                "assistant", [{"type": "text", "text": "눈이 "}, {"type": "text", "text": "녹는다"}]
+            )
+        ],
+        [said("assistant", "찾아볼게요"), said("tool", "맑음"), said("assistant", "눈이 온다")],
+        [said("assistant", None)],
+    ]
+    references = ["눈이 온다", ["눈이 온다"], [said("assistant", "눈이 온다")], "눈이 온다"]
+    reward = Reward("rouge1@word", reference_column="answer")
+    assert reward(completions=completions, answer=references, source=[1] * 4) == [1, 0.5, 1, 0]
+    with pytest.raises(koeval.InputError, match="reference_column"):
+        reward(completions=completions, solution=references)
+
+
+def test_a_source_column_comes_before_the_prompt():
+    given = {"completions": ["요약"], "prompts": [[said("system", "짧게"), said("user", "가" * 8)]]}
+    assert Reward("compression")(**given) == [4]
+    assert Reward("compression")(**given, source=["가" * 6]) == [3]
+    assert Reward("compression", source_column="글")(**given, 글=["가" * 4], source=["?"]) == [2]
+
+
+def test_an_undefined_row_is_never_better_than_the_others():
+    with pytest.warns(UserWarning, match="lowest reward"):
+        assert Reward("wer")(["가", "가 나", "가"], [".", "가 다", "가"]) == [-0.5, -0.5, 0]
+        assert Reward("polite")(["", "고맙습니다."]) == [0, 1]
+        assert Reward("rouge1@word")(["가"] * 3, [None, "가", []]) == [0, 1, 0]
+        assert Reward("wer")(["가"], [None]) == [0]
+    assert Reward("wer", if_undefined=-9)(["가", "가"], [None, "가"]) == [-9, 0]

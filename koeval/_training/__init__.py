@@ -1,0 +1,1 @@
+"""What trainers hand over, turned into texts."""

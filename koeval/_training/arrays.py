@@ -1,0 +1,103 @@
+"""Rows of token ids, from the many shapes in which a Trainer gives its arrays."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from koeval._errors import InputError
+
+IGNORED = -100
+
+Ids = list[int]
+
+
+class Example(NamedTuple):
+    """One row. Each list keeps the padding of its array, so that places can be compared."""
+
+    predicted: Ids
+    labels: Ids
+    inputs: Ids | None
+    from_logits: bool
+
+    @property
+    def prompt_length(self) -> int:
+        """How many places at the start have no label."""
+        return len(self.labels) - unpadded_length(self.labels[::-1])
+
+    @property
+    def labels_are_inputs(self) -> bool:
+        """Place by place, as when a causal model is trained."""
+        if self.inputs is None or len(self.inputs) <= self.prompt_length:
+            return False
+        only_padding_follows = len(set(self.labels[len(self.inputs) :]) - {IGNORED}) <= 1
+        places = zip(self.labels, self.inputs, strict=False)
+        return only_padding_follows and all(label in (IGNORED, n) for label, n in places)
+
+
+def unpadded_length(ids: Ids) -> int:
+    return next((end for end in range(len(ids), 0, -1) if ids[end - 1] != IGNORED), 0)
+
+
+def examples_of(evaluation: Any) -> list[Example]:
+    """From an EvalPrediction, or (predictions, labels); whole, or as lists of batches."""
+    inputs = getattr(evaluation, "inputs", None)
+    if hasattr(evaluation, "label_ids"):
+        evaluation = evaluation.predictions, evaluation.label_ids
+    if not isinstance(evaluation, tuple | list) or len(evaluation) < 2:
+        raise InputError("compute_metrics takes an EvalPrediction, or (predictions, labels).")
+    predictions, labels = evaluation[:2]
+    if labels is None:
+        raise InputError("compute_metrics needs labels, and the evaluation set has none.")
+    try:
+        if not (isinstance(labels, list) and labels and np.ndim(_first(labels[0])) == 2):
+            return _of_batch(predictions, labels, inputs)
+        batches = zip(predictions, labels, inputs or [None] * len(labels), strict=True)
+        return [example for batch in batches for example in _of_batch(*batch)]
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"compute_metrics needs token ids or logits, and label ids, by row: {error}"
+        ) from error
+
+
+def _of_batch(predictions: Any, labels: Any, inputs: Any) -> list[Example]:
+    predicted, wanted = list(map(_array, _first(predictions))), list(map(_ids, _first(labels)))
+    if len(predicted) != len(wanted):
+        raise ValueError(f"there are {len(predicted):,} predictions for {len(wanted):,} labels.")
+    inputs = inputs.get("input_ids") if isinstance(inputs, Mapping) else inputs
+    # A speech model's inputs are sound, and one process may hold only its own share of the rows.
+    usable = inputs is not None and len(inputs) == len(wanted) and _are_ids(inputs)
+    given = list(map(_ids, inputs)) if usable else [None] * len(wanted)
+    return [
+        Example(_ids(_likeliest(row) if row.ndim == 2 else row), label, prompt, row.ndim == 2)
+        for row, label, prompt in zip(predicted, wanted, given, strict=True)
+    ]
+
+
+def _first(value: Any) -> Any:
+    """Some models give a tuple with the ids or logits first."""
+    return value[0] if isinstance(value, tuple) and value else value
+
+
+def _array(row: Any) -> np.ndarray:
+    if hasattr(row, "detach"):  # NumPy has no bfloat16
+        row = (row.float() if row.is_floating_point() else row).detach().cpu()
+    if (array := np.asarray(row)).dtype.kind not in "iuf":
+        raise ValueError("these are not numbers. For texts, use evaluate.")
+    return array
+
+
+def _are_ids(rows: Any) -> bool:
+    return all(row.ndim == 1 and row.dtype.kind != "f" for row in map(_array, rows))
+
+
+def _ids(row: Any) -> Ids:
+    if (array := _array(row)).ndim != 1:
+        raise ValueError(f"a row has {array.ndim} dimensions.")
+    return [n if n >= 0 else IGNORED for n in array.astype(int).tolist()]
+
+
+def _likeliest(logits: np.ndarray) -> np.ndarray:
+    """The Trainer fills short batches out with logits of -100, which are not token 0."""
+    is_padding = (logits == IGNORED).all(axis=1)
+    return np.where(is_padding, IGNORED, logits.argmax(axis=1))
