@@ -123,10 +123,10 @@ def correlate(
 def correlate_corpus(corpus: Corpus, settings: Settings, human: str) -> pd.DataFrame:
     rows = list(corpus.rows)
     rated = ratings(rows, human)
-    measured = run(Corpus(rows, corpus.warnings), settings)
+    measured = run(replace(corpus, rows=rows), settings)
     warnings = warnings_of(measured, [], intervals=False)
     table = agreement_table(measured, rated, settings, warnings)
-    table.attrs["warnings"] = warnings
+    table.attrs |= {"warnings": warnings, "layout": measured.layout}
     return table
 
 
@@ -245,4 +245,4 @@ def _corpus(
             "ones with koeval.read(frame, prediction_column=...)."
         )
     corpus = read_corpus(systems, [] if references is None else [references], sources)
-    return Corpus(list(corpus.rows), corpus.warnings)
+    return replace(corpus, rows=list(corpus.rows))

@@ -102,5 +102,20 @@ def as_frame(columns: dict[str, Any]) -> pd.DataFrame:
     )
 
 
+def own_copy(table: pd.DataFrame) -> pd.DataFrame:
+    """A copy that shares nothing that can be changed, not even the lists in its cells."""
+    copy = table.copy()
+    for name, cells in table.items():
+        if cells.dtype == object and not {list, dict}.isdisjoint(map(type, cells.to_numpy())):
+            copy[name] = pd.Series(list(map(_copied, cells.to_numpy())), table.index, object)
+    return copy
+
+
+def _copied(cell: Any) -> Any:
+    if isinstance(cell, list):
+        return list(map(_copied, cell))
+    return {key: _copied(item) for key, item in cell.items()} if isinstance(cell, dict) else cell
+
+
 def _holds_text(cells: Any) -> bool:
     return isinstance(cells, list) and any(isinstance(cell, str) for cell in cells)

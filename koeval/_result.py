@@ -16,7 +16,7 @@ from koeval._explain.matches import mark_table, token_table
 from koeval._explain.rows import finding_table, row_table
 from koeval._explain.slices import slice_table, usual_slices
 from koeval._output import differences, markup, saving, score_grids, terminal
-from koeval._record import Record, Score
+from koeval._record import Record, Score, own_copy
 from koeval._run.cautions import warnings_of
 from koeval._run.floors import floor_table
 from koeval._run.measured import Measured
@@ -54,12 +54,17 @@ class Result:
 
     @property
     def warnings(self) -> list[str]:
-        return self._record.warnings
+        return list(self._record.warnings)
+
+    @property
+    def layout(self) -> str:
+        """One line on how files or frames were read. It is empty for lists."""
+        return self._record.layout
 
     @property
     def rows(self) -> pd.DataFrame:
         """A row for each prediction: its input, then a column for each row-level metric."""
-        return self._record.table("rows")
+        return self._own("rows")
 
     def __getitem__(self, key: str | tuple[str, str]) -> Score:
         try:
@@ -100,7 +105,7 @@ class Result:
 
     def save_rows(self, path: str | PathLike[str]) -> None:
         """Write `rows` as .csv, .tsv, .xlsx, .jsonl, .json or .parquet."""
-        saving.save_table(self.rows, Path(path))
+        saving.save_table(self._record.table("rows"), Path(path))
 
     def plot(self, *metrics: str) -> Figure:
         """Each system's score with its interval, a panel a metric."""
@@ -128,22 +133,22 @@ class Result:
 
     def lengths(self) -> pd.DataFrame:
         """Each system's mean length, and its ratio to that of the references."""
-        return self._record.table("lengths")
+        return self._own("lengths")
 
     def token_errors(self) -> pd.DataFrame:
         """The morphemes that each system most often misses or adds, with the number of rows."""
-        return self._record.table("tokens")
+        return self._own("tokens")
 
     def chance_floors(self) -> pd.DataFrame:
         """Each overlap score beside what the system scores against shuffled references."""
         if self._measured is not None and self._settings is not None:
             self._record.tables["floors"] = floor_table(self._measured, self._settings, asked=True)
             self._settings = None  # once is enough
-        return self._record.table("floors")
+        return self._own("floors")
 
     def findings(self) -> pd.DataFrame:
         """What the checks found: the words, their kind and place, and the evidence against them."""
-        return self._record.table("findings")
+        return self._own("findings")
 
     def __repr__(self) -> str:
         notes = [*score_grids.legend(self._record), *(f"Warning: {w}" for w in self.warnings)]
@@ -156,6 +161,9 @@ class Result:
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy or pickle holds what a saved result holds."""
         return type(self), (self._record.complete(),)
+
+    def _own(self, name: str) -> pd.DataFrame:
+        return own_copy(self._record.table(name))
 
     def _key(self, spec: object) -> str:
         first = {key: of_key[0] for key, of_key in self._record.by_key().items()}
@@ -179,7 +187,7 @@ class Comparison(Result):
 
     def differences(self, metric: str | None = None, count: int = 10) -> pd.DataFrame:
         """For each system, the `count` rows where it is furthest from the baseline."""
-        return differences.largest(self._record, metric and self._key(metric), count)
+        return own_copy(differences.largest(self._record, metric and self._key(metric), count))
 
 
 def result_of(measured: Measured, settings: Settings, baseline: str | None = None) -> Result:
@@ -194,9 +202,10 @@ def result_of(measured: Measured, settings: Settings, baseline: str | None = Non
     }
     record = Record(
         found,
-        warnings_of(measured, found, settings.intervals),
+        warnings_of(measured, found, settings.intervals, baseline),
         baseline,
         {"resamples": settings.resamples, "seed": settings.seed},
         {**(makers if measured.rows else {}), "findings": partial(finding_table, measured)},
+        layout=measured.layout,
     )
     return (Result if baseline is None else Comparison)(record, measured, settings)

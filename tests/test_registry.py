@@ -72,8 +72,8 @@ class TestEveryMetric:
     def test_row_order_does_not_matter(self, metric):
         ids = list(range(len(ROWS)))
         there, back = run(metric, ids=ids), run(metric, ROWS[::-1], ids=ids[::-1])
-        same = numbers(back)[:3] == close(metric, numbers(there)[:3])
-        assert same != (metric.card.name == "msttr")
+        there, back = numbers(there), numbers(back)
+        assert back[:3] + back[:2:-1] == close(metric, there)
 
     def test_decomposed_equals_composed(self, metric):
         decomposed = run(metric, change=lambda text: unicodedata.normalize("NFD", text))
@@ -143,6 +143,21 @@ def test_a_token_metric_runs_in_every_mode(cls):
     result = run(cls(**NEEDED.get(cls.card.name, {})), mode=MODES, intervals=False)
     assert [score.mode for score in result.scores] == list(MODES)
     assert np.isfinite([score.value for score in result.scores]).all()
+
+
+def test_a_subclass_is_not_its_parent():
+    @dataclasses.dataclass(frozen=True, kw_only=True)
+    class Halved(koeval.metrics.RougeN):
+        def formula(self, totals):
+            return super().formula(totals) / 2
+
+    result = koeval.evaluate(["가"], ["가"], ["rouge1@word", Halved(mode="word")])
+    whole, half = result["rouge1@word"], result["Halved@word"]
+    assert (whole.value, half.value) == (1, 0.5)
+    assert "|class:Halved|" in half.signature and "class:" not in whole.signature
+    twin = type("Halved", (koeval.metrics.RougeN,), {})
+    with pytest.raises(koeval.InputError, match="Two metrics are called Halved"):
+        koeval.evaluate(["가"], ["가"], [Halved(), twin()])
 
 
 def test_users_can_register_a_metric():

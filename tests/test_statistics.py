@@ -1,6 +1,7 @@
 """Intervals, paired tests and correlations."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from support import random_corpus, score
 
 import koeval
 from koeval._stats.holm import holm
+from koeval.metrics import Card, RowMean
 
 
 def texts(right):
@@ -38,7 +40,7 @@ def test_copies_in_one_group_add_no_certainty(spec):
 
 
 def test_the_jackknife_of_a_rate_is_the_t_interval_on_the_arcsine_scale():
-    found = score("accuracy", texts(np.arange(20) < 17), ["가"] * 20, intervals=True)
+    found = score("f1:average=micro", texts(np.arange(20) < 17), ["가"] * 20, intervals=True)
     margin = scipy.stats.t.ppf(0.975, 19) / (2 * math.sqrt(19))
     expected = np.sin(math.asin(math.sqrt(17 / 20)) + np.array([-margin, margin])) ** 2
     assert [found.low, found.high] == pytest.approx(expected)
@@ -52,6 +54,78 @@ def test_the_jackknife_of_a_sum_is_the_t_interval():
     assert [found.low, found.high] == pytest.approx(
         [lengths.sum() - margin, lengths.sum() + margin]
     )
+
+
+def wilson(count, rows):
+    return tuple(scipy.stats.binomtest(count, rows).proportion_ci(method="wilson"))
+
+
+@pytest.mark.parametrize("spec", ["rouge1@word", "accuracy"])
+@pytest.mark.parametrize("count", [0, 1, 13, 20])
+def test_the_interval_of_flags_is_wilsons(spec, count):
+    found = score(spec, texts(np.arange(20) < count), ["가"] * 20, intervals=True)
+    assert (found.low, found.high) == pytest.approx(wilson(count, 20))
+
+
+@pytest.mark.parametrize("spec", ["leftover", "wer", "rouge1@word", "chrf", "f1", "self_bleu@word"])
+def test_rows_that_all_agree_leave_room_for_unseen_groups(spec):
+    rows, groups = ["비가 온다"] * 40, np.arange(40) // 4
+    found = koeval.compare({"a": rows, "b": rows}, rows, [spec], groups=groups, resamples=20)[
+        "b", spec
+    ]
+    unseen = wilson(0, 10)[1]
+    assert found.high - found.low == pytest.approx(unseen)
+    assert (found.delta_low, found.delta_high) == pytest.approx((-unseen, unseen))
+
+
+def test_the_difference_of_flags_that_only_gain_is_wilsons_above():
+    systems = {"a": ["나"] * 20, "b": texts(np.arange(20) < 3)}
+    found = koeval.compare(systems, ["가"] * 20, ["rouge1@word"])["b", "rouge1@word"]
+    assert found.delta_high == pytest.approx(wilson(3, 20)[1])
+    assert found.delta_low < 0  # three rows are no proof: the sign test gives .25
+
+
+def test_a_difference_stays_within_what_the_range_allows():
+    systems = {"a": ["가 가 가 가"] * 3, "b": ["가 나 다", "라 마 바 사", "아 아 아 자"]}
+    found = koeval.compare(systems, metrics=["distinct1@word"])["b", "distinct1@word"]
+    assert -1 <= found.delta_low < found.delta < found.delta_high <= 1
+
+
+def test_the_interval_of_msttr_is_the_t_interval_of_its_windows():
+    types = np.array([1, 2, 3, 4, 4, 2, 3, 3, 1, 4])
+    replies = [" ".join(f"말{n % count}" for n in range(4)) for count in types]
+    found = score("msttr@word:window=4", replies, intervals=True)
+    error = scipy.stats.t.ppf(0.975, 9) * scipy.stats.sem(types / 4)
+    margin = error / (2 * math.sqrt(0.675 * 0.325))
+    expected = np.sin(math.asin(math.sqrt(0.675)) + np.array([-margin, margin])) ** 2
+    assert [found.low, found.high] == pytest.approx(expected)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Words(RowMean):
+    card = Card(name="words", summary="", needs=(), mode="word")
+
+    def values(self, batch):
+        return [len(forms) or math.nan for forms in batch.predictions.forms]
+
+
+def test_a_wrong_range_is_named_and_does_not_cut_the_interval():
+    result = koeval.evaluate(["가 나", "가 나 다 라"] * 10, metrics=[Words()])
+    assert 2 < result["words"].low < 3 < result["words"].high < 4
+    assert result.warnings == ["words: Some values are outside its card's range, 0 to 1."]
+
+
+def test_a_row_that_is_undefined_on_one_side_leaves_both():
+    systems = {"a": ["가", "가 나", "가 " * 30, ""], "b": ["가 나", "가 나 다", "", "가"]}
+    comparison = koeval.compare(systems, metrics=[Words()])
+    found = comparison["b", "words"]
+    assert (found.delta, found.delta_low, found.delta_high, found.wins) == (1, 1, 1, 2)
+    assert "taken on the 2 rows" in " ".join(comparison.warnings)
+
+
+def test_words_inserted_against_an_empty_reference_stay_in_a_difference():
+    systems = {"a": ["가 나", ""], "b": ["가 나", "다"]}
+    assert koeval.compare(systems, ["가 나", "."], ["wer"])["b", "wer"].delta == 0.5
 
 
 def test_the_seed_fixes_the_interval():

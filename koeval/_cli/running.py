@@ -74,6 +74,8 @@ def correlate(
 ) -> None:
     with _settings(run, tokenizer) as settings:
         table = correlate_corpus(corpus_of(files, inputs, keep=[human]), settings, human)
+    if layout := table.attrs["layout"]:
+        print(printable(layout), file=sys.stderr)
     printing.correlations(table, format)
 
 

@@ -65,10 +65,10 @@ def agreement_table(
         if math.isnan(estimates[0]):
             warnings.append(f"{job.key}: Undefined, as its values or the ratings never vary.")
         elif settings.intervals:
-            units = Units.named([measured.units[row] for row in used])
+            units = Units.numbered(measured.units[used])
             bounds = correlation.intervals(x, y, units, settings.resamples, settings.seed)
         line: dict[str, object] = {"metric": job.spec, "mode": job.mode, "n": len(used)}
         for method, value, (low, high) in zip(correlation.METHODS, estimates, bounds, strict=True):
             line |= {method: value, f"{method}_low": low, f"{method}_high": high}
-        found.append(line | {"signature": job.signature(measured.reference_counts)})
+        found.append(line | {"signature": measured.signature(job, np.arange(len(human)))})
     return pd.DataFrame(found)

@@ -13,27 +13,28 @@ from koeval.metrics._diversity import Distinct
 
 
 def length_table(measured: Measured) -> pd.DataFrame:
-    """Means over the rows. `ratio` is the system's characters over those of the references."""
+    """Means over the rows. `ratio` is written over wanted characters, in rows with a reference."""
     rows = measured.rows or []
     sizes = np.array(list(map(_sizes, rows)))
-    means = [sizes[of_system].mean(axis=0) for of_system in measured.systems.values()]
-    characters, words, wanted = np.array(means).T
+    sums = [sizes[of_system].sum(axis=0) for of_system in measured.systems.values()]
+    count, characters, words, referenced, written, wanted = np.array(sums).T
     metric = Distinct(order=2)
     distinct = metric.scorer(list(map(metric.features, batches(measured))))
     return as_frame(
         {
             "system": list(measured.systems),
-            "characters": characters,
-            "words": words,
-            "reference_characters": wanted,
-            "ratio": divide(characters, wanted),
+            "characters": characters / count,
+            "words": words / count,
+            "reference_characters": divide(wanted, referenced),
+            "ratio": divide(written, wanted),
             "distinct2": [distinct(of_system).value for of_system in measured.systems.values()],
             "mode": [view_of(measured).mode] * len(measured.systems),
         }
     )
 
 
-def _sizes(row: Row) -> tuple[int, int, float]:
+def _sizes(row: Row) -> tuple[float, ...]:
     text = clean(row.prediction)
     wanted = [len(clean(reference)) for reference in row.references]
-    return len(text), len(text.split()), sum(wanted) / len(wanted) if wanted else np.nan
+    against = (1, len(text), sum(wanted) / len(wanted)) if wanted else (0, 0, 0)
+    return 1, len(text), len(text.split()), *against

@@ -48,7 +48,7 @@ def token_table(measured: Measured) -> pd.DataFrame:
         for forms, of_references, row in zip(
             batch.predictions.forms, references, rows, strict=False
         ):
-            if wanted := list(map(set, of_references)):
+            if wanted := list(map(set, sorted(of_references))):
                 written = set(forms)
                 closest = max(
                     wanted, key=lambda each: len(each & written) / (len(each | written) or 1)
@@ -71,14 +71,13 @@ def mark_table(measured: Measured) -> pd.DataFrame:
     """For each row, its cleaned texts, with places as [start, end, start, end, ...]."""
     names = ("prediction", "matched", "references", "references_matched")
     columns: dict[str, list[Any]] = {name: [] for name in names}
-    has_references = measured.reference_counts.any()
     for batch in batches(measured):
         predictions, references = batch.predictions, batch.references
         answers = list(map(predictions.unwrapped, range(len(batch))))
         columns["prediction"] += [answer.given for answer in answers]
         columns["references"] += batch.by_row(references.cleaned)
         for row, wanted in enumerate(batch.by_row(references.tokens)):
-            written = predictions.tokens[row] if has_references else []
+            written = predictions.tokens[row] if wanted else []
             places = iter(_places(written, wanted))
             spans = map(answers[row].in_given, places, places)
             columns["matched"].append([place for span in spans for place in span])

@@ -32,7 +32,8 @@ def slice_table(measured: Measured, columns: Sequence[str]) -> pd.DataFrame:
                 chosen = rows[codes[rows] == code]
                 for job in measured.jobs:
                     value = measured.score(job, chosen).value
-                    found.append((column, labels[code], system, job.key, len(chosen), value))
+                    n = len(measured.counted(job, chosen))
+                    found.append((column, labels[code], system, job.key, n, value))
     return as_frame(dict(zip(_COLUMNS, map(list, zip(*found, strict=True)), strict=True)))
 
 

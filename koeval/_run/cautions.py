@@ -9,15 +9,19 @@ from koeval._errors import first_few
 from koeval._record import Score
 from koeval._run.measured import Measured
 from koeval._run.problems import Problem
+from koeval.metrics._card import Need
 
 FEW_UNITS = 10
 UNEQUAL_SIZE = 1.5
 
 
-def warnings_of(measured: Measured, scores: list[Score], intervals: bool) -> list[str]:
+def warnings_of(
+    measured: Measured, scores: list[Score], intervals: bool, baseline: str | None = None
+) -> list[str]:
     jobs_of: dict[str, dict[str, None]] = {}
     found = [(p.job, _about_rows(measured, p)) for p in _problems(measured)]
     found += [*_about_scores(measured, scores, intervals), *_about_sizes(measured, intervals)]
+    found += [*_about_ranges(measured), *(about_pairs(measured, baseline) if baseline else ())]
     for key, text in found:
         jobs_of.setdefault(text, {})[key] = None
     said = [text if "" in keys else f"{', '.join(keys)}: {text}" for text, keys in jobs_of.items()]
@@ -27,9 +31,14 @@ def warnings_of(measured: Measured, scores: list[Score], intervals: bool) -> lis
 def _problems(measured: Measured) -> Iterator[Problem]:
     yield from measured.problems
     for job in measured.jobs:
+        usable = measured.usable[job.key]
+        if not usable.all():
+            needs = (need for need in job.metric.describe().needs if need != Need.MODEL)
+            text = f"lack {' or '.join(needs)} and are left out"
+            yield Problem(job.key, text, np.flatnonzero(~usable))
         if job.key in measured.statistics:
-            undefined = np.flatnonzero(np.isnan(measured.row_values[job.key]))
-            if 0 < len(undefined) < len(measured.ids):
+            undefined = np.flatnonzero(np.isnan(measured.row_values[job.key]) & usable)
+            if 0 < len(undefined) < usable.sum():
                 reason = job.metric.describe().undefined_when
                 yield Problem(job.key, f"have no value of their own, as {reason}", undefined)
 
@@ -51,22 +60,46 @@ def _about_scores(
     for score in scores:
         of_system = f" for {score.system}" if several else ""
         if math.isnan(score.value):
-            yield score.key, f"Undefined{of_system}, as {cards[score.key].undefined_when}."
+            reason = cards[score.key].undefined_when if score.n else "every row is left out"
+            yield score.key, f"Undefined{of_system}, as {reason}."
         elif intervals and cards[score.key].has_interval and math.isnan(score.low):
             yield score.key, "Too few rows or groups for an interval."
         for text in measured.by_system[score.system, score.key].warnings:
             yield score.key, f"{text.removesuffix('.')} ({score.system})." if several else text
 
 
+def _about_ranges(measured: Measured) -> Iterator[tuple[str, str]]:
+    for job in measured.jobs:
+        low, high = job.metric.describe().range
+        if measured.range_of(job) != (low, high):
+            yield job.key, f"Some values are outside its card's range, {low:g} to {high:g}."
+
+
+def about_pairs(measured: Measured, baseline: str) -> Iterator[tuple[str, str]]:
+    for job in measured.jobs:
+        for system, rows in measured.systems.items():
+            either = measured.usable[job.key][[rows, measured.systems[baseline]]].any(axis=0)
+            if (shared := len(measured.paired_rows(job, system, baseline)[0])) < either.sum():
+                yield (
+                    job.key,
+                    f"The difference of {system} is taken on the {shared:,} rows that count for "
+                    f"{baseline} too, so it is not the difference of the two scores.",
+                )
+
+
 def _about_sizes(measured: Measured, intervals: bool) -> Iterator[tuple[str, str]]:
-    systems = [rows.tolist() for rows in measured.systems.values()]
-    if intervals:
-        units = min(len({measured.units[row] for row in rows}) for rows in systems)
+    systems = list(measured.systems.values())
+    for job in measured.jobs if intervals else ():
+        units = min(
+            np.count_nonzero(np.bincount(measured.units[measured.counted(job, rows)]))
+            for rows in systems
+        )
         if 1 < units < FEW_UNITS:
-            yield "", f"Intervals from {units} rows or groups are rough."
+            key = "" if measured.usable[job.key].all() else job.key
+            yield key, f"Intervals from {units} rows or groups are rough."
     if len(systems) == 1:
         return
-    if len({frozenset(measured.ids[row] for row in rows) for rows in systems}) > 1:
+    if len({frozenset(measured.ids[row] for row in rows.tolist()) for rows in systems}) > 1:
         yield "", "The systems do not have the same ids, so their scores may not compare."
     if sizes := _unequal_sizes(measured):
         for job in measured.jobs:

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Floats
+from koeval._arrays import Floats, Ints
 from koeval._corpus import Row
 from koeval._errors import InputError
-from koeval._run.plan import Job, unmet_need
+from koeval._run.needs import one_of_each_kind, unmet_need, usable_places
+from koeval._run.plan import Job
 from koeval._run.problems import Problem, problems_of_texts, problems_of_tokens
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import TextView
@@ -19,37 +20,51 @@ from koeval.metrics._batch import Batch
 
 
 class ChunkOutput(NamedTuple):
-    by_job: list[Any]  # statistics or features
+    by_job: dict[
+        str, tuple[Ints, Any]
+    ]  # the rows that it could score; their statistics or features
     notes: dict[str, dict[int, Sequence[Note]]]  # by key and row
     problems: list[Problem]
 
 
 def measure_chunk(jobs: Sequence[Job], rows: Sequence[Row], cache: AnalysisCache) -> ChunkOutput:
-    _require_inputs(jobs, rows)
     unwrap = functools.cache(unwrapped)
     views = {
         (job.tokenizer, job.wrapping): TextView(job.tokenizer, cache, job.wrapping, unwrap)
         for job in jobs
     }
-    batches = {key: Batch(rows, view) for key, view in views.items()}
-    output = ChunkOutput([], {}, list(problems_of_texts(jobs, rows, views.values())))
+    output = ChunkOutput({}, {}, list(problems_of_texts(jobs, rows, views.values())))
+    examples = one_of_each_kind(rows)
+    batches: dict[object, tuple[Batch, Ints]] = {}
     for job in jobs:
-        batch, metric = batches[job.tokenizer, job.wrapping], job.metric
-        if isinstance(metric, SetMetric):
-            output.by_job.append(metric.features(batch))
-        elif isinstance(metric, Additive):
-            output.by_job.append(_checked(metric.statistics(batch), job, len(rows)))
-        output.problems.extend(Problem(job.key, *each) for each in batch._take_warnings())
-        if job.keeps_notes:
-            output.notes[job.key] = {
-                row: _placed(notes, batch.predictions.unwrapped(row))
-                for row, notes in enumerate(metric.notes(batch))
-                if notes
-            }
-            batch._take_warnings()
-    for batch in batches.values():
-        output.problems.extend(problems_of_tokens(batch))
+        lacks = [unmet_need(job.metric, row) for row in examples]
+        if all(lacks):
+            continue
+        if (key := (job.tokenizer, job.wrapping, *map(bool, lacks))) not in batches:
+            usable = usable_places(job.metric, rows) if any(lacks) else range(len(rows))
+            view = views[job.tokenizer, job.wrapping]
+            batches[key] = Batch([rows[place] for place in usable], view), np.array(usable)
+        _measure(job, *batches[key], output)
+    for batch, places in batches.values():
+        output.problems.extend(p._replace(rows=places[p.rows]) for p in problems_of_tokens(batch))
     return output
+
+
+def _measure(job: Job, batch: Batch, places: Ints, output: ChunkOutput) -> None:
+    """`places` are those of the batch's rows in the chunk."""
+    metric = job.metric
+    if isinstance(metric, SetMetric):
+        output.by_job[job.key] = places, metric.features(batch)
+    elif isinstance(metric, Additive):
+        output.by_job[job.key] = places, _checked(metric.statistics(batch), job, len(batch))
+    output.problems.extend(Problem(job.key, text, places[n]) for text, n in batch._take_warnings())
+    if job.keeps_notes:
+        output.notes[job.key] = {
+            int(places[row]): _placed(notes, batch.predictions.unwrapped(row))
+            for row, notes in enumerate(metric.notes(batch))
+            if notes
+        }
+        batch._take_warnings()
 
 
 def _placed(notes: Sequence[Note], prediction: Unwrapped) -> Sequence[Note]:
@@ -63,14 +78,6 @@ def _placed(notes: Sequence[Note], prediction: Unwrapped) -> Sequence[Note]:
         text = prediction.given[start:end] if quotes else note.text
         placed.append(note._replace(text=text, start=start, end=end))
     return placed
-
-
-def _require_inputs(jobs: Sequence[Job], rows: Sequence[Row]) -> None:
-    kinds = {(not row.references, row.source is None): row for row in reversed(rows)}
-    for row in kinds.values():
-        for job in jobs:
-            if need := unmet_need(job.metric, row):
-                raise InputError(f"{row.name()} has no {need}, which {job.spec} needs.")
 
 
 def _checked(statistics: Floats, job: Job, rows: int) -> Floats:

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import replace
-from itertools import chain
 
 import numpy as np
 
@@ -14,7 +13,8 @@ from koeval._errors import InputError
 from koeval._progress import track
 from koeval._run.chunk import ChunkOutput, measure_chunk
 from koeval._run.measured import Collector, Measured
-from koeval._run.plan import Job, plan
+from koeval._run.needs import look_ahead, usable_places
+from koeval._run.plan import Job, candidates, plan
 from koeval._run.settings import Settings
 from koeval._text.analyzer import AnalysisCache
 from koeval.metrics._batch import Batch
@@ -26,16 +26,15 @@ CHUNKS_IN_FLIGHT = 64
 def run(corpus: Corpus, settings: Settings, cache: AnalysisCache | None = None) -> Measured:
     """Plan, prepare and measure. The rows of a stream are not kept."""
     cache = cache or AnalysisCache()
-    stream = iter(corpus.rows)
-    if (first := next(stream, None)) is None:
+    examples, rows = look_ahead(corpus.rows, candidates(settings))
+    if not examples:
         raise InputError("There are no rows to score.")
-    jobs = plan(settings, first, corpus.warnings)
-    rows: Iterable[Row] = corpus.rows if isinstance(corpus.rows, list) else chain([first], stream)
+    jobs = plan(settings, examples[0], corpus.warnings, *examples[1:])
 
     def whole(job: Job) -> Batch:
         nonlocal rows
         rows = list(rows)
-        return Batch(rows, job.view(cache))
+        return Batch([rows[place] for place in usable_places(job.metric, rows)], job.view(cache))
 
     jobs = [
         replace(
@@ -43,7 +42,9 @@ def run(corpus: Corpus, settings: Settings, cache: AnalysisCache | None = None) 
         )
         for job in jobs
     ]
-    return measure(jobs, rows, settings, cache, corpus.warnings)
+    measured = measure(jobs, rows, settings, cache, corpus.warnings)
+    measured.layout = corpus.layout
+    return measured
 
 
 def measure(

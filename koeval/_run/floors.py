@@ -43,7 +43,8 @@ def floor_table(measured: Measured, settings: Settings, *, asked: bool = False) 
 
 def _shuffled(measured: Measured, places: np.ndarray, seed: int) -> list[Row]:
     """Each row takes the references of the next in a random ring, so none keeps its own."""
-    rows = sorted(((measured.rows or [])[place] for place in places), key=lambda row: row.id)
+    of_system = map((measured.rows or []).__getitem__, places)
+    rows = sorted((row for row in of_system if row.references), key=lambda row: row.id)
     if len(rows) < 2:
         return []
     ring = [rows[n] for n in np.random.default_rng(seed).permutation(len(rows))[:MAX_ROWS]]

@@ -1,5 +1,7 @@
 """A paired comparison needs every system to answer the same questions."""
 
+from dataclasses import replace
+
 from koeval._corpus import Corpus, Row
 from koeval._errors import InputError, first_few, unknown
 from koeval._input.joining import landmarks
@@ -35,7 +37,7 @@ def paired(corpus: Corpus, baseline: str | None) -> tuple[Corpus, str]:
                 raise InputError(f"{found}, so their rows do not line up. Give them shared ids.")
             if what in ("references", "source"):
                 corpus.warnings.append(f"{found}. Check that their rows line up.")
-    return Corpus(rows, corpus.warnings), baseline
+    return replace(corpus, rows=rows), baseline
 
 
 def _require_ids(systems: dict[str, dict[str, Row]], name: str, other: str) -> None:

@@ -4,19 +4,22 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from koeval._arrays import Ints
 from koeval._corpus import Row
 from koeval._errors import InputError, unknown
 from koeval._run import tasks
+from koeval._run.needs import unmet_need
 from koeval._run.settings import Settings
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import CAP_OPTIONS, MORPHEME_MODES, TextView, Tokenizer
 from koeval._text.unwrapping import EVERYTHING, Wrapping
 from koeval._version import __version__
 from koeval.metrics._base import Metric
-from koeval.metrics._card import Need
 from koeval.metrics._inference import MayInfer
 from koeval.metrics._options import as_written, options_of
+from koeval.metrics._registry import borrows_its_name
 from koeval.metrics._spec import Request, request, with_mode
 
 
@@ -58,24 +61,16 @@ class Job:
         if not card.mode and not view.cleans:
             fields["cleaned"] = False
         fields["unwrap"] = view.wrapping.names()
+        if borrows_its_name(type(self.metric)):
+            fields["class"] = type(self.metric).__name__
         fields |= options_of(self.metric)
         fields.update(self.metric.identity())
         if card.reads_references:
-            extremes = sorted({reference_counts.min(), reference_counts.max()})
-            fields["nrefs"] = "-".join(map(str, extremes))
+            counts = np.unique(reference_counts).tolist() or [0]
+            fields["nrefs"] = "-".join(map(str, sorted({counts[0], counts[-1]})))
         fields["koeval"] = __version__
         listed = [f"{name}:{as_written(value)}" for name, value in fields.items()]
         return "|".join([card.name.removesuffix("N") if card.numbered else card.name, *listed])
-
-
-def unmet_need(metric: Metric, row: Row) -> str | None:
-    references, source = bool(row.references), row.source is not None
-    met: dict[str, bool] = {
-        Need.REFERENCES: references,
-        Need.SOURCES: source,
-        Need.EITHER: references or source,
-    }
-    return next((need for need in metric.describe().needs if not met.get(need, True)), None)
 
 
 def wants_labels(settings: Settings) -> bool:
@@ -84,21 +79,31 @@ def wants_labels(settings: Settings) -> bool:
     return bool(wanted) and all(request(each).metric.card.reads_labels for each in wanted)
 
 
-def plan(settings: Settings, first: Row, warnings: list[str]) -> list[Job]:
-    """The jobs for a corpus that begins with the row `first`."""
+def candidates(settings: Settings) -> list[Metric]:
+    """The metrics that would run if the rows had everything."""
+    full = [Row("", "", "", ("",), "")]
+    named = map(request, [*(settings.metrics or ()), *settings.also])
+    return [each.metric for each in (*_chosen_by_name(settings, full, []), *named)]
+
+
+def plan(settings: Settings, example: Row, warnings: list[str], *others: Row) -> list[Job]:
+    """The jobs for a corpus with rows like `example`, and perhaps like the `others`."""
+    examples = [example, *others]
     modes = settings.modes
     tokenizers = _Tokenizers(settings.tokenizer)
     for mode in modes or ["capped"]:
         tokenizers.get(mode, {})
     jobs: dict[str, Job] = {}
     named = list(map(request, [*(settings.metrics or ()), *settings.also]))
-    requests = [*_chosen_by_name(settings, first, warnings), *named]
+    requests = [*_chosen_by_name(settings, examples, warnings), *named]
     for wanted in _with_inference(requests, warnings) if settings.nli else requests:
-        if need := unmet_need(wanted.metric, first):
+        if need := unmet_need(wanted.metric, *examples):
             raise InputError(f"{wanted.spec} needs {need}, which the input does not have.")
         for job in _jobs(wanted, modes, tokenizers):
             keeps_notes = settings.all_notes or job.metric.describe().reports_findings
             jobs.setdefault(job.key, replace(job, task=settings.task, keeps_notes=keeps_notes))
+            if type(jobs[job.key].metric) is not type(job.metric):
+                raise InputError(f"Two metrics are called {job.key}. Give each a name of its own.")
     if not jobs:
         raise InputError("No metric is named.")
     ignoring = [wanted.spec for wanted in named if not wanted.metric.describe().mode]
@@ -111,22 +116,25 @@ def plan(settings: Settings, first: Row, warnings: list[str]) -> list[Job]:
     return list(jobs.values())
 
 
-def _chosen_by_name(settings: Settings, first: Row, warnings: list[str]) -> list[Request]:
+def _chosen_by_name(settings: Settings, examples: list[Row], warnings: list[str]) -> list[Request]:
     if settings.task is None and settings.profile is None and settings.metrics is None:
-        usual = tasks.USUAL if first.references else tasks.USUAL_WITHOUT_REFERENCES
+        has_references = any(row.references for row in examples)
+        usual = tasks.USUAL if has_references else tasks.USUAL_WITHOUT_REFERENCES
         return list(map(request, usual))
     specs = _listed("task", settings.task, tasks.TASKS)
-    if first.source is None:
+    if all(row.source is None for row in examples):
         specs = sorted(specs, key=lambda spec: spec not in tasks.FIRST_WITHOUT_SOURCES)
     usable = []
     left_out: dict[str, list[str]] = {}
     for wanted in map(request, specs):
-        if need := unmet_need(wanted.metric, first):
+        if need := unmet_need(wanted.metric, *examples):
             left_out.setdefault(need, []).append(wanted.spec)
         else:
             usable.append(wanted)
     if left_out and not usable:
-        raise InputError(f"The {settings.task} task needs references, and there are none.")
+        raise InputError(
+            f"The {settings.task} task needs {next(iter(left_out))}, and there are none."
+        )
     for need, names in left_out.items():
         warnings.append(f"With no {need}, the task leaves out {', '.join(names)}.")
     of_profile = map(request, _listed("profile", settings.profile, tasks.PROFILES))

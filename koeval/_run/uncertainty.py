@@ -1,119 +1,128 @@
 """Each score's interval, and each system's paired test against the baseline."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 
-from koeval._arrays import Floats
+from koeval._arrays import Floats, Ints
 from koeval._run.measured import Measured
 from koeval._run.plan import Job
+from koeval._run.samples import Sample
 from koeval._run.settings import Settings
-from koeval._stats import jackknife, resampling
+from koeval._stats import jackknife, rates, resampling
 from koeval._stats.units import Units
 from koeval.metrics._base import Additive
 
 Interval = tuple[float, float]
 
+_NONE = math.nan, math.nan
+_NO_WIDTH = 1e-9
 
-class Resampled:
-    """One system's scores under resampling. All jobs share the draws."""
 
-    def __init__(self, measured: Measured, system: str, settings: Settings) -> None:
+class Uncertainty:
+    """The two sets of rows that a difference takes must hold the same ids, in one order."""
+
+    def __init__(self, measured: Measured, settings: Settings) -> None:
         self._measured = measured
-        self._system = system
-        self._rows = measured.systems[system]
         self._settings = settings
-        self._replicates: dict[str, Floats] = {}
-        self._moved: dict[str, Floats] = {}
+        self._samples: dict[bytes, Sample] = {}
 
-    @cached_property
-    def units(self) -> Units:
-        return Units.named([self._measured.units[row] for row in self._rows.tolist()])
-
-    def value(self, job: Job) -> float:
-        return self._measured.by_system[self._system, job.key].value
-
-    def interval(self, job: Job) -> Interval:
-        lowest, highest = job.metric.describe().range
-        if isinstance(job.metric, Additive) or (lowest, highest) != (0, 1):
-            low, high = self._interval(job, self.value(job), self._replicates_of(job))
+    def interval(self, job: Job, rows: Ints) -> Interval:
+        sample, ends = self._sample(rows), self._measured.range_of(job)
+        value = sample.score(job).value
+        if math.isnan(value) or sample.units.count < 2:
+            return _NONE
+        if (flags := self._flags(job, sample)) is not None:
+            found = _of_flags(flags, sample.units)
+        elif isinstance(job.metric, Additive):
+            found = resampling.percentile_interval(sample.replicates(job), sample.units.count)
+        elif ends == (0, 1):
+            found = jackknife.rate_interval(value, *_left_out(job, sample))
         else:
-            low, high = jackknife.rate_interval(self.value(job), self._replicates_of(job))
-        return float(np.clip(low, lowest, highest)), float(np.clip(high, lowest, highest))
+            found = jackknife.interval(value, *_left_out(job, sample))
+        return _finished(found, value, sample.units, ends, _rate_ends(job, ends))
 
-    def difference_interval(self, job: Job, baseline: "Resampled") -> Interval:
-        differences = self._replicates_of(job) - baseline._replicates_of(job)
-        return self._interval(job, self.value(job) - baseline.value(job), differences)
+    def difference(self, job: Job, rows: Ints, of_baseline: Ints) -> float:
+        return self._sample(rows).score(job).value - self._sample(of_baseline).score(job).value
 
-    def p_value(self, job: Job, baseline: "Resampled") -> float:
-        if job.metric.card.reads_labels:
-            return self._rescored_p_value(job, baseline)
-        if not isinstance(job.metric, Additive):
-            differences = self._replicates_of(job) - baseline._replicates_of(job)
-            return jackknife.p_value(self.value(job) - baseline.value(job), differences)
-        if not self._moved:
-            gaps = self._sums - baseline._sums
-            moved = resampling.swap_totals(gaps, self._settings.resamples, self._settings.seed)
-            self._moved = self._by_job(moved)
-        theirs, ours = (each._by_job(each._totals)[job.key] for each in (baseline, self))
-        formula, moved = job.metric.formula, self._moved[job.key]
-        real = (formula(ours) - formula(theirs))[0]
-        return resampling.p_value(real, formula(ours - moved) - formula(theirs + moved))
-
-    def _rescored_p_value(self, job: Job, baseline: "Resampled") -> float:
-        """Labels often differ in a few rows only, where the jackknife's t-test is too bold."""
-        ids = self._measured.ids
-        ours, theirs = (np.argsort([ids[row] for row in each._rows]) for each in (self, baseline))
-        units = self.units.of_row[ours]
-        pairs = np.array([self._rows[ours], baseline._rows[theirs]])
-        random = np.random.default_rng(self._settings.seed)
-        gaps = []
-        for _ in range(self._settings.resamples):
-            sides = np.where((random.random(self.units.count) < 0.5)[units], pairs[::-1], pairs)
-            one, other = (self._measured.score(job, rows).value for rows in sides)
-            gaps.append(one - other)
-        return resampling.p_value(self.value(job) - baseline.value(job), np.array(gaps))
-
-    def _interval(self, job: Job, value: float, replicates: Floats) -> Interval:
-        if math.isnan(value):
-            return math.nan, math.nan
-        if isinstance(job.metric, Additive):
-            return resampling.percentile_interval(replicates, len(self._sums))
-        return jackknife.interval(value, replicates)
-
-    def _replicates_of(self, job: Job) -> Floats:
-        if job.key in self._replicates:
-            return self._replicates[job.key]
-        if isinstance(job.metric, Additive):
-            values = job.metric.formula(self._bootstrapped[job.key])
+    def difference_interval(self, job: Job, rows: Ints, of_baseline: Ints) -> Interval:
+        ours, theirs = self._sample(rows), self._sample(of_baseline)
+        gap = self.difference(job, rows, of_baseline)
+        if math.isnan(gap) or ours.units.count < 2:
+            return _NONE
+        flags, their_flags = self._flags(job, ours), self._flags(job, theirs)
+        if flags is not None and their_flags is not None:
+            found = _of_flags(flags - their_flags, ours.units, paired=True)
+        elif isinstance(job.metric, Additive):
+            gaps = ours.replicates(job) - theirs.replicates(job)
+            found = resampling.percentile_interval(gaps, ours.units.count)
         else:
-            groups = self.units.at_most(jackknife.GROUPS, self._settings.seed)
-            left_out = range(groups.count) if groups.count > 1 else ()
-            subsets = (self._rows[groups.of_row != group] for group in left_out)
-            values = np.array([self._measured.score(job, rows).value for rows in subsets])
-        self._replicates[job.key] = values
-        return values
+            found = jackknife.interval(gap, np.subtract(*_left_out(job, ours, theirs)))
+        ends = self._measured.range_of(job)
+        rate = _rate_ends(job, ends)
+        return _finished(found, gap, ours.units, _of_gaps(ends), rate and _of_gaps(rate))
 
-    @cached_property
-    def _sums(self) -> Floats:
-        """By unit, with the columns of all additive jobs side by side."""
-        units = self.units.at_most(resampling.MAX_UNITS, self._settings.seed)
-        statistics = self._measured.statistics.values()
-        return np.hstack([units.sums(each[self._rows]) for each in statistics])
+    def p_value(self, job: Job, rows: Ints, of_baseline: Ints) -> float:
+        ours, theirs = self._sample(rows), self._sample(of_baseline)
+        if math.isnan(gap := self.difference(job, rows, of_baseline)):
+            return math.nan
+        # Labels often differ in a few rows only, where the jackknife's t-test is too bold.
+        if isinstance(job.metric, Additive) or job.metric.describe().reads_labels:
+            return resampling.p_value(gap, ours.swapped_gaps(job, theirs))
+        return jackknife.p_value(gap, np.subtract(*_left_out(job, ours, theirs)))
 
-    @cached_property
-    def _totals(self) -> Floats:
-        return np.asarray(self._sums.sum(axis=0, keepdims=True))
-
-    @cached_property
-    def _bootstrapped(self) -> dict[str, Floats]:
-        settings = self._settings
-        return self._by_job(
-            resampling.bootstrap_totals(self._sums, settings.resamples, settings.seed)
+    def _sample(self, rows: Ints) -> Sample:
+        return self._samples.setdefault(
+            rows.tobytes(), Sample(self._measured, rows, self._settings)
         )
 
-    def _by_job(self, columns: Floats) -> dict[str, Floats]:
-        statistics = self._measured.statistics
-        ends = np.cumsum([each.shape[1] for each in statistics.values()])
-        return dict(zip(statistics, np.split(columns, ends[:-1], axis=1), strict=True))
+    def _flags(self, job: Job, sample: Sample) -> Floats | None:
+        """The rows' values, if each is 0, 1 or undefined, and the score is their mean."""
+        if job.key not in self._measured.row_values or self._measured.range_of(job) != (0, 1):
+            return None
+        values = self._measured.row_values[job.key][sample.rows]
+        defined = values[~np.isnan(values)]
+        if not len(defined) or not ((defined == 0) | (defined == 1)).all():
+            return None
+        return values if math.isclose(defined.mean(), sample.score(job).value) else None
+
+
+def _of_flags(flags: Floats, units: Units, *, paired: bool = False) -> Interval:
+    defined = ~np.isnan(flags)
+    if (units := Units.numbered(units.of_row[defined])).count < 2:
+        return _NONE
+    return (rates.wilson_of_difference if paired else rates.wilson)(flags[defined], units)
+
+
+def _left_out(job: Job, *samples: Sample) -> list[Floats]:
+    """For each sample, its score with each of the jackknife's groups left out."""
+    pieces = [found for each in samples if (found := each.score(job).pieces) is not None]
+    if not pieces:
+        return [each.replicates(job) for each in samples]
+    groups = min(jackknife.GROUPS, samples[0].units.count, *map(len, pieces))
+    return [jackknife.means_without_runs(each, groups) for each in pieces]
+
+
+def _rate_ends(job: Job, ends: Interval) -> Interval | None:
+    """Where a rate's rows usually lie: one with no bound, such as WER, seldom passes 1."""
+    lowest, highest = ends
+    if math.isfinite(highest - lowest):
+        return ends
+    is_rate = job.metric.describe().percent and (lowest == 0 or highest == 1)
+    return (0, 1) if is_rate else None
+
+
+def _of_gaps(ends: Interval) -> Interval:
+    return ends[0] - ends[1], ends[1] - ends[0]
+
+
+def _finished(
+    found: Interval, value: float, units: Units, ends: Interval, rate: Interval | None
+) -> Interval:
+    """Around the value and inside the range; and for a rate, never of zero width."""
+    low, high = found
+    if math.isnan(low + high):
+        return _NONE
+    if rate and high - low < _NO_WIDTH:
+        low, high = rates.unanimous(value, units, *rate)
+    return float(min(value, max(low, ends[0]))), float(max(value, min(high, ends[1])))

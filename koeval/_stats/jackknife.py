@@ -42,5 +42,11 @@ def p_value(difference: float, left_out: Floats) -> float:
     return max(p, 2.0 ** (1 - len(left_out)))  # all groups agreeing can show no more than this
 
 
+def means_without_runs(values: Floats, groups: int) -> Floats:
+    """For a mean over windows of text: leaving out rows would shift them all, which adds noise."""
+    runs = np.array_split(values, groups) if groups > 1 else []
+    return np.array([(values.sum() - run.sum()) / (len(values) - len(run)) for run in runs])
+
+
 def _standard_error(left_out: Floats) -> float:
     return math.sqrt((len(left_out) - 1) * np.var(left_out))

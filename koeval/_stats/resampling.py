@@ -32,6 +32,7 @@ def percentile_interval(values: Floats, units: int) -> tuple[float, float]:
     values = values[np.isfinite(values)]
     if units < 2 or not len(values):
         return math.nan, math.nan
+    units = min(units, MAX_UNITS)
     tail = ndtr(math.sqrt(units / (units - 1)) * stdtrit(units - 1, 0.025))
     low, high = np.quantile(values, [tail, 1 - tail])
     return float(low), float(high)

@@ -8,16 +8,21 @@ import numpy as np
 from koeval._arrays import Floats, Ints
 
 
+def ranks_of(names: Sequence[str]) -> Ints:
+    """Numbers that row order cannot change. Shorter names come first, so 9 is before 10."""
+    numbers = {name: n for n, name in enumerate(sorted(sorted(dict.fromkeys(names)), key=len))}
+    return np.fromiter(map(numbers.__getitem__, names), np.int64, len(names))
+
+
 @dataclass(frozen=True, eq=False)
 class Units:
     of_row: Ints
     count: int
 
     @classmethod
-    def named(cls, names: Sequence[str]) -> "Units":
-        """Numbered by name, so that neither row order nor system changes a unit's number."""
-        numbers = {name: n for n, name in enumerate(sorted(sorted(set(names)), key=len))}
-        return cls(np.fromiter(map(numbers.__getitem__, names), np.int64, len(names)), len(numbers))
+    def numbered(cls, ranks: Ints) -> "Units":
+        found, of_row = np.unique(ranks, return_inverse=True)
+        return cls(of_row, len(found))
 
     def at_most(self, count: int, seed: int) -> "Units":
         """Pooled at random, if there are more than `count`."""

@@ -88,6 +88,7 @@ class Measurement(NamedTuple):
     parts: Mapping[str, Any] = {}
     row_values: Floats | None = None
     warnings: Sequence[str] = ()
+    pieces: Floats | None = None  # if the score is a mean over stretches of text: their values
 
 
 Scorer = Callable[[Ints], Measurement]
@@ -103,4 +104,7 @@ class SetMetric(Metric):
 
     @abstractmethod
     def scorer(self, chunks: list[Any]) -> Scorer:
-        """A function that scores any choice of rows, numbered through the chunks."""
+        """A function that scores any choice of rows, numbered through the chunks.
+
+        It is given them in the order of their ids.
+        """

@@ -135,7 +135,7 @@ class Msttr(Diversity):
         name="msttr",
         summary="Mean share of different tokens in consecutive windows of the system's output.",
         use="Diversity of sets that differ in size.",
-        limits="Depends on row order. Tokens after the last full window are not counted.",
+        limits="Takes rows in order of id. Tokens after the last full window are not counted.",
         family="diversity",
         needs=(),
         moves_with_size=False,
@@ -154,8 +154,9 @@ class Msttr(Diversity):
             ids = tokens.take(rows).ids
             windows, left_over = divmod(len(ids), self.window)
             ordered = np.sort(ids[: len(ids) - left_over].reshape(windows, self.window))
-            types = windows + np.count_nonzero(np.diff(ordered))
+            types = 1 + np.count_nonzero(np.diff(ordered), axis=1)
             parts = {"windows": windows, "tokens_left_over": left_over}
-            return Measurement(float(divide(types, ordered.size)), parts)
+            value = float(divide(types.sum(), ordered.size))
+            return Measurement(value, parts, pieces=types / self.window)
 
         return score

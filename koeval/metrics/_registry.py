@@ -19,12 +19,17 @@ def register(cls: M) -> M:
     name = cls.card.name
     if not re.fullmatch(r"[\w+]+", name):
         raise InputError(f"A metric's name takes letters, digits and underscores, not {name!r}.")
-    known = _find(name)
-    # A notebook cell that runs again defines its class again.
-    if known and (known[0].__module__, known[0].__name__) != (cls.__module__, cls.__name__):
+    if (known := _find(name)) and not _is_same(known[0], cls):
         raise InputError(f"There is already a metric called {name!r}.")
     _metrics[name] = cls
     return cls
+
+
+def borrows_its_name(cls: type[Metric]) -> bool:
+    """Whether its card names another class, as that of a subclass does if it has none itself."""
+    if known := _find(cls.card.name):
+        return not _is_same(known[0], cls)
+    return any(base.card.name == cls.card.name for base in cls.__bases__ if hasattr(base, "card"))
 
 
 def registered() -> list[type[Metric]]:
@@ -45,6 +50,11 @@ def usual_names(cls: type[Metric]) -> list[str]:
     if card.numbered and card.name.endswith("N"):
         return [card.name[:-1] + "1", card.name[:-1] + "2"]
     return [card.name, *card.aliases]
+
+
+def _is_same(one: type, other: type) -> bool:
+    """A notebook cell that runs again defines its class again."""
+    return (one.__module__, one.__name__) == (other.__module__, other.__name__)
 
 
 def _find(name: str) -> tuple[type[Metric], dict[str, object]] | None:

@@ -8,7 +8,7 @@ from koeval._errors import InputError, shortened, unknown
 from koeval._text.tokenizer import Tokenizer
 from koeval.metrics._base import Metric
 from koeval.metrics._options import as_written, option_types, options_of, parse_option, secrets_of
-from koeval.metrics._registry import lookup
+from koeval.metrics._registry import borrows_its_name, lookup
 
 _NEXT_OPTION = re.compile(r",(?=\s*\w+\s*=)")  # any other comma is part of a value
 
@@ -59,7 +59,9 @@ def spec_of(metric: Metric) -> str:
     defaults = {each.name: each.default for each in dataclasses.fields(metric)}
     options = {name: value for name, value in options_of(metric).items() if value != defaults[name]}
     name = metric.card.name
-    if metric.card.numbered and (name.endswith("N") or "order" in options):
+    if borrows_its_name(type(metric)):
+        name = type(metric).__name__
+    elif metric.card.numbered and (name.endswith("N") or "order" in options):
         name = f"{name.removesuffix('N')}{options.pop('order', defaults['order'])}"
     listed = ",".join(f"{key}={as_written(value)}" for key, value in options.items())
     return name + (f"@{metric.mode}" if metric.mode else "") + (f":{listed}" if listed else "")
