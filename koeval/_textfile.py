@@ -11,14 +11,15 @@ import charset_normalizer
 
 from koeval._errors import InputError, shortened
 
-_SAMPLE_BYTES = 1 << 20
-
 
 @contextmanager
 def open_text(
     path: str | PathLike[str], encoding: str | None = None, newline: str | None = None
 ) -> Iterator[TextIO]:
-    """Open a file for reading. Whatever stops that, then or later, becomes an InputError."""
+    """Open a file for reading. Whatever stops that, then or later, becomes an InputError.
+
+    Finding the encoding reads the whole file. To open it again, pass the first file's `encoding`.
+    """
     if not isinstance(path, str | PathLike) or "\0" in str(path):
         raise InputError(f"{shortened(path)} is not the path of a file.")
     path = Path(path)
@@ -39,17 +40,13 @@ def open_text(
 
 
 def _encoding_of(path: Path) -> str:
-    with path.open("rb") as file:
-        sample = file.read(_SAMPLE_BYTES)
-        if len(sample) == _SAMPLE_BYTES:  # end the sample on a whole character
-            sample += file.readline(4 * _SAMPLE_BYTES)
-            sample += file.read(1).strip(bytes(range(1, 256)))
     # Model output can look like noise, so noise must not count against an encoding.
-    best = charset_normalizer.from_bytes(
-        sample, cp_isolation=["utf_8", "utf_16", "cp949"], threshold=100, preemptive_behaviour=False
+    best = charset_normalizer.from_path(
+        path, cp_isolation=["utf_8", "utf_16", "cp949"], threshold=100, preemptive_behaviour=False
     ).best()
     if best is None:
         raise InputError(
-            f"{path} is not text in UTF-8, UTF-16 or CP949. Save it as UTF-8, or name its encoding."
+            f"{path} is not text in UTF-8, UTF-16 or CP949, or mixes encodings. "
+            "Save it as UTF-8, or name its encoding."
         )
     return best.encoding
