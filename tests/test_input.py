@@ -249,7 +249,6 @@ def test_a_document_column_becomes_the_group(file):
         ("a.jsonl", '{"prediction": "비"}\n{"text": "눈"}\n', "line 2: there is no 'prediction'"),
         ("a.jsonl", '{"prediction": "비"}\n\n{"prediction": "눈\n', "line 3: not valid JSON"),
         ("a.jsonl", '{"prediction": "비", "prediction": "눈"}', "repeated"),
-        ("a.jsonl", '{"prediction": "비", "references": []}', "empty list"),
         ("a.json", "[" * 101 + "]" * 101, "100 levels"),
         ("a.json", "[" * 100_000, "100 levels"),
         ("a.xlsx", "id,prediction", "as an Excel workbook"),
@@ -299,9 +298,15 @@ def test_a_file_that_changes_encoding_late_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp949", "utf-16"])
-def test_a_file_larger_than_the_sample_that_tells_its_encoding(file, encoding):
-    path = file("a.txt", ("비가 온다 " * 100 + "\n") * 1500, encoding)
-    assert set(koeval.read(path)["prediction"]) == {"비가 온다 " * 100}
+@pytest.mark.parametrize("padding", range(3))
+def test_a_large_file_on_one_line(file, encoding, padding):
+    text = " " * padding + json.dumps(["똠" * 100_000] * 30, ensure_ascii=False)
+    assert set(koeval.read(file("a.json", text, encoding))["prediction"]) == {"똠" * 100_000}
+
+
+def test_the_first_hangul_may_come_late(file):
+    path = file("a.txt", ("plain text " * 100 + "\n") * 2000 + "비가 온다\n", "cp949")
+    assert koeval.read(path)["prediction"].iloc[-1] == "비가 온다"
 
 
 @pytest.mark.parametrize(
@@ -309,7 +314,7 @@ def test_a_file_larger_than_the_sample_that_tells_its_encoding(file, encoding):
     [
         ("fname,summary,model_summary\n1,비,눈\n", "could be in any of 'summary', 'model_summary'"),
         ("text,target,pred_text\n원문,비,눈\n", "could be in any of 'text', 'pred_text'"),
-        ("system,model,prediction\n친절하게 답하라,가,비\n", "the system could be in any of"),
+        ("system,model,prediction\n나,가,비\n", "the system could be in any of"),
     ],
 )
 def test_a_vague_name_does_not_win_over_a_likelier_column(file, content, message):
@@ -321,7 +326,7 @@ def test_a_vague_name_does_not_win_over_a_likelier_column(file, content, message
     ("content", "message"),
     [
         ("Q,A,label\n뭐 해,그냥 있어,0\n", "'label' is read as the prediction, and not 'Q', 'A'"),
-        ("A,label,pred\n그냥 있어,0,그냥\n", "'label' is read as the reference, and not 'A'"),
+        ("A,label,pred\n그냥 있어,0,1\n", "'label' is read as the reference, and not 'A'"),
         ("source,document,pred\n신문,비가 많이 왔다,비\n", "'document' is read as the source"),
     ],
 )

@@ -1,154 +1,321 @@
-"""Which column plays which part, decided from a table's first record."""
+"""Which column plays which part, decided from a table's first records."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from koeval._errors import InputError, first_few
 from koeval._input import names
+from koeval._input.conversations import is_conversation
+from koeval._input.known import Known
 from koeval._input.layout import LINE, Layout
 from koeval._input.paths import ABSENT, value_at
+from koeval._input.sample import Sample, are_classes, are_names, are_prompts
+from koeval._input.values import is_flat, is_readable
+
+
+@dataclass(frozen=True)
+class Purpose:
+    """What a table is read for. A column that the user named need only be in one of the tables."""
+
+    holds: str  # "predictions", "references" or "sources"
+    beside: Collection[str] = ()  # what the other tables hold
+    predictions: Sequence[str] = ()  # the first few, if another table holds them
+    id: str | None = None  # the id column of that table
 
 
 @dataclass(frozen=True, kw_only=True)
 class Columns:
+    """A conversation that is also the prediction or the reference gives its last reply for it."""
+
     predictions: Sequence[str] = ()  # several are as many systems
     references: Sequence[str] = ()
     source: str | None = None
+    question: str | None = None
+    conversation: str | None = None
+    system_prompt: str | None = None
     id: str | None = None
     system: str | None = None
+    variant: str | None = None
     group: str | None = None
-    doubts: Sequence[str] = ()
 
-    def used(self) -> set[str | None]:
-        return {*self.predictions, *self.references, self.source, self.id, self.system, self.group}
+    def by_part(self) -> dict[str, Sequence[str]]:
+        parts = {
+            part: [paths] if isinstance(paths, str) else paths for part, paths in vars(self).items()
+        }
+        return {part: paths for part, paths in parts.items() if paths}
 
-
-def find_columns(
-    record: Mapping[str, Any], table: str, layout: Layout, holds: str, beside: Collection[str]
-) -> Columns:
-    """`holds` is "predictions", "references" or "sources", and `beside` says what other tables
-    hold. A column that the user named need only be in one of them.
-    """
-    finder = _Finder(record, table, layout, joined=bool(beside))
-    predictions = finder.predictions(layout) if holds == "predictions" else []
-    references: list[str] = []
-    if predictions:
-        references = finder.named(layout.reference) or finder.references(names.REFERENCE)
-        # In a table of summaries and labels, neither can be told to be the reference.
-        is_clear = layout.prediction or names.unnumbered(predictions[0]) in names.PREDICTION
-        if not references and is_clear and not layout.reference and "references" not in beside:
-            references = finder.references(names.EITHER)
-    elif holds == "references":
-        references = finder.named(layout.reference, required=True) or finder.references(
-            names.REFERENCE, names.EITHER, names.LAST_RESORT
-        )
-        if not references:
-            raise finder.missing("no column of references. Name one with --reference-column")
-    finder.taken.update(references)
-    source = finder.source(layout.source)
-    if holds == "sources" and source is None:
-        source = finder.only("source", finder.usual(names.LAST_RESORT))
-    columns = Columns(
-        predictions=predictions,
-        references=references,
-        source=source,
-        id=finder.first(layout.id, names.ID),
-        system=finder.system(layout.system) if predictions else None,
-        group=finder.first(layout.group, names.GROUP),
-    )
-    return replace(columns, doubts=finder.doubts(columns, layout))
+    def used(self) -> set[str]:
+        return {path for paths in self.by_part().values() for path in paths}
 
 
-class _Finder:
-    def __init__(self, record: Mapping[str, Any], table: str, layout: Layout, joined: bool) -> None:
-        self._record = record
+class Finder:
+    """A part goes to the column that the user names, the layout gives, or that has a usual name."""
+
+    def __init__(
+        self, sample: Sample, table: str, known: Known, layout: Layout, purpose: Purpose
+    ) -> None:
+        self._sample = sample
         self._table = table
-        self._joined = joined
+        self._known = known
+        self._layout = layout
+        self._purpose = purpose
         given = set(map(names.plain, layout.names()))
-        self.taken = {column for column in record if names.plain(column) in given}
+        self._taken = {column for column in sample.columns if names.plain(column) in given}
+        self._predicted = purpose.predictions
+        self.doubts: list[str] = []
 
-    def named(self, paths: Sequence[str], *, required: bool = False) -> list[str]:
-        if list(self._record) == [LINE]:
-            return []
-        absent = [path for path in paths if value_at(self._record, path) is ABSENT]
-        if absent and (required or not self._joined):
-            raise self.missing(f"no column {first_few(absent)}")
-        spelled = {names.plain(column): column for column in self._record}
-        present = [path for path in paths if path not in absent]
-        return [p if p in self._record else spelled.get(names.plain(p), p) for p in present]
+    def columns(self) -> Columns:
+        layout, holds = self._layout, self._purpose.holds
+        conversation = self._conversation()
+        predictions = self._predictions(conversation) if holds == "predictions" else []
+        references = [] if holds == "sources" else self._references(predictions, conversation)
+        self._taken.update(references)
+        id = self._name(layout.id, self._known.id or self._purpose.id or "", names.ID)
+        self._taken.update([id] if id and self._known.id else [])
+        system, prompt = self._system(conversation) if predictions else (None, None)
+        source, question = self._source(conversation, id, system)
+        if holds == "sources" and source is None and conversation is None:
+            source = self._only("source", self._usual(names.LAST_RESORT))
+        columns = Columns(
+            predictions=predictions,
+            references=references,
+            source=source,
+            question=question,
+            conversation=conversation,
+            system_prompt=prompt,
+            id=id,
+            system=system,
+            group=self._name(layout.group, self._known.group, names.GROUP),
+        )
+        if predictions and not layout.system:
+            columns = replace(columns, variant=_first(self._of_layout(self._known.variant)))
+        self._doubt_vague_names(columns)
+        return columns
 
-    def predictions(self, layout: Layout) -> list[str]:
-        if self.usual(names.REFERENCE, numbered=True):  # then a label is a category, no answer
-            self.taken.update(self.usual(names.LABEL))
-        found = self.named(layout.prediction, required=True)
+    def _conversation(self) -> str | None:
+        layout, first = self._layout, self._sample.first
+        found = self._of_layout(self._known.conversation)
+        for column in self._spelled(names.MESSAGES):
+            if column == layout.source or column in layout.keep:
+                continue
+            if self._has_objects(column) or not self._has_predictions(column):
+                found.append(column)
+            elif self._sample.is_filled(column):
+                self.doubts.append(f"{self._table}: {column!r} has no roles, so it is no history.")
+        others = self._spelled([*names.EARLIER, "conversation", "chat", *names.PROMPT])
+        found += [c for c in others if c not in self._taken and is_conversation(first(c))]
+        named = filter(self._sample.has, (*layout.prediction, *layout.reference))
+        found += [p for p in named if is_conversation(first(p)) and len(first(p)) > 1]
+        self._taken.update(found[:1])
+        return _first(found)
+
+    def _has_objects(self, column: str) -> bool:
+        return any(
+            "{" in cell if isinstance(cell, str) else not is_flat(cell)
+            for cell in self._sample.values(column)
+        )
+
+    def _has_predictions(self, conversation: str) -> bool:
+        usual = {*self._spelled([*names.PREDICTION, *names.EITHER], numbered=True)}
+        usual -= set(self._spelled(names.LABEL))
+        return bool((set(self._layout.prediction) or usual) - {conversation})
+
+    def _predictions(self, conversation: str | None) -> list[str]:
+        if conversation or self._usual(names.REFERENCE, numbered=True):
+            self._taken.update(self._usual(names.LABEL))  # then a label is a class, no answer
+        found = self._named(self._layout.prediction, required=True)
         if not found:
-            found = self.usual(names.PREDICTION, numbered=True)
-            if not found and (found := self._by_tier(names.EITHER, names.LAST_RESORT)):
-                found += filter(names.hints_at_predictions, self._unused_texts(set(found), 1))
-            found = self._first_abstract([self.only("prediction", found)])
-        self.taken.update(found)
+            clear = self._usual(names.PREDICTION, numbered=True)
+            found = clear or self._of_layout(self._known.prediction) or self._vague(conversation)
+            found = self._first_abstract([self._only("prediction", found)])
+        self._taken.update(found)
+        self._predicted = self._sample.texts(found[0])
         return found
 
-    def source(self, given: str | None) -> str | None:
-        """Of several, the longest: a column called source may only name the newspaper."""
-        found = self.named([given] if given else []) or self.usual(names.SOURCE)
-        return max(found, key=lambda path: len(str(value_at(self._record, path))), default=None)
+    def _vague(self, conversation: str | None) -> list[str]:
+        """Columns that hold the predictions for want of a clearer one."""
+        found = self._either()
+        if texts := [path for path in found if names.plain(path) not in names.LABEL]:
+            self._predicted = self._sample.texts(texts[0])
+            found = self._without_classes(found, say=False)
+        found = found or (
+            [conversation] if conversation else self._usual(names.LAST_RESORT, numbered=True)
+        )
+        rivals = self._unused_texts(found, 1) if found else []
+        return found + list(filter(names.hints_at_predictions, rivals))
 
-    def system(self, given: str | None) -> str | None:
-        found = self.named([given] if given else []) or self.usual(names.SYSTEM)
-        return self.only("system", found) if found else None
-
-    def first(self, given: str | None, usual: Sequence[str]) -> str | None:
-        return next(iter(self.named([given] if given else []) or self.usual(usual)), None)
-
-    def only(self, part: str, found: list[str]) -> str:
-        if len(found) > 1:
-            raise self._ambiguous(part, found)
-        if not found:
-            raise self.missing(f"no column of {part}s. Name one with --{part}-column")
-        return found[0]
-
-    def doubts(self, columns: Columns, layout: Layout) -> list[str]:
-        """Warnings for columns that were taken on a vague name, while others could have been."""
-        others = self._unused_texts(columns.used(), 2)
-        guesses = []
-        if not layout.prediction and columns.predictions:
-            is_vague = names.unnumbered(columns.predictions[0]) not in names.PREDICTION
-            guesses.append(("prediction", columns.predictions[0], others if is_vague else []))
-        if not layout.reference and columns.references:
-            is_vague = names.plain(columns.references[0]) in names.LABEL
-            guesses.append(("reference", columns.references[0], others if is_vague else []))
-        if not layout.source and columns.source:
-            rivals = [path for path in self.usual(names.SOURCE) if path != columns.source]
-            guesses.append(("source", columns.source, rivals))
-        return [
-            f"{self._table}: {taken!r} is read as the {part}, and not {first_few(rivals)}. "
-            f"--{part}-column names another."
-            for part, taken, rivals in guesses
-            if rivals
-        ]
-
-    def _unused_texts(self, used: Collection[str | None], words: int) -> list[str]:
-        return [
-            column
-            for column, value in self._record.items()
-            if column not in {*used, *self.taken} and not names.is_known(column)
-            if type(value) is str and len(value.split()) >= words and any(map(str.isalpha, value))
-        ]
-
-    def _by_tier(self, *tiers: Sequence[str]) -> list[str]:
-        return next(filter(None, (self.usual(tier, numbered=True) for tier in tiers)), [])
-
-    def references(self, *tiers: Sequence[str]) -> list[str]:
-        found = self._by_tier(*tiers)
+    def _references(self, predictions: list[str], conversation: str | None) -> list[str]:
+        layout, is_gold = self._layout, self._purpose.holds == "references"
+        if layout.reference and not self._is_lines():
+            return self._named(layout.reference, required=is_gold)
+        found = self._usual(names.REFERENCE, numbered=True) or self._of_layout(
+            self._known.reference
+        )
+        # In a table of summaries and answers, neither can be told to be the reference.
+        is_clear = is_gold or self._is_clear(predictions[0])
+        if not found and is_clear and (is_gold or "references" not in self._purpose.beside):
+            found = self._without_classes(self._either(), say=True)
+        if is_gold and not found:
+            found = (
+                [conversation] if conversation else self._usual(names.LAST_RESORT, numbered=True)
+            )
+        if is_gold and not found:
+            raise self._missing("no column of references. Name one with --reference-column")
         if len(set(map(names.unnumbered, found))) > 1:
             raise self._ambiguous("reference", found)
         return self._first_abstract(found)
 
-    def missing(self, what: str) -> InputError:
-        found = first_few(list(filter(None, self._record)), 30) or "none"
-        return InputError(f"{self._table} has {what}. Columns found: {found}.")
+    def _is_lines(self) -> bool:
+        return self._sample.columns in ([LINE], ["id", LINE])
+
+    def _is_clear(self, prediction: str) -> bool:
+        is_named = bool(self._layout.prediction) or prediction in self._known.prediction.split("|")
+        return is_named or names.unnumbered(prediction) in names.PREDICTION
+
+    def _either(self) -> list[str]:
+        nested = [path for path in self._of_layout(self._known.answer) if path not in self._taken]
+        return list(dict.fromkeys([*self._usual(names.EITHER, numbered=True), *nested]))
+
+    def _without_classes(self, found: list[str], *, say: bool) -> list[str]:
+        labels = [path for path in found if names.unnumbered(path) in names.LABEL]
+        classes = [p for p in labels if are_classes(self._sample.texts(p), self._predicted)]
+        if say and classes == found:
+            for path in classes:
+                self._pass_over(path, "classes", "reference")
+        return [path for path in found if path not in classes]
+
+    def _system(self, conversation: str | None) -> tuple[str | None, str | None]:
+        """The column that names the systems, and the one that holds a conversation's prompt."""
+        if self._layout.system:
+            return _first(self._named([self._layout.system])), None
+        found = [
+            c for c in self._usual(names.SYSTEM) if self._in_first(c) and self._sample.is_filled(c)
+        ]
+        vague = [path for path in found if names.plain(path) in ("system", "시스템")]
+        prompts = [path for path in vague if are_prompts(self._sample.texts(path))]
+        found = [path for path in found if path not in prompts]
+        if prompts and not found and not conversation:
+            self._pass_over(prompts[0], "prompts", "system")
+        return self._only("system", found) if found else None, _first(
+            prompts
+        ) if conversation else None
+
+    def _source(
+        self, conversation: str | None, id: str | None, system: str | None
+    ) -> tuple[str | None, str | None]:
+        """The source, and the question that was asked about it."""
+        given = self._named([self._layout.source] if self._layout.source else [])
+        given = given or self._of_layout(self._known.source)
+        questions, prompts = self._usual(names.QUESTION), self._usual(names.PROMPT)
+        contexts = [path for path in self._usual(names.CONTEXTS) if self._sample.is_filled(path)]
+        if not given and not (contexts and (questions or prompts or conversation)):
+            given = self._longest_source(id, system) or contexts
+        source = _first(given or contexts)
+        is_earlier = conversation is not None and names.plain(conversation) in names.EARLIER
+        if is_earlier:
+            return source, _first(questions + prompts)
+        if conversation or source is None:
+            return source, None
+        asked = questions + (prompts if names.plain(source) in names.CONTEXTS else [])
+        return source, _first([path for path in asked if path != source])
+
+    def _longest_source(self, id: str | None, system: str | None) -> list[str]:
+        found = self._usual(names.SOURCE)
+        subjects = len(set(self._sample.texts(id))) if id else len(self._sample.records)
+        subjects //= len(set(self._sample.texts(system))) if system and not id else 1
+        for path in self._usual(names.ORIGIN):
+            if are_names(self._sample.texts(path), self._predicted, subjects):
+                found.remove(path)
+                self._pass_over(path, "names", "source")
+        found.sort(key=lambda path: -sum(map(len, self._sample.texts(path))))
+        rivals = [path for path in found[1:] if names.plain(path) not in names.QUESTION]
+        self._doubt("source", found[:1], [path for path in rivals if self._sample.is_filled(path)])
+        return found[:1]
+
+    def _name(self, given: str | None, preferred: str, usual: Sequence[str]) -> str | None:
+        found = self._of_layout(preferred) + self._usual(usual)
+        return _first(self._named([given] if given else []) or list(filter(self._in_first, found)))
+
+    def _in_first(self, path: str) -> bool:
+        return value_at(self._sample.records[0], path) is not ABSENT
+
+    def _named(self, paths: Sequence[str], *, required: bool = False) -> list[str]:
+        present = list(filter(self._sample.has, paths))
+        if absent := [path for path in paths if path not in present]:
+            if self._is_lines():
+                return []  # the name is meant for another file
+            if required or not self._purpose.beside:
+                raise self._missing(f"no column {first_few(absent)}")
+        spelled = {names.plain(column): column for column in self._sample.columns}
+        return [p if p in self._sample.columns else spelled.get(names.plain(p), p) for p in present]
+
+    def _of_layout(self, choices: str) -> list[str]:
+        return self._named([p for p in choices.split("|") if p and self._sample.has(p)][:1])
+
+    def _spelled(self, usual: Sequence[str], *, numbered: bool = False) -> list[str]:
+        """The columns with these names, in the order of the names."""
+        spelling = names.unnumbered if numbered else names.plain
+        spelled = {column: spelling(column) for column in self._sample.columns}
+        return [column for name in usual for column in spelled if spelled[column] == name]
+
+    def _usual(self, usual: Sequence[str], *, numbered: bool = False) -> list[str]:
+        """Those of them that are free, and that hold texts."""
+        found = [c for c in self._spelled(usual, numbered=numbered) if c not in self._taken]
+        is_source = usual in (names.SOURCE, names.CONTEXTS)
+        return [path for path in found if is_readable(self._sample.first(path), is_source)]
+
+    def _only(self, part: str, found: list[str]) -> str:
+        if len(found) > 1:
+            raise self._ambiguous(part, found)
+        if not found:
+            raise self._missing(f"no column of {part}s. Name one with --{part}-column")
+        return found[0]
+
+    def _first_abstract(self, paths: list[str]) -> list[str]:
+        """AI Hub's summary is the first item of `abstractive`."""
+        return [
+            f"{path}[0]"
+            if names.plain(path) == "abstractive" and isinstance(self._sample.first(path), list)
+            else path
+            for path in paths
+        ]
+
+    def _doubt_vague_names(self, columns: Columns) -> None:
+        """Warns of columns that were taken on a vague name, while others could have been."""
+        others = self._unused_texts(columns.used(), 2)
+        is_vague = columns.predictions and not self._is_clear(columns.predictions[0])
+        if is_vague and columns.conversation not in columns.predictions and not self._known.marks:
+            self._doubt("prediction", columns.predictions, others)
+        labels = [path for path in columns.references if names.plain(path) in names.LABEL]
+        if not self._layout.reference and not self._known.reference:
+            self._doubt("reference", labels, others)
+
+    def _unused_texts(self, used: Collection[str], words: int) -> list[str]:
+        return [
+            column
+            for column, value in self._sample.records[0].items()
+            if column not in used and column not in self._taken and not names.is_known(column)
+            if type(value) is str and len(value.split()) >= words and any(map(str.isalpha, value))
+        ]
+
+    def _doubt(self, part: str, taken: Sequence[str], rivals: Sequence[str]) -> None:
+        if taken and rivals:
+            self.doubts.append(
+                f"{self._table}: {taken[0]!r} is read as the {part}, and not {first_few(rivals)}. "
+                f"--{part}-column names another."
+            )
+
+    def _pass_over(self, path: str, holds: str, part: str) -> None:
+        examples = first_few(list(dict.fromkeys(filter(None, self._sample.texts(path))))[:2])
+        self.doubts.append(
+            f"{self._table}: {path!r} seems to hold {holds} ({examples}), so it is not read as "
+            f"the {part}. If it is the {part}, give --{part}-column {path}."
+        )
+
+    def _missing(self, what: str) -> InputError:
+        found = first_few(list(filter(None, self._sample.columns)), 30) or "none"
+        message = f"{self._table} has {what}. Columns found: {found}."
+        return InputError(" ".join([message, *self.doubts]))
 
     def _ambiguous(self, part: str, found: list[str]) -> InputError:
         return InputError(
@@ -156,25 +323,6 @@ class _Finder:
             f"Say which with --{part}-column."
         )
 
-    def usual(self, usual: Sequence[str], *, numbered: bool = False) -> list[str]:
-        """The columns with these names, in the order of the names."""
-        spelling = names.unnumbered if numbered else names.plain
-        spelled = {column: spelling(column) for column in self._record}
-        found = []
-        for name in usual:
-            found += [name] if "." in name else [c for c in spelled if spelled[c] == name]
-        return [p for p in found if p not in self.taken and _is_flat(value_at(self._record, p))]
 
-    def _first_abstract(self, paths: list[str]) -> list[str]:
-        """AI Hub's summary is the first item of `abstractive`."""
-        return [
-            f"{path}[0]"
-            if names.plain(path) == "abstractive" and isinstance(self._record[path], list)
-            else path
-            for path in paths
-        ]
-
-
-def _is_flat(value: object) -> bool:
-    items = value if isinstance(value, list) else [value]
-    return not any(item is ABSENT or isinstance(item, Mapping | list) for item in items)
+def _first(paths: Sequence[str]) -> str | None:
+    return next(iter(paths), None)

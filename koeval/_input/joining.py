@@ -1,11 +1,13 @@
 """Joins predictions to references and sources from other tables, as they stream by."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from koeval._corpus import Row
 from koeval._errors import InputError, first_few, shortened
 from koeval._input import names
 from koeval._input.cells import TableRows
+from koeval._input.values import real_references
 
 
 class _Side:
@@ -13,8 +15,9 @@ class _Side:
 
     def __init__(self, table: TableRows, main: TableRows) -> None:
         self.table = table
-        self.by_id = bool(table.columns.id and main.columns.id)
-        self._reused = bool(main.columns.system) or len(main.columns.predictions) > 1
+        self.by_id = _have_ids(table, main)
+        columns = main.columns
+        self._reused = bool(columns.system or columns.variant) or len(columns.predictions) > 1
         self._unread = table.rows("")
         self._waiting: dict[str, Row] = {}
         self._used: dict[str, bool] = {}
@@ -30,6 +33,14 @@ class _Side:
             return None
         self._used[key] = True
         return self._waiting.get(key) if self._reused else self._waiting.pop(key, None)
+
+    def unanswered(self) -> list[Row]:
+        """The rows that no prediction took, where the layout's own rules score those as empty."""
+        if not (self.by_id and self.table.known.may_go_unanswered) or self._reused or self.missing:
+            return []
+        while self._read():
+            pass
+        return list(self._waiting.values())
 
     def finish(self, main: str, counts: dict[str, int]) -> None:
         """`counts` has the rows of each system of the table `main`."""
@@ -78,13 +89,15 @@ def joined(
             )
     replaces_references = any(table.columns.references for table in others)
     counts: dict[str, int] = {}
-    for number, row in main.rows(system):
+    for number, row in chain(main.rows(system), _unanswered(main, system, sides, counts, warnings)):
         counts[row.system] = int(number)
         if replaces_references:
             row = row._replace(references=())
         for side in sides:
             if other := side.take(row.id if side.by_id else number):
                 row = _merged(row, other, side, main)
+        if len(row.references) > 1:
+            row = row._replace(references=real_references(row.references))
         if not any(side.missing for side in sides):  # after a fault, read on only to list the rest
             yield row
     for side in sides:
@@ -99,6 +112,28 @@ def joined(
             )
 
 
+def join_description(main: TableRows, side: TableRows) -> str:
+    how = "joined on ids" if _have_ids(main, side) else "paired by position"
+    return f"{how} with {side.description()}"
+
+
+def _have_ids(*tables: TableRows) -> bool:
+    return all(table.columns.id for table in tables)
+
+
+def _unanswered(
+    main: TableRows, system: str, sides: list[_Side], counts: dict[str, int], warnings: list[str]
+) -> Iterator[tuple[str, Row]]:
+    for side in sides:
+        if ids := [row.id for row in side.unanswered()]:
+            warnings.append(
+                f"{main.name} does not answer {len(ids):,} questions of {side.table.name} "
+                f"({first_few(ids, 3)}). They are scored as empty answers."
+            )
+        for id in ids:
+            yield str(counts[system] + 1), Row(system, id, "")
+
+
 def _merged(row: Row, other: Row, side: _Side, main: TableRows) -> Row:
     ours, theirs = landmarks(row), landmarks(other)
     for name in ours.keys() & theirs.keys():
@@ -111,7 +146,7 @@ def _merged(row: Row, other: Row, side: _Side, main: TableRows) -> Row:
                 "Put them in one order, or name the id with --id-column."
             )
         side.disagreements.setdefault(name, []).append(row.id)
-    holds_sources = not side.table.columns.references
+    holds_sources = not side.table.columns.references and other.source is not None
     return Row(
         row.system,
         row.id if main.columns.id or not side.table.columns.id else other.id,
@@ -120,6 +155,7 @@ def _merged(row: Row, other: Row, side: _Side, main: TableRows) -> Row:
         other.source if holds_sources or row.source is None else row.source,
         other.group if row.group is None else row.group,
         {**other.extras, **row.extras},
+        row.history or other.history,
     )
 
 
@@ -127,4 +163,5 @@ def landmarks(row: Row) -> dict[str, str]:
     """What, besides its id, tells which question a row answers."""
     found = {name: value for name, value in row.extras.items() if names.is_id_like(name)}
     found |= {"source": row.source, "group": row.group}
+    found["question"] = row.history[-1].text if row.history else None
     return {name: " ".join(str(each).split()) for name, each in found.items() if each is not None}

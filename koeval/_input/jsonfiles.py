@@ -1,15 +1,16 @@
 """JSON Lines, JSON documents and folders of them."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from koeval._errors import InputError, first_few
 from koeval._input import names
-from koeval._input.layout import LINE, Layout, Number, Records
-from koeval._input.paths import ABSENT, value_at
+from koeval._input.conversations import is_conversation
+from koeval._input.layout import LINE, MAP_KEY, MAP_VALUE, Layout, Number, Records
+from koeval._input.paths import ABSENT, top_field, value_at
 from koeval._limits import MAX_JSON_DEPTH
 from koeval._textfile import open_text
 
@@ -26,17 +27,17 @@ def read_json(path: Path, name: str, layout: Layout, warnings: list[str]) -> Rec
                 yield _record(_parse(line, name, number), name, f"line {number}")
         elif head:
             file.seek(0)
-            items = _items(_parse(file.read(), name, 1), name, layout)
+            document = _parse(file.read(), name, 1)
+            items = _by_id(document, name, layout, warnings) or _items(document, name, layout)
             yield from (_record(item, name, f"record {n}") for n, item in enumerate(items, 1))
 
 
-def read_folder(folder: Path, name: str, layout: Layout, warnings: list[str]) -> Records:
-    for path in sorted(folder.rglob("*")):
-        inside = path.relative_to(folder)
-        hidden = any(part.startswith((".", "__MACOSX")) for part in inside.parts)
-        if path.suffix.lower() in (".json", ".jsonl") and path.is_file() and not hidden:
-            for where, record in read_json(path, str(path), layout, warnings):
-                yield f"{inside}, {where}", record
+def read_json_files(
+    folder: Path, files: Sequence[Path], layout: Layout, warnings: list[str]
+) -> Records:
+    for file in files:
+        for where, record in read_json(folder / file, str(folder / file), layout, warnings):
+            yield f"{file}, {where}", record
 
 
 def _object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -92,9 +93,28 @@ def _children(value: Any) -> Any:
     return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
 
 
+def _by_id(document: Any, name: str, layout: Layout, warnings: list[str]) -> list[Any]:
+    """The rows of `{id: text}`, `{id: [texts]}` or `{id: record}`, if the document is one."""
+    if not isinstance(document, dict) or layout.records:
+        return []
+    named = {names.plain(top_field(path)) for path in layout.names()}
+    if any(names.is_known(key) or names.plain(key) in named for key in document):
+        return []
+    cells = list(document.values())
+    items = [item for cell in cells for item in (cell if isinstance(cell, list) else [cell])]
+    has_digits = any(map(str.isdigit, "".join(document)))
+    if all(item is None or isinstance(item, str) for item in items):
+        if items and not has_digits:
+            warnings.append(f"{name}: the keys {first_few(list(document), 3)} are read as ids.")
+        return [{MAP_KEY: key, MAP_VALUE: cell} for key, cell in document.items()]
+    if has_digits and all(isinstance(c, dict) and any(map(names.is_text_column, c)) for c in cells):
+        return [{"id": key, **cell} for key, cell in document.items()]
+    return []
+
+
 def _items(document: Any, name: str, layout: Layout) -> list[Any]:
     """A document's records: itself, the list that it is or holds, or its columns side by side."""
-    if isinstance(document, list):
+    if isinstance(document, list) and not _is_chat(document):
         return document
     if not isinstance(document, dict):
         return [document]
@@ -103,6 +123,8 @@ def _items(document: Any, name: str, layout: Layout) -> list[Any]:
             fields = first_few(list(document), 20)
             raise InputError(f"{name} has no list at {layout.records!r}. Its fields: {fields}.")
         return found
+    if any(map(_is_chat, document.values())):
+        return [document]
     lists = [k for k, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
     usual = [key for key in lists if names.plain(key) in _USUAL_LISTS]
     # A wrapper may have a "summary" of its own, but hardly a "prediction".
@@ -113,6 +135,16 @@ def _items(document: Any, name: str, layout: Layout) -> list[Any]:
     if len(lists) > 1:
         raise InputError(f"{name} has several lists: {first_few(lists)}. Name one with --records.")
     return list(document[lists[0]]) if lists else [document]
+
+
+def _is_chat(value: Any) -> bool:
+    """Whether a list is the messages of one row, and not rows that happen to have a role."""
+    if not isinstance(value, list) or not is_conversation(value):
+        return False
+    fields = {key for item in value if isinstance(item, dict) for key in item}
+    return not any(map(names.is_text_column, fields)) and bool(
+        fields & {"content", "value", "parts"}
+    )
 
 
 def _side_by_side(document: dict[str, Any], name: str) -> Iterator[dict[str, Any]]:
@@ -130,6 +162,8 @@ def _side_by_side(document: dict[str, Any], name: str) -> Iterator[dict[str, Any
 def _record(value: Any, name: str, where: str) -> tuple[str, dict[str, Any]]:
     if isinstance(value, str):
         return where, {LINE: value}
+    if _is_chat(value):
+        return where, {"messages": value}
     if not isinstance(value, dict):
         raise InputError(f"{name}, {where} is not a JSON object.")
     return where, value

@@ -8,12 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from koeval._corpus import ONLY_SYSTEM, Corpus, Row
+from koeval._corpus import ONLY_SYSTEM, Corpus, Row, Turn
 from koeval._errors import InputError, first_few
-from koeval._input.cells import as_name
-from koeval._input.files import checked
+from koeval._input.checking import checked
+from koeval._input.conversations import every_reply, is_conversation, turns_of
+from koeval._input.layout import Layout
+from koeval._input.values import as_name, real_references, source_of
 from koeval._limits import MAX_TEXT_CHARACTERS
 from koeval._text.checks import as_list, checked_text, is_missing, plain_value
+
+_LISTS = (list, tuple, np.ndarray, pd.Series)
 
 
 def corpus_of_lists(
@@ -24,23 +28,29 @@ def corpus_of_lists(
     ids: object = None,
     groups: object = None,
     columns: Mapping[str, object] | None = None,
+    histories: object = None,
+    turns: str = "last",
     labels: bool = False,
 ) -> Corpus:
     """All are paired by position. With `labels`, a number may stand for a text."""
     titles = {s: "predictions" if s == ONLY_SYSTEM else f"predictions[{s!r}]" for s in systems}
     others = {"references": references, "sources": sources, "ids": ids, "groups": groups}
+    others["histories"] = histories
+    if Layout(turns=turns).turns == "all" and histories is None:
+        raise InputError("Scoring all turns needs histories, or a data frame with 'messages'.")
     extra = _columns(columns, list(systems))
     given = {titles[system]: values for system, values in systems.items()}
     given |= {name: values for name, values in others.items() if values is not None}
     given |= dict(each for of_system in extra.values() for each in of_system.values())
     lists = {name: as_list(values, name) for name, values in given.items()}
-    size = _one_length(lists)
+    size = one_length(lists)
     warnings = _misleading_indexes(given)
 
     wanted: Any = repeat(())
     if references is not None:
         wanted = [_references(each, n, labels) for n, each in enumerate(lists["references"])]
-    documents: Any = repeat(None) if sources is None else _texts(lists["sources"], "sources", False)
+    documents: Any = repeat(None) if sources is None else _sources(lists["sources"])
+    earlier: Any = repeat(()) if histories is None else _histories(lists["histories"])
     names = list(map(str, range(size))) if ids is None else _names(lists["ids"], "ids")
     units: Any = repeat(None) if groups is None else _names(lists["groups"], "groups")
     rows: list[Row] = []
@@ -50,8 +60,9 @@ def corpus_of_lists(
         )
         extras: Any = [dict(zip(extra[system], each, strict=True)) for each in cells] or repeat({})
         predictions = _texts(lists[title], title, labels)
-        rows += map(Row, repeat(system), names, predictions, wanted, documents, units, extras)
-    return Corpus(list(checked(rows)), warnings)
+        parts = (names, predictions, wanted, documents, units, extras, earlier)
+        rows += map(Row, repeat(system), *parts)
+    return Corpus(list(checked(every_reply(rows) if turns == "all" else rows, warnings)), warnings)
 
 
 def _columns(columns: Any, systems: list[str]) -> dict[str, dict[str, tuple[str, object]]]:
@@ -71,7 +82,7 @@ def _columns(columns: Any, systems: list[str]) -> dict[str, dict[str, tuple[str,
     return found
 
 
-def _one_length(lists: dict[str, list[Any]]) -> int:
+def one_length(lists: dict[str, list[Any]]) -> int:
     (first, size), *rest = ((name, len(values)) for name, values in lists.items())
     for name, length in rest:
         if length == size:
@@ -114,11 +125,32 @@ def _references(value: Any, row: int, labels: bool) -> tuple[str, ...]:
     if _is_fine(value):
         return (value,)
     where = f"references[{row}]"
-    if not isinstance(value, list | tuple | np.ndarray | pd.Series):
-        return (_text(value, where, labels),)
-    if not len(value):
-        raise InputError(f"{where} is an empty list.")
-    return tuple(_texts(as_list(value, where), where, labels))
+    if not isinstance(value, _LISTS):
+        return () if is_missing(value) else (_text(value, where, labels),)
+    items = enumerate(as_list(value, where))
+    return real_references(
+        [None if is_missing(item) else _text(item, f"{where}[{n}]", labels) for n, item in items]
+    )
+
+
+def _sources(values: Sequence[Any]) -> list[str]:
+    """A source may be a list of passages or turns."""
+    return [
+        source_of(plain_value(value), f"sources[{row}]")
+        if isinstance(value, _LISTS)
+        else _text(value, f"sources[{row}]", False)
+        for row, value in enumerate(values)
+    ]
+
+
+def _histories(values: Sequence[Any]) -> list[tuple[Turn, ...]]:
+    """A history is a list of messages, or one text that the user said."""
+    return [
+        (Turn("user", checked_text(value, f"histories[{row}]")),)
+        if isinstance(value, str) and not is_conversation(value)
+        else turns_of([] if is_missing(value) else value, f"histories[{row}]")
+        for row, value in enumerate(values)
+    ]
 
 
 def _names(values: Sequence[object], name: str) -> list[str]:

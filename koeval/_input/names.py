@@ -8,16 +8,24 @@ from koeval._text.clean import clean
 
 ID = [
     "id", "fname", "uid", "guid", "sampleid", "rowid", "exampleid", "아이디", "번호", "식별자",
-    "idx", "passageid", "header.dialogueInfo.dialogueID", "Meta(Refine).passage_id",
+    "idx", "passageid", "customid",
 ]  # fmt: skip
 SYSTEM = ["system", "systemname", "model", "modelname", "시스템", "시스템명", "모델", "모델명"]
 GROUP = ["group", "groupid", "docid", "documentid", "그룹", "문서id", "문서번호"]
+ORIGIN = ["source", "sources", "src"]  # a text, or only the name of the corpus that it is from
+QUESTION = ["question", "userinput", "query", "질문"]
+PROMPT = ["instruction", "input", "prompt", "입력", "프롬프트"]
 SOURCE = [
-    "source", "sources", "src", "document", "article", "articleoriginal", "dialogue", "passage",
-    "prompt", "question", "query", "instruction", "input", "context", "원문", "본문", "문서",
-    "대화", "질문", "입력", "프롬프트", "text[][].sentence", "body.dialogue[].utterance",
-    "Meta(Refine).passage", "input.conversation[].utterance", "input.question", "text",
+    *ORIGIN, "document", "article", "articleoriginal", "dialogue", "passage", *QUESTION, *PROMPT,
+    "context", "원문", "본문", "문서", "대화", "conversation", "text",
 ]  # fmt: skip
+# Beside a question, the first of these is the source.
+CONTEXTS = [
+    "retrievedcontexts", "retrievalcontext", "contexts", "context", "passages", "passage",
+    "documents", "document", "referencecontexts", "지문", "문맥", "본문", "문서",
+]  # fmt: skip
+MESSAGES = ["messages", "conversations"]
+EARLIER = ["history", "chathistory"]  # the messages before the question
 PREDICTION = [
     "prediction", "predictions", "pred", "preds", "predicted", "hypothesis", "hyp", "candidate",
     "generated", "generation", "generatedtext", "generatedsummary", "predsummary", "predlabel",
@@ -35,7 +43,6 @@ LABEL = ["label", "labels", "라벨", "레이블"]
 EITHER = [
     "output", "summary", "answer", "response", "reply", "translation", "transcript", "completion",
     "abstractive", *LABEL, "요약", "요약문", "답변", "응답", "출력", "번역", "번역문",
-    "output.answer", "body.summary", "Annotation.summary1",
 ]  # fmt: skip
 LAST_RESORT = [LINE, "text", "sentence", "텍스트", "문장"]
 
@@ -44,6 +51,7 @@ _IGNORED = re.compile(r"[\s_-]+")
 _UNNAMED = re.compile(r"(unnamed:\d+|indexlevel\d+)?")
 
 
+@functools.lru_cache(maxsize=1024)
 def plain(name: str) -> str:
     return _IGNORED.sub("", clean(name)).casefold()
 
@@ -69,7 +77,8 @@ def is_id_like(name: str) -> bool:
 
 def would_take_a_part(name: str) -> bool:
     """Whether a column of this name would compete with one that has its part already."""
-    return unnumbered(name) in (*PREDICTION, *REFERENCE) or plain(name) in (*SYSTEM, *SOURCE)
+    parts = (*SYSTEM, *SOURCE, *CONTEXTS, *MESSAGES)
+    return unnumbered(name) in (*PREDICTION, *REFERENCE) or plain(name) in parts
 
 
 def is_text_column(name: str) -> bool:
@@ -77,4 +86,5 @@ def is_text_column(name: str) -> bool:
 
 
 def is_known(name: str) -> bool:
-    return is_text_column(name) or plain(name) in (*ID, *SYSTEM, *GROUP, *SOURCE, *LAST_RESORT)
+    others = (*ID, *SYSTEM, *GROUP, *SOURCE, *CONTEXTS, *MESSAGES, *LAST_RESORT)
+    return is_text_column(name) or plain(name) in others

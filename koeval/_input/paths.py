@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from koeval._input.names import plain
+from koeval._text.checks import plain_value
 
 ABSENT: Any = object()
 
@@ -20,7 +21,8 @@ def value_at(record: Any, path: str) -> Any:
     values = [record]
     for step in steps:
         if isinstance(step, str):
-            values = [_field(v, step) if isinstance(v, Mapping) else ABSENT for v in values]
+            fields = (_field(v, step) if isinstance(v, Mapping) else ABSENT for v in values)
+            values = list(map(plain_value, fields))  # a data frame holds nested lists as arrays
         elif not all(isinstance(value, list) for value in values):
             return ABSENT
         elif step is None:
@@ -32,6 +34,10 @@ def value_at(record: Any, path: str) -> Any:
     if not steps or any(value is ABSENT for value in values):
         return ABSENT
     return values if None in steps else values[0]
+
+
+def top_field(path: str) -> str:
+    return str(next(iter(_steps(path)), ""))
 
 
 def _field(record: Mapping[str, Any], name: str) -> Any:

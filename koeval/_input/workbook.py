@@ -1,42 +1,75 @@
 """Excel workbooks."""
 
 import datetime
+import io
 import re
+import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 from warnings import catch_warnings, simplefilter
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from koeval._errors import InputError, first_few, unknown
 from koeval._input import grids
 from koeval._input.layout import Layout, Records, Unreadable
 
 _ZERO_PADDED = re.compile("0{2,}")
+_SHEET = re.compile(r"worksheets/[^/]+\.xml$")
+_MERGE = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
+# Only what states its own place (r) can go without moving its neighbours.
+_EMPTY_CELLS = re.compile(rb'(?:<c r="[^>/]*(?:/>|></c>))+')
+_EMPTY_ROW = re.compile(rb'<row r="[^>/]*(?:/>|></row>)')
 
 
 def read_workbook(path: Path, name: str, layout: Layout, warnings: list[str]) -> Records:
     import openpyxl
 
     try:
-        with ExitStack() as stack, catch_warnings():
+        with catch_warnings():
             simplefilter("ignore", UserWarning)  # about styles and extensions, which we never use
+            book, merges = _without_empty_cells(path)
             values, formulas = (
-                openpyxl.load_workbook(stack.enter_context(path.open("rb")), True, data_only=cached)
+                openpyxl.load_workbook(io.BytesIO(book), True, data_only=cached)
                 for cached in (True, False)
             )
             title = _sheet(values, formulas, name, layout)
-            lines = list(_lines(values[title], formulas[title]))
+            rows = dict(_rows(values[title], formulas[title]))
+            for area in merges.get(values[title]._worksheet_path, ()):
+                _spread(rows, area)
     except InputError:
         raise
     except Exception as error:  # zipfile, the XML parser and openpyxl each have their own
         raise InputError(f"Cannot read {name} as an Excel workbook: {error}.") from error
-    width = max((len(cells) for _, cells in lines), default=0)
-    filled_out = (
-        (w, [*cells, *[""] * (width - len(cells))] if cells else []) for w, cells in lines
-    )
-    yield from grids.records_of(filled_out, name, layout, warnings)
+    yield from grids.records_of(_lines(rows), name, layout, warnings)
+
+
+def _without_empty_cells(path: Path) -> tuple[bytes, dict[str, list[str]]]:
+    """A copy of the workbook, and each sheet's merged areas, which openpyxl's fast mode omits.
+
+    Colouring a column can leave millions of empty cells, and openpyxl makes an object of each.
+    """
+    copy = io.BytesIO()
+    merges: dict[str, list[str]] = {}
+    with ZipFile(path) as book, ZipFile(copy, "w", ZIP_DEFLATED, compresslevel=1) as slim:
+        for member in book.namelist():
+            with book.open(member) as source, slim.open(member, "w", force_zip64=True) as target:
+                if not _SHEET.search(member):
+                    shutil.copyfileobj(source, target)
+                    continue
+                for block in _whole_rows(source):
+                    merges.setdefault(member, []).extend(map(bytes.decode, _MERGE.findall(block)))
+                    target.write(_EMPTY_ROW.sub(b"", _EMPTY_CELLS.sub(b"", block)))
+    return copy.getvalue(), merges
+
+
+def _whole_rows(sheet: IO[bytes]) -> Iterator[bytes]:
+    rest = b""
+    while block := sheet.read(1 << 22):
+        rows, end, rest = (rest + block).rpartition(b"row>")
+        yield rows + end
+    yield rest
 
 
 def _sheet(values: Any, formulas: Any, name: str, layout: Layout) -> str:
@@ -47,7 +80,7 @@ def _sheet(values: Any, formulas: Any, name: str, layout: Layout) -> str:
         return layout.sheet
     merits = {}
     for title in titles:
-        head = islice(_lines(values[title], formulas[title]), grids.HEAD_ROWS)
+        head = islice(_rows(values[title], formulas[title]), grids.HEAD_ROWS)
         merits[title] = min(2, max((grids.known_names(c, layout) for _, c in head), default=-1))
     best = [title for title in titles if merits[title] == max(merits.values())]
     if len(best) > 1 and merits[best[0]] > 0:
@@ -55,14 +88,44 @@ def _sheet(values: Any, formulas: Any, name: str, layout: Layout) -> str:
     return best[0]
 
 
-def _lines(values: Any, formulas: Any) -> Iterator[grids.Line]:
+def _rows(values: Any, formulas: Any) -> Iterator[tuple[int, list[Any]]]:
+    """The rows that hold something, by number."""
     for sheet in (values, formulas):
         sheet.reset_dimensions()  # some programs state a wrong size, which would cut rows off
     for number, pair in enumerate(zip(values.rows, formulas.rows, strict=True), 1):
         cells = list(map(_shown, *pair))
-        while cells and cells[-1] == "":
+        while cells and isinstance(cells[-1], str) and not cells[-1].strip():
             cells.pop()
-        yield f"row {number}", cells
+        if cells:
+            yield number, cells
+
+
+def _spread(rows: dict[int, list[Any]], area: str) -> None:
+    """Excel keeps a merged cell's text in its first place only."""
+    from openpyxl.utils import range_boundaries
+
+    left, top, right, bottom = range_boundaries(area)
+    text = next(iter(rows.get(top, [])[left - 1 : left]), "")
+    if text == "":
+        return
+    down, across = (
+        (grids.Merged(text), grids.MergedAcross(text)) if isinstance(text, str) else (text, text)
+    )
+    for number in filter(rows.__contains__, range(top, bottom + 1)):
+        cells = rows[number]
+        cells += [""] * (left - len(cells))
+        cells[left - 1 : right] = [text if number == top else down, *[across] * (right - left)]
+
+
+def _lines(rows: dict[int, list[Any]]) -> Iterator[grids.Line]:
+    """All of one width. One blank line stands for a gap of any size."""
+    width = max(map(len, rows.values()), default=0)
+    last = 0
+    for number, cells in rows.items():
+        if number > last + 1:
+            yield f"row {last + 1}", []
+        yield f"row {number}", [*cells, *[""] * (width - len(cells))]
+        last = number
 
 
 def _shown(cell: Any, formula: Any) -> str | Unreadable:

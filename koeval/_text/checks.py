@@ -11,7 +11,8 @@ def checked_text(value: object, where: str) -> str:
     if not isinstance(value, str):
         if is_missing(value):
             raise InputError(f'{where} is missing ({value!r}). For an empty text, give "".')
-        raise InputError(f"{where} is {type(value).__name__}, not text: {shortened(value)}.")
+        hint = ' If it holds tokens, give " ".join(tokens).' if isinstance(value, list) else ""
+        raise InputError(f"{where} is {type(value).__name__}, not text: {shortened(value)}.{hint}")
     if len(value) > MAX_TEXT_CHARACTERS:
         raise InputError(
             f"{where} has {len(value):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}."
@@ -56,4 +57,6 @@ def plain_value(cell: Any) -> Any:
 
 def is_missing(value: object) -> bool:
     """None, NaN, or pandas' NA or NaT."""
-    return value is None or (not isinstance(value, str) and str(value) in ("nan", "<NA>", "NaT"))
+    if isinstance(value, str | list | tuple | dict):
+        return False
+    return value is None or str(value) in ("nan", "<NA>", "NaT")

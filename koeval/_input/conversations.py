@@ -1,0 +1,150 @@
+"""Chat messages as turns, and a row for each reply."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from koeval._corpus import History, Row, Turn
+from koeval._errors import InputError, shortened
+from koeval._input import names
+from koeval._input.layout import as_given
+from koeval._input.written import as_list_if_written
+from koeval._text.checks import checked_text, is_missing, plain_value
+
+_ROLES = {
+    **dict.fromkeys(("user", "human", "사용자"), "user"),
+    **dict.fromkeys(("assistant", "gpt", "chatgpt", "model", "bot", "ai", "챗봇"), "assistant"),
+    **dict.fromkeys(("system", "developer"), "system"),
+    **dict.fromkeys(("tool", "function", "functioncall", "functionresponse"), "tool"),
+    **dict.fromkeys(("toolcall", "toolresponse", "observation", "ipython"), "tool"),
+}
+_ROLE_KEYS = ("role", "from", "type")
+_TEXT_KEYS = ("content", "value", "text", "parts", "refusal")
+_CALL_KEYS = ("tool_calls", "function_call")
+_MEDIA_KEYS = {"image", "audio", "video", "inline_data", "inlineData", "file_data", "fileData"}
+_TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
+
+
+class Reply(Turn):
+    """A turn whose message has `fields` of its own, such as a rating."""
+
+    fields: Mapping[str, object]
+
+
+def fields_of(turn: Turn) -> Mapping[str, object]:
+    return turn.fields if isinstance(turn, Reply) else {}
+
+
+def is_conversation(cell: object) -> bool:
+    messages = as_list_if_written(cell)
+    return isinstance(messages, list) and any(_role(each) in _ROLES for each in messages)
+
+
+def turns_of(cell: object, where: str) -> tuple[Turn, ...]:
+    """Tool calls and results, reasoning and images are not what anyone said, and are left out."""
+    messages = list(cell) if isinstance(cell, History) else as_list_if_written(plain_value(cell))
+    if not isinstance(messages, list):
+        raise InputError(f"{where} must be a list of messages, not {shortened(cell)}.")
+    found = [_turn(each, f"{where}, turn {number}") for number, each in enumerate(messages, 1)]
+    turns = [each for each in found if each]
+    # A field that one reply has is None in the others, so none takes it for the conversation's.
+    absent = dict.fromkeys(key for _, fields in turns for key in fields)
+    return tuple(
+        _reply(turn, absent | fields) if absent and turn.role == "assistant" else turn
+        for turn, fields in turns
+    )
+
+
+def last_reply(turns: tuple[Turn, ...], where: str) -> tuple[tuple[Turn, ...], Turn]:
+    """The turns before the last reply, and the reply."""
+    for place in reversed(range(len(turns))):
+        if turns[place].role == "assistant":
+            return turns[:place], turns[place]
+    raise InputError(f"{where} has no assistant turn with text.")
+
+
+def every_reply(rows: Iterable[Row]) -> Iterator[Row]:
+    """A row for each assistant turn. The references are those of the last."""
+    for row in rows:
+        if isinstance(row.history, History):  # it is one turn's row already
+            yield row
+            continue
+        turns = (*row.history, Turn("assistant", row.prediction))
+        places = [place for place, turn in enumerate(turns) if turn.role == "assistant"]
+        for number, place in enumerate(places, 1):
+            yield row._replace(
+                id=f"{row.id}#{number}",
+                prediction=turns[place].text,
+                references=row.references if place == places[-1] else (),
+                group=row.group or row.id,
+                extras={"turn": number, **row.extras, **fields_of(turns[place])},
+                history=History(turns, place),
+            )
+
+
+def _reply(turn: Turn, fields: Mapping[str, object]) -> Reply:
+    reply = Reply(*turn)
+    reply.fields = fields
+    return reply
+
+
+def _first(message: Mapping[str, Any], keys: Sequence[str]) -> Any:
+    return next((plain_value(message[k]) for k in keys if not is_missing(message.get(k))), None)
+
+
+def _role(message: object) -> str | None:
+    role = _first(message, _ROLE_KEYS) if isinstance(message, Mapping) else None
+    return None if role is None else names.plain(str(role))
+
+
+def _turn(message: object, where: str) -> tuple[Turn, dict[str, object]] | None:
+    if isinstance(message, tuple) and len(message) == 2:
+        message = {"role": message[0], "content": message[1]}
+    if not isinstance(message, Mapping) or (name := _role(message)) is None:
+        raise InputError(f"{where} must have a role and a content: {shortened(message)}.")
+    if (role := _ROLES.get(name)) is None:
+        raise InputError(
+            f"{where} has the role {shortened(_first(message, _ROLE_KEYS))}. "
+            "Use user, assistant, system or tool."
+        )
+    if role == "tool":
+        return None
+    content = _first(message, _TEXT_KEYS)
+    uses_tool = any(plain_value(message.get(key)) for key in _CALL_KEYS)
+    if isinstance(content, Mapping | list):
+        parts = content if isinstance(content, list) else [content]
+        uses_tool = uses_tool or any(map(_is_tool_part, parts))
+        content = "\n".join(text for part in parts for text in _part_texts(part, where))
+    if content is None and not uses_tool:
+        raise InputError(f"{where} has no content.")
+    text = checked_text("" if content is None else content, where)
+    if uses_tool and not text.strip():
+        return None
+    return Turn(role, text), _fields(message) if role == "assistant" else {}
+
+
+def _is_tool_part(part: object) -> bool:
+    if not isinstance(part, Mapping):
+        return False
+    kind = str(part.get("type") or " ".join(str(key) for key in part if part[key] is not None))
+    return "tool" in kind or "function" in kind
+
+
+def _part_texts(part: object, where: str) -> list[str]:
+    if not isinstance(part, Mapping):
+        return [checked_text(part, f"{where}, a part")]
+    text = _first(part, _TEXT_KEYS)
+    if part.get("type") in _TEXT_PARTS or (part.get("type") is None and text is not None):
+        return [] if part.get("thought") else [checked_text(text, f"{where}, the text of a part")]
+    if part.get("type") is None and not _is_tool_part(part) and not part.keys() & _MEDIA_KEYS:
+        raise InputError(f"{where} has a part with no type and no text: {shortened(part)}.")
+    return []
+
+
+def _fields(message: Mapping[str, Any]) -> dict[str, object]:
+    return {
+        key: as_given(value)
+        for key, value in message.items()
+        if isinstance(key, str) and key not in (*_ROLE_KEYS, *_TEXT_KEYS, *_CALL_KEYS)
+        if isinstance(value, str | int | float | None)
+        if not names.is_known(key) and not names.is_id_like(key)
+    }
