@@ -58,6 +58,8 @@ def fit(
     for name in tokenizer.keys() - option_types(Tokenizer).keys():
         raise unknown("option", name, option_types(Tokenizer))
     is_table = isinstance(data, str | os.PathLike | pd.DataFrame)
+    if isinstance(data, str | os.PathLike) and _is_same_file(data, output):
+        raise InputError(f"Writing {output} would replace the input.")
     training = TrainingData(
         texts=lambda: read_texts(data) if is_table else checked_texts(data, "data"),
         corpus=lambda: read_corpus({ONLY_SYSTEM: data}),
@@ -65,6 +67,13 @@ def fit(
         fakes=None if fakes is None else checked_texts(fakes, "fakes"),
     )
     return fit_data(spec, training, Path(output), tokenizer)
+
+
+def _is_same_file(one: File, other: File) -> bool:
+    try:
+        return Path(one).samefile(other)
+    except OSError:
+        return False
 
 
 def fit_data(spec: str, data: TrainingData, output: Path, tokenizer: dict[str, Any]) -> Summary:
@@ -159,11 +168,13 @@ class _Bleurt:
         low, high = float(np.nanmin(human)), float(np.nanmax(human))
         if low == high:
             raise InputError(f"Every rating is {low:g}, so there is nothing to learn.")
-        if lacking := next((row for row in rows if not row.references), None):
-            raise InputError(f"{lacking.name()} has no references, which bleurt needs.")
         rated = [
-            (row, (h - low) / (high - low)) for row, h in zip(rows, human, strict=True) if h == h
+            (row, (h - low) / (high - low))
+            for row, h in zip(rows, human, strict=True)
+            if h == h and row.references
         ]
+        if not rated:
+            raise InputError("No row has both a rating and a reference, which bleurt needs.")
         units = sorted({row.group or row.id for row, _ in rated})
         order = np.random.default_rng(self.seed).permutation(len(units))
         held = {units[place] for place in order[: int(self.holdout * len(units))]}
@@ -186,7 +197,7 @@ class _Bleurt:
             summary |= {"held_out_pairs": len(testing[0]), "held_out_spearman": spearman}
         regressor.save(model, output, summary)
         counts = {
-            "rows have no rating and are left out": len(rows) - len(rated),
+            "rows have no rating or no reference, and are left out": len(rows) - len(rated),
             "pairs were truncated": cut,
         }
         return summary | {"warnings": [f"{n:,} {what}." for what, n in counts.items() if n]}

@@ -1,29 +1,57 @@
 """Files and folders are written whole or not at all."""
 
+import errno
+import os
+import shutil
+import stat
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
 from koeval._errors import InputError
 
+_WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
+
 
 @contextmanager
 def replacing(path: str | PathLike[str]) -> Iterator[Path]:
-    """A place to write, which takes the place of `path` if the block ends well."""
-    target = Path(path)
-    try:
-        if target.is_char_device() or target.is_fifo():  # such as /dev/stdout: never replace it
+    """A file to write, which takes the place and the mode of `path` if the block ends well."""
+    with _one_line_errors(path):
+        if _is_stream(target := Path(path)):
             yield target
             return
         target = target.resolve()
+        _require_writable(target)
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".koeval-") as folder:
             draft = Path(folder, target.name)
             yield draft
+            with draft.open("rb+") as file:  # some disks say only now that they are full
+                os.fsync(file)
+            if target.is_file():
+                _copy_access(target, draft)
             draft.replace(target)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def filling(path: Path) -> Iterator[Path]:
+    """A folder to write, whose files move into `path` if the block ends well.
+
+    An empty folder is not replaced, which fails on Windows and for a mounted volume.
+    """
+    with _one_line_errors(path):
+        _require_writable(path)
+        is_new = not path.exists()
+        path.mkdir(exist_ok=True)
+        try:
+            with tempfile.TemporaryDirectory(dir=path, prefix=".koeval-") as draft:
+                yield Path(draft)
+                for file in list(Path(draft).iterdir()):
+                    file.replace(path / file.name)
+        finally:
+            if is_new and not any(path.iterdir()):
+                path.rmdir()
 
 
 def write_text(path: str | PathLike[str], text: str, encoding: str = "utf-8") -> None:
@@ -32,6 +60,41 @@ def write_text(path: str | PathLike[str], text: str, encoding: str = "utf-8") ->
 
 
 def require_folder_of(path: Path) -> None:
-    """For a check before long work."""
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    """For a check before long work: there is a folder for `path`, and it may be written."""
+    with _one_line_errors(path):
+        if not path.parent.is_dir():
+            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+        if not _is_stream(path):
+            _require_writable(path.resolve())
+
+
+def _is_stream(path: Path) -> bool:
+    """Such as /dev/stdout, which must never be replaced, even if it leads to a file."""
+    return path.is_char_device() or path.is_fifo() or path.parent in (Path("/dev"), Path("/dev/fd"))
+
+
+def _require_writable(target: Path) -> None:
+    """Renaming would get round a read-only file, and so would being the administrator."""
+    if target.is_file() and not (target.stat().st_mode & _WRITE_BITS):
+        raise PermissionError(errno.EACCES, "it is read-only")
+    for each in (target,) if target.is_dir() else (target, target.parent):
+        if each.exists() and not os.access(each, os.W_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+
+
+def _copy_access(old: Path, new: Path) -> None:
+    if hasattr(os, "chown"):
+        status = old.stat()
+        for owner in (-1, status.st_uid):  # anyone may keep a group, but only root an owner
+            with suppress(OSError):
+                os.chown(new, owner, status.st_gid)
+    with suppress(PermissionError):  # on disks that have no modes
+        shutil.copymode(old, new)
+
+
+@contextmanager
+def _one_line_errors(path: str | PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error

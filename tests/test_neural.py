@@ -95,6 +95,15 @@ def test_vector_metrics_equal_the_model_called_directly(token_vectors):
         assert result.rows[name].to_numpy() == pytest.approx(values, abs=1e-4)
 
 
+def test_a_long_source_is_cut_where_sentence_transformers_cuts_it():
+    oracle = pytest.importorskip("sentence_transformers").SentenceTransformer(MINILM)
+    texts = [PREDICTIONS[0], FIRST[0], " ".join(FIRST * 2)]
+    vectors = oracle.encode(texts, normalize_embeddings=True)
+    result = koeval.evaluate(texts[:1], texts[1:2], ["rdass"], sources=texts[2:])
+    assert result["rdass"].value == pytest.approx((vectors[1:] @ vectors[0]).mean(), abs=1e-5)
+    assert any("source over the model's 128 tokens" in each for each in result.warnings)
+
+
 def test_frechet_equals_scipy():
     random = np.random.default_rng(0)
     one, other = random.normal(size=(40, 6)), random.normal(1, 2, size=(25, 6))

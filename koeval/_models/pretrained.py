@@ -47,6 +47,11 @@ class Pretrained:
             tokenizer.model_input_names = tokenizer.init_kwargs["model_input_names"] = names
         return cls(model, tokenizer, _positions(model, tokenizer), versions.versioned_name(name))
 
+    @property
+    def padding(self) -> int:
+        known = (self.tokenizer.pad_token_id, getattr(self.model.config, "pad_token_id", None))
+        return next((int(each) for each in known if each is not None), 0)
+
     def encode(self, *sides: Sequence[str]) -> tuple[list[dict[str, list[int]]], list[bool]]:
         """Inputs for texts or for pairs of texts, and which of them had to be cut."""
         hangul.require_kept(self.tokenizer, [text for side in sides for text in side], self.name)
@@ -81,7 +86,7 @@ class Pretrained:
         import torch
 
         width = max(len(each["input_ids"]) for each in inputs)
-        fill = {"input_ids": self.tokenizer.pad_token_id or 0}
+        fill = {"input_ids": self.padding}
         return {
             key: torch.tensor(
                 [each[key] + [fill.get(key, 0)] * (width - len(each[key])) for each in inputs],
@@ -116,8 +121,9 @@ def _cached(
     changes = {"num_hidden_layers": layers} if layers else {}
     loaded, missing = load_afresh(name, kind, device, **changes)
     require_weights(name, kind, missing)
-    if kind == "a causal language model" and _reads_ahead(loaded.model):
-        raise InputError(f"{name} is not {kind}: it sees the tokens that it should predict.")
+    with one_line_errors(name):
+        if kind == "a causal language model" and _reads_ahead(loaded.model):
+            raise InputError(f"{name} is not {kind}: it sees the tokens that it should predict.")
     return loaded
 
 

@@ -11,7 +11,7 @@ from koeval._errors import import_extra
 from koeval._models import pretrained, stored
 from koeval._models.pretrained import Pretrained
 from koeval._progress import track
-from koeval._saving import replacing
+from koeval._saving import filling
 
 KIND = "a regression checkpoint"
 _DESCRIPTION = "koeval.json"
@@ -54,6 +54,8 @@ def train(
         torch.manual_seed(seed)
         loaded, _ = pretrained.load_afresh(name, KIND, num_labels=1, problem_type="regression")
         model = loaded.model.train()
+        if model.config.pad_token_id is None:  # a causal model finds a text's last token by it
+            model.config.pad_token_id = loaded.padding
         # Most of a multilingual model is its vocabulary, which a few thousand rows hardly touch.
         model.get_input_embeddings().requires_grad_(False)
         inputs, cut = loaded.encode(*zip(*pairs, strict=True))
@@ -76,9 +78,12 @@ def train(
 
 
 def save(model: Pretrained, folder: Path, description: dict[str, object]) -> None:
-    with replacing(folder) as draft, pretrained.quietly():
-        model.model.save_pretrained(draft)
-        model.tokenizer.save_pretrained(draft)
+    with filling(folder) as draft, pretrained.quietly():
+        try:
+            model.model.save_pretrained(draft)
+            model.tokenizer.save_pretrained(draft)
+        except Exception as error:  # each format has its own error for a full disk
+            raise OSError(getattr(error, "strerror", None) or str(error)) from error
         stored.write(draft / _DESCRIPTION, "bleurt", description)
 
 

@@ -114,6 +114,6 @@ def _usual_decoder_prompt(settings: Any) -> list[int]:
 
 
 def _check_length(subject: str, length: int, config: Any) -> None:
-    limit = getattr(config, "max_position_embeddings", None)
+    limit = getattr(getattr(config, "text_config", config), "max_position_embeddings", None)
     if limit is not None and 0 < limit < length:
         raise InputError(f"{subject} has {length:,} tokens, and the model reads at most {limit:,}.")
