@@ -132,6 +132,9 @@ def hold_to(oracle, spec, corpus, tokens=None, **options):
 def test_metric_equals_its_oracle_on_random_corpora(spec):
     for seed in range(12):
         corpus = random_corpus(seed, references=1 + seed % 3, lines=spec == "rougeLsum")
+        if spec.startswith("chrf"):  # sacrebleu gives a tie to the first, koeval to the shortest
+            for references in corpus[1]:
+                references.sort(key=lambda text: (len(text), text))
         hold_to(ORACLES[spec], spec, corpus, mode="pretokenized", chunk_size=7 if seed % 2 else 99)
 
 

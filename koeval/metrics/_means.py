@@ -55,8 +55,19 @@ def over_references(batch: Batch, pair_values: Floats, rule: str) -> Floats:
 
 
 def best_pairs(batch: Batch, merit: Floats) -> Ints:
-    """Each row's first pair of highest merit. NaN comes last."""
-    return np.lexsort((-merit, batch.owner))[first_pairs(batch)]
+    """Each row's pair of highest merit. NaN comes last.
+
+    A tie goes to the shortest reference and then to the first by code point, and so not to
+    whichever the input happens to list first.
+    """
+    if (batch.reference_counts == 1).all():
+        return first_pairs(batch)
+    return np.lexsort((batch.shared(_reference_ranks), -merit, batch.owner))[first_pairs(batch)]
+
+
+def _reference_ranks(batch: Batch) -> Ints:
+    keys = [(len(text), text) for text in batch.references.cleaned]
+    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
 
 
 def first_pairs(batch: Batch) -> Ints:
