@@ -7,7 +7,7 @@ import sacrebleu
 from nltk.translate.bleu_score import sentence_bleu
 from rouge_score.rouge_scorer import RougeScorer
 from sacrebleu.tokenizers.tokenizer_ko_mecab import TokenizerKoMecab
-from support import example_pairs, examples
+from support import example_pairs, examples, score
 
 import koeval
 
@@ -28,7 +28,7 @@ def corpus():
 
 def values(profile, predictions, references):
     result = koeval.evaluate(predictions, references, profile=profile, intervals=False)
-    return [score.value for score in result.scores]
+    return [each.value for each in result.scores]
 
 
 def test_bleu_equals_sacrebleu_with_ko_mecab():
@@ -45,22 +45,39 @@ def test_dacon_is_rouge_on_filtered_mecab_tokens():
     def tokenize(text):
         return MECAB(re.sub("[^A-Za-z0-9가-힣]", " ", text.lower())).split()
 
-    kinds = ["rouge1", "rouge2", "rougeL"]
+    kinds = ["rouge1", "rouge2", "rougeLsum"]  # which splits at line ends, and then tokenizes
     scorer = RougeScorer(kinds, tokenizer=SimpleNamespace(tokenize=tokenize))
     predictions, references = corpus()
-    first = [each[0] for each in references]
+    predictions = [text.replace(". ", ".\n") for text in predictions] + ["사과\n\n를 먹다\n포도"]
+    first = [each[0].replace(". ", ".\n") for each in references] + ["포도\n사과를 먹다"]
     rows = list(map(scorer.score, first, predictions))
     expected = [np.mean([row[kind].fmeasure for row in rows]) for kind in kinds]
     assert values("dacon", predictions, first) == pytest.approx(expected, abs=1e-9)
 
 
+def test_dacons_rouge_l_leaves_the_order_of_lines_free():
+    pair = ["사과 포도\n수박 참외"], ["수박 참외\n사과 포도"]
+    assert koeval.evaluate(*pair, profile="dacon")["rougeL@dacon"].value == 1
+    assert score("rougeL@malpyeong", *pair).value == 0.5
+
+
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_malpyeong_bleu_is_averaged_over_references_and_then_rows():
+    predictions, references = example_pairs()
     rows = [
-        np.mean([sentence_bleu([MECAB(r).split()], MECAB(p).split(), [1]) for r in references])
-        for p, references in zip(*corpus(), strict=True)
+        np.mean([sentence_bleu([MECAB(r).split()], MECAB(p).split(), [1]) for r in wanted])
+        for p, wanted in zip(predictions, references, strict=True)
     ]
-    assert values("malpyeong", *corpus())[1] == pytest.approx(np.mean(rows), abs=1e-9)
+    found = values("malpyeong", predictions, references)[1]
+    assert found == pytest.approx(np.mean(rows), abs=1e-9)
+
+
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+def test_konlpy_keeps_a_wide_space_as_a_token_and_sacrebleu_does_not(space):
+    text = f"사과{space}포도 수박{space}"
+    assert koeval.Tokenizer("konlpy")(text) == ["사과", space, "포도", "수박", space]
+    assert score("bleu1@konlpy", [text], ["사과 포도 수박"]).value == pytest.approx(3 / 5)
+    assert score("bleu1@ko-mecab", [text], ["사과 포도 수박"]).value == 1
 
 
 def test_malpyeong_rouge_pools_references():

@@ -15,6 +15,10 @@ def _unfiltered(text: str) -> list[str]:
     return mecab.surfaces(_UNPARSABLE.sub(" ", text).strip())
 
 
+def _with_wide_spaces(text: str) -> list[str]:
+    return mecab.konlpy_surfaces(_UNPARSABLE.sub(" ", text))
+
+
 def _filtered(text: str) -> list[str]:
     return mecab.surfaces(_FILTERED_OUT.sub(" ", text.lower()).strip())
 
@@ -38,6 +42,7 @@ def _mode(forms: Callable[[str], list[str]]) -> SurfaceMode:
 
 CONTEST_MODES = {
     "ko-mecab": _mode(_unfiltered),
+    "konlpy": _mode(_with_wide_spaces),
     "dacon": _mode(_filtered),
     "malpyeong": _mode(_cut_and_filtered),
 }

@@ -29,6 +29,12 @@ def surfaces(text: str) -> list[str]:
     return " ".join(surface for surface, _ in _parse(text)).split()
 
 
+def konlpy_surfaces(text: str) -> list[str]:
+    """As KoNLPy reads MeCab's output: a no-break or ideographic space is a token too."""
+    lines = _output(text).splitlines()[:-1]
+    return [line.partition("\t")[0] if "\t" in line else "" for line in lines]
+
+
 @functools.cache
 def identity() -> dict[str, str]:
     _tagger()
@@ -80,10 +86,13 @@ def _decomposed(text: str, offset: int) -> list[RawMorpheme]:
 
 
 def _parse(text: str) -> list[tuple[str, list[str]]]:
-    with _parsing:
-        output = _tagger().parse(text)
-    lines = (line.rpartition("\t") for line in output.split("\n"))
+    lines = (line.rpartition("\t") for line in _output(text).split("\n"))
     return [(surface, features.split(",")) for surface, _, features in lines if surface]
+
+
+def _output(text: str) -> str:
+    with _parsing:
+        return str(_tagger().parse(text))
 
 
 @functools.cache

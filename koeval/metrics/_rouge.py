@@ -81,7 +81,12 @@ class RougeL(_Rouge):
         chance_floor=True,
     )
 
+    def identity(self) -> dict[str, object]:
+        return {"by": "lines"} if self.mode == "dacon" else {}
+
     def overlap(self, batch: Batch) -> Floats:
+        if batch.mode == "dacon":  # what that contest calls ROUGE-L is the summary-level one
+            return _overlap_by_lines(batch)
         pairs = batch.pairs
         lengths = (pairs.predictions.lengths, pairs.references.lengths)
         return np.column_stack([pairs.common_subsequence, *lengths])
@@ -109,6 +114,16 @@ class RougeLsum(_Rouge):
             )
         ]
         return np.column_stack([hits, pairs.predictions.lengths, pairs.references.lengths])
+
+
+def _overlap_by_lines(batch: Batch) -> Floats:
+    """Each line is analysed alone, which can cut it differently than inside the whole text."""
+    predictions, references = (
+        [batch.texts(text.split("\n")).forms for text in side.cleaned]
+        for side in (batch.predictions, batch.references)
+    )
+    pairs = zip((predictions[row] for row in batch.owner), references, strict=True)
+    return np.array([(_union_hits(p, r), sum(map(len, p)), sum(map(len, r))) for p, r in pairs])
 
 
 def _union_hits(prediction: list[list[str]], reference: list[list[str]]) -> float:
