@@ -19,13 +19,14 @@ from koeval._input.layout import Layout
 from koeval._input.lists import corpus_of_lists
 from koeval._input.names import would_take_a_part
 from koeval._input.tables import Origin
-from koeval._output.storage import read_record
+from koeval._output.storage import is_result, read_record
 from koeval._record import as_frame
 from koeval._result import Comparison, Result, result_of
 from koeval._run.cautions import warnings_of
 from koeval._run.engine import run
 from koeval._run.pairing import paired
 from koeval._run.plan import wants_labels
+from koeval._run.saved import compare_records
 from koeval._run.settings import Options, Settings
 from koeval._text.checks import one_or_more
 from koeval.metrics._base import Metric, Note
@@ -80,10 +81,47 @@ def compare(
 
     `systems` maps names to predictions, or is a data frame with a system column. The other
     arguments are those of `evaluate`.
+
+    It may also map names to results, or to the `Path`s of saved ones. Their signatures must be
+    equal, and `metrics` chooses among the metrics that they hold.
     """
     settings = Settings.of(metrics, options)
+    if (results := results_among(systems)) is not None:
+        if any(each is not None for each in (references, sources, ids, groups, columns)):
+            raise InputError("Results hold their own references, sources, ids and columns.")
+        return compare_results(results, settings, baseline)
     corpus = _corpus(systems, references, settings, sources, ids, groups, columns)
     return compare_corpus(corpus, settings, baseline)
+
+
+def results_among(systems: Any) -> dict[str, Result] | None:
+    """The results by name, if results and not predictions are what was given."""
+    if isinstance(systems, Mapping):
+        named = _named(systems)
+    elif isinstance(systems, list | tuple):
+        if not any(isinstance(each, Result) for each in systems[:2]):
+            return None
+        named = {str(number): each for number, each in enumerate(systems, 1)}
+    else:
+        named = {ONLY_SYSTEM: systems}
+    others = [
+        name
+        for name, each in named.items()
+        if not (isinstance(each, Result) or (isinstance(each, PathLike) and is_result(each)))
+    ]
+    if len(others) == len(named):
+        return None
+    if others:
+        raise InputError(f"Results and predictions do not mix, and {others[0]} is no result.")
+    return {name: each if isinstance(each, Result) else load(each) for name, each in named.items()}
+
+
+def compare_results(
+    results: Mapping[str, Result], settings: Settings, baseline: str | None
+) -> Comparison:
+    records = {name: result._record for name, result in results.items()}
+    baseline = None if baseline is None else as_name(baseline)
+    return Comparison(compare_records(records, settings, baseline))
 
 
 def compare_corpus(corpus: Corpus, settings: Settings, baseline: str | None) -> Comparison:
@@ -214,6 +252,13 @@ def _is_table(value: object) -> bool:
     return isinstance(value, pd.DataFrame | PathLike)
 
 
+def _named(systems: Mapping[Any, Any]) -> dict[str, Any]:
+    named = {as_name(name): values for name, values in systems.items()}
+    if not named or len(named) < len(systems):
+        raise InputError("Give at least one system, and each a name of its own.")
+    return named
+
+
 def _corpus(
     predictions: Any,
     references: Any,
@@ -223,11 +268,9 @@ def _corpus(
     groups: Column,
     columns: Mapping[str, Any] | None,
 ) -> Corpus:
-    systems = {ONLY_SYSTEM: predictions}
-    if isinstance(predictions, Mapping):
-        systems = {as_name(name): values for name, values in predictions.items()}
-        if not systems or len(systems) < len(predictions):
-            raise InputError("Give at least one system, and each a name of its own.")
+    systems = (
+        _named(predictions) if isinstance(predictions, Mapping) else {ONLY_SYSTEM: predictions}
+    )
     if not any(map(_is_table, systems.values())):
         return corpus_of_lists(
             systems,

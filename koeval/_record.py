@@ -63,6 +63,10 @@ class Record:
     def systems(self) -> list[str]:
         return list(dict.fromkeys(score.system for score in self.scores))
 
+    @property
+    def table_names(self) -> list[str]:
+        return list({**self.makers, **self.tables})
+
     def by_key(self) -> dict[str, list[Score]]:
         """Each metric's scores, in the order of the systems."""
         found: dict[str, list[Score]] = {}
@@ -72,7 +76,7 @@ class Record:
 
     def complete(self) -> "Record":
         """A copy with every table made."""
-        tables = {name: self.table(name) for name in {**self.makers, **self.tables}}
+        tables = {name: self.table(name) for name in self.table_names}
         return replace(self, makers={}, tables=tables)
 
     def table(self, name: str) -> pd.DataFrame:
@@ -90,6 +94,11 @@ class Record:
         columns = {name: [getattr(s, name) for s in self.scores] for name in [*names, "signature"]}
         counts = {name: "Int64" for name in ("wins", "ties", "losses") if name in names}
         return pd.DataFrame(columns).astype(counts)
+
+
+def signature_fields(signature: str) -> dict[str, str]:
+    name, *listed = signature.split("|")
+    return {"metric": name, **dict(each.partition(":")[::2] for each in listed)}
 
 
 def as_frame(columns: dict[str, Any]) -> pd.DataFrame:

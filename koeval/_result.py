@@ -20,6 +20,7 @@ from koeval._record import Record, Score, own_copy
 from koeval._run.cautions import warnings_of
 from koeval._run.floors import floor_table
 from koeval._run.measured import Measured
+from koeval._run.recalling import statistic_table
 from koeval._run.scores import scores
 from koeval._run.settings import Settings
 from koeval.metrics._base import Metric
@@ -199,6 +200,7 @@ def result_of(measured: Measured, settings: Settings, baseline: str | None = Non
         "tokens": partial(token_table, measured),
         "floors": partial(floor_table, measured, settings),
         "marks": partial(mark_table, measured),
+        "statistics": partial(statistic_table, measured),
     }
     record = Record(
         found,

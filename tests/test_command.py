@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import RESOURCES, write_jsonl
@@ -227,3 +228,32 @@ def test_no_output_replaces_a_model_or_a_file_of_the_input_folder(command, data,
         ("fit", "adversarial", model, "--fakes", data, "-o", data),
     ):
         assert "would replace an input" in command(*arguments).err
+
+
+def in_a_process(*arguments, **streams):
+    words = [sys.executable, "-m", "koeval", *arguments]
+    return subprocess.run(words, stderr=subprocess.PIPE, text=True, check=False, **streams)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full device")
+@pytest.mark.parametrize("format", ["json", "table"])
+def test_output_that_cannot_be_written_is_no_failed_gate(data, format):
+    arguments = ("score", data, "-m", "chrf", "--format", format)
+    with Path("/dev/full").open("w") as full:
+        done = in_a_process(*arguments, stdout=full)
+    assert done.returncode == 2 and done.stderr.endswith("Error: No space left on device.\n")
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = in_a_process(*arguments, stdout=writer)
+    os.close(writer)
+    assert done.returncode == 141 and "Error" not in done.stderr
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs links")
+def test_no_output_replaces_an_input_under_another_name(command, data, tmp_path, monkeypatch):
+    os.link(data, hard := tmp_path / "hard.jsonl")
+    (soft := tmp_path / "soft.jsonl").symlink_to(data)
+    with data.open() as stdin:
+        monkeypatch.setattr(sys, "stdin", stdin)
+        for read, written in ((data, hard), (soft, data), (data, soft), ("-", data)):
+            assert "would replace an input" in command("score", read, "--rows", written).err

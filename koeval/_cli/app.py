@@ -1,8 +1,10 @@
 """The entry point."""
 
 import io
+import os
 import sys
-from typing import Annotated
+from contextlib import suppress
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -10,6 +12,9 @@ from koeval._cli import fitting, inspecting, scoring
 from koeval._cli.options import expanded
 from koeval._errors import InputError, printable
 from koeval._version import __version__
+
+_BAD_INPUT = 2  # 1 is for a failed gate alone
+_CLOSED_PIPE = 141  # as a shell reports it
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -51,8 +56,33 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(
                 errors="backslashreplace", encoding=None if stream.isatty() else "utf-8"
             )
+    if sys.stdout is None:
+        _stop(_BAD_INPUT, "Standard output is closed.")
     try:
-        app(arguments, prog_name="koeval")
+        try:
+            app(arguments, prog_name="koeval")
+        finally:
+            sys.stdout.flush()
     except InputError as error:
-        print(f"Error: {printable(str(error))}", file=sys.stderr)
-        sys.exit(2)
+        _stop(_BAD_INPUT, str(error))
+    except BrokenPipeError:
+        _stop(_CLOSED_PIPE)
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        _stop(_BAD_INPUT, f"{error.strerror or error}{where}.")
+    except SystemExit as exit:
+        if isinstance(exit.__context__, BrokenPipeError):  # Typer and Rich would exit with 1
+            _stop(_CLOSED_PIPE)
+        raise
+
+
+def _stop(status: int, message: str = "") -> NoReturn:
+    if message:
+        with suppress(OSError):
+            print(f"Error: {printable(message)}", file=sys.stderr)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it exits, and print a second error
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(status)

@@ -1,6 +1,5 @@
 """From a command's options to a run, and from its result to files and the exit status."""
 
-import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -9,9 +8,10 @@ from pathlib import Path
 
 import typer
 
-from koeval._api import compare_corpus, correlate_corpus
+from koeval._api import compare_corpus, compare_results, correlate_corpus, results_among
 from koeval._cli import gates, printing
 from koeval._cli.options import Format, InputOptions, OutputOptions, RunOptions, TokenizerOptions
+from koeval._cli.targets import require_free
 from koeval._corpus import Corpus
 from koeval._errors import InputError, import_extra, printable
 from koeval._fitting import TrainingData, fit_data
@@ -21,7 +21,6 @@ from koeval._output import saving
 from koeval._result import Result, result_of
 from koeval._run.engine import run as run_corpus
 from koeval._run.settings import Settings
-from koeval._saving import require_folder_of
 
 _CONNECT_SECONDS = 10
 
@@ -37,18 +36,27 @@ def score(
     baseline: str | None = None,
 ) -> None:
     limits = gates.parse(output.fail_under or [], output.fail_over or [])
-    read = _paths_read(files, inputs, tokenizer, run.metric or [])
-    _check_targets(output, read)
-    corpus = corpus_of(files, inputs, keep=output.by or ())
-    if output.rows or output.report or output.save or output.by:  # these need the texts again
-        corpus.rows = list(corpus.rows)
+    specs = [*(run.metric or []), *(gate.spec for gate in limits)]
+    require_free(_targets(output), _names_read(files, inputs, tokenizer), specs)
+    named = system_names(files)
+    results = results_among({name: Path(str(file)) for name, file in named.items()})
+    if results is not None and not compared:
+        raise InputError(f"{files[0]} is a saved result. Use koeval compare, or koeval.load.")
+    if results is not None and inputs != InputOptions():
+        raise InputError("Saved results hold their own input, so no option for reading applies.")
     with _settings(run, tokenizer) as settings:
         settings = replace(settings, slices=output.by or (), also=[gate.spec for gate in limits])
         result: Result
-        if compared:
-            result = compare_corpus(corpus, settings, baseline)
+        if results is not None:
+            result = compare_results(results, settings, baseline)
         else:
-            result = result_of(run_corpus(corpus, settings), settings)
+            corpus = corpus_of(files, inputs, keep=output.by or ())
+            if output.rows or output.report or output.save or output.by:  # these need the texts
+                corpus.rows = list(corpus.rows)
+            if compared:
+                result = compare_corpus(corpus, settings, baseline)
+            else:
+                result = result_of(run_corpus(corpus, settings), settings)
     slices = {column: result.by(column) for column in output.by or ()}
     try:  # files first, so that a closed pipe cannot lose them; and scores even if a file fails
         if output.rows:
@@ -94,7 +102,7 @@ def fit(
         human=human,
         fakes=None if fakes is None else read_texts(fakes, holds="predictions"),
     )
-    _require_free(output, _paths_read([*files, fakes or ""], inputs, tokenizer, [spec]))
+    require_free([output], [*_names_read(files, inputs, tokenizer), fakes], [spec])
     summary = fit_data(spec, data, output, tokenizer.keywords())
     printing.warn(summary.pop("warnings"))
     for name, value in summary.items():
@@ -142,29 +150,16 @@ def _settings(run: RunOptions, tokenizer: TokenizerOptions) -> Iterator[Settings
         yield settings
 
 
-def _paths_read(
-    files: list[str], inputs: InputOptions, tokenizer: TokenizerOptions, specs: list[str]
-) -> set[Path]:
-    in_specs = [value.strip() for spec in specs for value in re.findall("=([^,]*)", spec)]
-    others = [*(inputs.references or []), inputs.sources, tokenizer.user_dictionary]
-    paths = {Path(name).resolve() for name in [*files, *others, *in_specs] if name}
-    return paths | {
-        file for name in files if name for file in Path(name).resolve().rglob("*.json*")
-    }
+def _names_read(
+    files: list[str], inputs: InputOptions, tokenizer: TokenizerOptions
+) -> list[str | None]:
+    return [*files, *(inputs.references or []), inputs.sources, tokenizer.user_dictionary]
 
 
-def _check_targets(output: OutputOptions, taken: set[Path]) -> None:
-    """Before the work, which may be long."""
+def _targets(output: OutputOptions) -> list[Path]:
+    """Their formats are checked before the work, which may be long."""
     if output.rows:
         saving.suffix_of(output.rows, saving.TABLE_SUFFIXES)
     for path in output.save or ():
         saving.suffix_of(path, saving.RESULT_SUFFIXES)
-    for path in filter(None, [output.rows, output.report, *(output.save or ())]):
-        _require_free(path, taken)
-        taken.add(path.resolve())
-
-
-def _require_free(path: Path, taken: set[Path]) -> None:
-    require_folder_of(path)
-    if path.resolve() in taken:
-        raise InputError(f"Writing {path} would replace an input or another output.")
+    return list(filter(None, [output.rows, output.report, *(output.save or ())]))

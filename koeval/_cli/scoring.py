@@ -36,7 +36,7 @@ def compare(
     inputs: InputOptions,
     baseline: Annotated[str | None, Option(metavar="NAME", help="If not the first system.")] = None,
 ) -> None:
-    """Test each system's difference from a baseline."""
+    """Test each system's difference from a baseline. The files may be saved results."""
     from koeval._cli import running
 
     running.score(files, inputs, run, tokenizer, output, compared=True, baseline=baseline)

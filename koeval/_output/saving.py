@@ -30,9 +30,8 @@ def save(record: Record, path: Path) -> None:
     elif suffix == ".csv":
         save_table(record.frame(), path)
     elif suffix == ".xlsx":
-        tables = {
-            name: table for name, table in record.complete().tables.items() if name != "marks"
-        }
+        names = [name for name in record.table_names if name not in ("marks", "statistics")]
+        tables = {name: record.table(name) for name in names}
         warnings = pd.DataFrame({"warning": pd.Series(record.warnings, dtype=object)})
         with replacing(path) as draft:
             sheets.write_workbook({"scores": record.frame(), **tables, "warnings": warnings}, draft)

@@ -4,19 +4,24 @@ import json
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from koeval._errors import InputError, shortened
 from koeval._output import schema
-from koeval._record import Record, Score, as_frame
+from koeval._output.restoring import restored
+from koeval._record import Record
 from koeval._text.checks import is_missing
 from koeval._textfile import open_text
 
 FORMAT = 1
 
+_START_BYTES = 1 << 20
+_STARTS_WITH = (rb'"format"\s*:\s*[0-9]', rb'"scores"\s*:\s*\[', rb'"signature"\s*:')
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 
@@ -45,43 +50,38 @@ def whole(record: Record) -> dict[str, Any]:
     return summary(record) | {"tables": tables}
 
 
+def is_result(path: str | PathLike[str]) -> bool:
+    """Whether a file starts as a saved result does, and not as predictions."""
+    path = Path(path)
+    with suppress(OSError, ValueError):  # the reader will name what is wrong with the path
+        if path.suffix.lower() != ".json" or not path.is_file():
+            return False
+        with path.open("rb") as file:
+            start = file.read(_START_BYTES)
+        return all(re.search(pattern, start) for pattern in _STARTS_WITH)
+    return False
+
+
 def read_record(path: str | PathLike[str]) -> Record:
     with open_text(path, "utf-8") as file:
         text = file.read()
     try:
         stored = json.loads(text)
-        if isinstance(stored, dict) and (found := stored.get("format", FORMAT)) != FORMAT:
+        found = stored.get("format") if isinstance(stored, dict) else None
+        if type(found) is int and found != FORMAT:
             raise InputError(
                 f"{path} has format {shortened(found)}; this koeval reads {FORMAT}. Upgrade it."
             )
-        return _record(**schema.checked(stored, schema.RESULT, "it"))
+        return restored(stored)
     except InputError:
         raise
-    except (ValueError, TypeError, RecursionError) as error:
+    except (ValueError, OverflowError, RecursionError) as error:
         raise InputError(f"{path} is not a whole koeval result: {error}.") from error
-
-
-def _record(scores: list[Any], tables: dict[str, Any], format: int, **rest: Any) -> Record:
-    return Record(
-        scores=[
-            Score(**schema.checked(each, schema.SCORE, f"score {number}"))
-            for number, each in enumerate(scores, 1)
-        ],
-        tables={
-            name: _restored(**schema.checked(each, schema.TABLE, f"the table {name!r}"))
-            for name, each in tables.items()
-        },
-        **rest,
-    )
 
 
 def _stored(table: pd.DataFrame) -> dict[str, Any]:
     floats = [name for name in table if table[name].dtype.kind == "f"]
     return {"columns": {name: table[name].tolist() for name in table}, "floats": floats}
-
-
-def _restored(columns: dict[str, list[Any]], floats: list[str]) -> pd.DataFrame:
-    return as_frame(columns).astype(dict.fromkeys(floats, float))
 
 
 def _plain(value: Any) -> Any:

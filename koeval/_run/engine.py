@@ -30,7 +30,18 @@ def run(corpus: Corpus, settings: Settings, cache: AnalysisCache | None = None) 
     if not examples:
         raise InputError("There are no rows to score.")
     jobs = plan(settings, examples[0], corpus.warnings, *examples[1:])
+    measured = prepare_and_measure(jobs, rows, settings, cache, corpus.warnings)
+    measured.layout = corpus.layout
+    return measured
 
+
+def prepare_and_measure(
+    jobs: list[Job],
+    rows: Iterable[Row],
+    settings: Settings,
+    cache: AnalysisCache,
+    warnings: list[str],
+) -> Measured:
     def whole(job: Job) -> Batch:
         nonlocal rows
         rows = list(rows)
@@ -42,9 +53,7 @@ def run(corpus: Corpus, settings: Settings, cache: AnalysisCache | None = None) 
         )
         for job in jobs
     ]
-    measured = measure(jobs, rows, settings, cache, corpus.warnings)
-    measured.layout = corpus.layout
-    return measured
+    return measure(jobs, rows, settings, cache, warnings)
 
 
 def measure(

@@ -71,8 +71,10 @@ class Measured:
             if isinstance(job.metric, Additive):
                 found[job.key] = np.full(len(self.ids), np.nan)
                 usable = np.flatnonzero(self.usable[job.key])
-                for rows in np.array_split(usable, 1 + len(usable) // 100_000):
-                    found[job.key][rows] = job.metric.row_values(self.statistics[job.key][rows])
+                for slab in (
+                    np.array_split(usable, 1 + len(usable) // 100_000) if len(usable) else ()
+                ):
+                    found[job.key][slab] = job.metric.row_values(self.statistics[job.key][slab])
                 continue
             for system, rows in self.systems.items():
                 if (values := self.by_system[system, job.key].row_values) is not None:
