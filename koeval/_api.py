@@ -5,22 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import pandas as pd
 
 from koeval._corpus import ONLY_SYSTEM, Corpus
 from koeval._errors import InputError
 from koeval._explain.agreement import agreement_table, ratings
-from koeval._explain.rows import input_columns
-from koeval._input.cells import as_name
+from koeval._input.arguments import are_columns, corpus_of
 from koeval._input.files import read_corpus, system_names
+from koeval._input.frames import frame_of
 from koeval._input.layout import Layout
 from koeval._input.lists import corpus_of_lists
-from koeval._input.names import would_take_a_part
 from koeval._input.tables import Origin
+from koeval._input.values import as_name
 from koeval._output.storage import is_result, read_record
-from koeval._record import as_frame
 from koeval._result import Comparison, Result, result_of
 from koeval._run.cautions import warnings_of
 from koeval._run.engine import run
@@ -36,6 +35,7 @@ if TYPE_CHECKING:
 
 Metrics = str | Metric | Iterable[str | Metric] | None
 Column = Iterable[Any] | None
+Turns = Literal["last", "all"]
 
 _HUMAN = "human"
 
@@ -49,19 +49,26 @@ def evaluate(
     ids: Column = None,
     groups: Column = None,
     columns: Mapping[str, Any] | None = None,
+    histories: Column = None,
+    turns: Turns = "last",
     **options: Unpack[Options],
 ) -> Result:
-    """Score `predictions`: a list of texts, a data frame, or a mapping from systems to either.
+    """Score `predictions`: a list of texts, a table, or a mapping from systems to either.
 
     `references[i]` is one text or a list of texts for `predictions[i]`. `metrics` are specs such
     as "rouge1@word", or metric objects. `ids` name the rows, `groups` say which rows share a
     document, and `columns` holds anything else to keep: a list by name, or one for each system.
 
+    A table is a data frame or a dict of columns. `histories[i]` is the list of chat messages before
+    `predictions[i]`; with `turns="all"`, every reply of a conversation is scored.
+
     Options: `task`, `profile`, `mode` (one or several), the keywords of `Tokenizer`, `nli`,
     `intervals`, `resamples`, `seed`, `executor` and `chunk_size`.
     """
     settings = Settings.of(metrics, options)
-    corpus = _corpus(predictions, references, settings, sources, ids, groups, columns)
+    corpus = _corpus(
+        predictions, references, settings, sources, ids, groups, columns, histories, turns
+    )
     return result_of(run(corpus, settings), settings)
 
 
@@ -75,6 +82,8 @@ def compare(
     ids: Column = None,
     groups: Column = None,
     columns: Mapping[str, Any] | None = None,
+    histories: Column = None,
+    turns: Turns = "last",
     **options: Unpack[Options],
 ) -> Comparison:
     """Test each system against the baseline, which is the first unless named.
@@ -87,17 +96,19 @@ def compare(
     """
     settings = Settings.of(metrics, options)
     if (results := results_among(systems)) is not None:
-        if any(each is not None for each in (references, sources, ids, groups, columns)):
+        if any(each is not None for each in (references, sources, ids, groups, columns, histories)):
             raise InputError("Results hold their own references, sources, ids and columns.")
+        if turns != "last":
+            raise InputError("Results are compared as they were scored, so turns cannot apply.")
         return compare_results(results, settings, baseline)
-    corpus = _corpus(systems, references, settings, sources, ids, groups, columns)
+    corpus = _corpus(systems, references, settings, sources, ids, groups, columns, histories, turns)
     return compare_corpus(corpus, settings, baseline)
 
 
 def results_among(systems: Any) -> dict[str, Result] | None:
     """The results by name, if results and not predictions are what was given."""
     if isinstance(systems, Mapping):
-        named = _named(systems)
+        named = {as_name(name): each for name, each in systems.items()}
     elif isinstance(systems, list | tuple):
         if not any(isinstance(each, Result) for each in systems[:2]):
             return None
@@ -111,6 +122,8 @@ def results_among(systems: Any) -> dict[str, Result] | None:
     ]
     if len(others) == len(named):
         return None
+    if isinstance(systems, Mapping) and len(named) < len(systems):
+        raise InputError("Give each result a name of its own.")
     if others:
         raise InputError(f"Results and predictions do not mix, and {others[0]} is no result.")
     return {name: each if isinstance(each, Result) else load(each) for name, each in named.items()}
@@ -141,20 +154,24 @@ def correlate(
     ids: Column = None,
     groups: Column = None,
     columns: Mapping[str, Any] | None = None,
+    histories: Column = None,
+    turns: Turns = "last",
     **options: Unpack[Options],
 ) -> pd.DataFrame:
     """Pearson, Spearman and Kendall correlations of each metric's row values with `human`.
 
     `human` is a list of ratings, such a list for each system, or the name of their column.
-    The other arguments are those of
-    `evaluate`. Warnings are in the frame's `attrs["warnings"]`.
+    The other arguments are those of `evaluate`. The frame's `attrs` hold `warnings` and `layout`.
     """
     settings = Settings.of(metrics, options)
     if not isinstance(human, str):
-        if isinstance(predictions, Mapping) and not isinstance(human, Mapping):
+        by_system = isinstance(predictions, Mapping) and not are_columns(predictions)
+        if by_system and not isinstance(human, Mapping):
             raise InputError("With predictions by system, give the ratings by system too.")
         columns, human = {**({} if columns is None else columns), _HUMAN: human}, _HUMAN
-    corpus = _corpus(predictions, references, settings, sources, ids, groups, columns)
+    corpus = _corpus(
+        predictions, references, settings, sources, ids, groups, columns, histories, turns
+    )
     return correlate_corpus(corpus, settings, human)
 
 
@@ -181,11 +198,13 @@ def explain(
     metric: str | Metric | None = None,
     *,
     source: str | None = None,
+    history: Any = None,
     **options: Unpack[Options],
 ) -> Explanation:
     """One row's score, with what lies behind it: edits, matches or the words that a check flags.
 
     The metric is `koscore`; or, with a source alone, `faithfulness`, whose notes are the claims.
+    `history` is the list of chat messages before the prediction.
     """
     metric = metric or explained_by_default(references, source)
     settings = replace(Settings.of([metric], {**options, "intervals": False}), all_notes=True)
@@ -193,6 +212,7 @@ def explain(
         {ONLY_SYSTEM: [prediction]},
         None if references is None else [references],
         sources=None if source is None else [source],
+        histories=None if history is None else [history],
     )
     measured = run(corpus, settings)
     if len(measured.jobs) > 1:
@@ -220,6 +240,7 @@ def read(
     records: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    turns: Turns = "last",
 ) -> pd.DataFrame:
     """Read files, folders or data frames as the command does, into one frame for `evaluate`."""
     layout = Layout(
@@ -232,31 +253,15 @@ def read(
         records=records,
         sheet=sheet,
         encoding=encoding,
+        turns=turns,
     )
-    corpus = read_corpus(system_names(files), one_or_more(references), sources, layout)
-    rows = list(corpus.rows)
-    # `evaluate` finds columns by name again, and must find the same ones.
-    rivals = {name for row in rows for name in row.extras}
-    frame = as_frame(input_columns(rows, list(filter(would_take_a_part, rivals))))
-    frame.attrs["warnings"] = corpus.warnings
-    return frame
+    return frame_of(read_corpus(system_names(files), one_or_more(references), sources, layout))
 
 
 def load(path: str | PathLike[str]) -> Result:
     """Open a result that `save`, `--save` or `--format json` wrote."""
     record = read_record(path)
     return Result(record) if record.baseline is None else Comparison(record)
-
-
-def _is_table(value: object) -> bool:
-    return isinstance(value, pd.DataFrame | PathLike)
-
-
-def _named(systems: Mapping[Any, Any]) -> dict[str, Any]:
-    named = {as_name(name): values for name, values in systems.items()}
-    if not named or len(named) < len(systems):
-        raise InputError("Give at least one system, and each a name of its own.")
-    return named
 
 
 def _corpus(
@@ -267,25 +272,17 @@ def _corpus(
     ids: Column,
     groups: Column,
     columns: Mapping[str, Any] | None,
+    histories: Column,
+    turns: Turns,
 ) -> Corpus:
-    systems = (
-        _named(predictions) if isinstance(predictions, Mapping) else {ONLY_SYSTEM: predictions}
+    return corpus_of(
+        predictions,
+        references,
+        sources=sources,
+        ids=ids,
+        groups=groups,
+        columns=columns,
+        histories=histories,
+        turns=turns,
+        labels=wants_labels(settings),
     )
-    if not any(map(_is_table, systems.values())):
-        return corpus_of_lists(
-            systems,
-            references,
-            sources=sources,
-            ids=ids,
-            groups=groups,
-            columns=columns,
-            labels=wants_labels(settings),
-        )
-    tables = [*systems.values(), *(each for each in (references, sources) if each is not None)]
-    if not all(map(_is_table, tables)) or any(each is not None for each in (ids, groups, columns)):
-        raise InputError(
-            "Data frames and lists do not mix. Put everything in columns, and name any unusual "
-            "ones with koeval.read(frame, prediction_column=...)."
-        )
-    corpus = read_corpus(systems, [] if references is None else [references], sources)
-    return replace(corpus, rows=list(corpus.rows))

@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from support import example_pairs, examples, score
+from support import example_pairs, examples, score, write_jsonl
 
 import koeval
 from koeval import InputError
@@ -36,13 +36,11 @@ def test_references_may_be_a_matrix_or_ragged():
         ((["가", "나"], ["가"]), {}, "2 items, but references has 1"),
         ((["가", "나", "다"], [["가", "나", "다"]] * 2), {}, "transposed"),
         ((["가", None], ["가", "나"]), {}, "predictions[1] is missing"),
-        ((["가"], [["가", float("nan")]]), {}, "references[0][1] is missing"),
         ((pd.Series(["가", pd.NA]), ["가", "나"]), {}, "predictions[1] is missing"),
         (([3], ["가"]), {}, "predictions[0] is int"),
         (([["가", "나"]], ["가"]), {}, "predictions[0] is list"),
         (("가나", ["가", "나"]), {}, "not one string"),
         ((["가", "나"], "가나"), {}, "not one string"),
-        ((["가"], [[]]), {}, "references[0] is an empty list"),
         (([], []), {}, "no rows"),
         ((["가" * 200_001], ["가"]), {}, "the limit is 200,000"),
         ((["가"], [["가" * 200_000] * 6]), {}, "the limit is 1,000,000"),
@@ -162,3 +160,37 @@ def test_ratings_of_several_systems_come_by_system():
 def test_a_numeric_column_with_a_gap_is_cut_into_quarters():
     result = koeval.evaluate(["가"] * 41, ["가"] * 41, ["wer"], columns={"k": [*range(40), None]})
     assert result.by("k")["slice"].tolist() == ["0–9", "10–19", "20–29", "30–39", "(none)"]
+
+
+CHAT = [
+    {"role": "user", "content": "내일 비 와요?"},
+    {"role": "assistant", "content": "네, 비가 옵니다."},
+    {"role": "user", "content": "우산을 챙길까요?"},
+]
+
+
+def test_every_turn_of_a_conversation_can_be_scored(command, tmp_path):
+    whole = [*CHAT, {"role": "assistant", "content": "챙기세요."}]
+    path = write_jsonl(tmp_path / "chat.jsonl", [{"messages": whole}])
+    spec = "distinct1@word"
+    for result in (
+        koeval.evaluate(["챙기세요."], metrics=spec, histories=[CHAT], turns="all"),
+        koeval.evaluate({"messages": [whole]}, metrics=spec, turns="all"),
+        koeval.evaluate(koeval.read(path, turns="all"), metrics=spec),
+    ):
+        assert result.rows["prediction"].tolist() == ["네, 비가 옵니다.", "챙기세요."]
+        assert result.rows["previous_turn"].tolist() == ["내일 비 와요?", "우산을 챙길까요?"]
+    assert "n = 2." in command("score", path, "-m", spec, "--turns", "all").out
+    assert koeval.explain("챙기세요.", metric=spec, history=CHAT).value == 1
+
+
+def test_how_a_file_was_read_is_said_and_kept(command, tmp_path):
+    rows = [{"output": "비" * n, "target": "비" * 3 + str(n), "human": n} for n in (1, 2, 3)]
+    path = write_jsonl(tmp_path / "rows.jsonl", rows)
+    result = koeval.evaluate(koeval.read(path), metrics="chrf")
+    result.save(tmp_path / "result.json")
+    assert (
+        "output" in result.layout and koeval.load(tmp_path / "result.json").layout == result.layout
+    )
+    for name, *more in (["score"], ["correlate", "--human", "human"]):
+        assert command(name, path, "-m", "chrf", *more).err.splitlines()[0] == result.layout

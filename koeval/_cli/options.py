@@ -68,6 +68,9 @@ class InputOptions:
         str | None,
         _column("documents, whose rows are resampled together", "--group-column", "--group"),
     ] = None
+    turns: Annotated[
+        str, Option(metavar="last|all", help="Which replies of a conversation to score.")
+    ] = "last"
     records: Annotated[str | None, Option(metavar="PATH", help="The list of rows in JSON.")] = None
     sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
     encoding: Annotated[

@@ -126,6 +126,7 @@ def _layout(inputs: InputOptions, keep: Sequence[str] = ()) -> Layout:
         records=inputs.records,
         sheet=inputs.sheet,
         encoding=inputs.encoding,
+        turns=inputs.turns,
     )
 
 

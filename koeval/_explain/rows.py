@@ -5,38 +5,24 @@ from typing import Any
 
 import pandas as pd
 
-from koeval._corpus import Row
-from koeval._record import NOTES_SUFFIX, TEXT_COLUMNS, as_frame
+from koeval._input.frames import input_columns
+from koeval._record import NOTES_SUFFIX, as_frame
 from koeval._run.measured import Measured
 from koeval._text.jamo import readable
 from koeval.metrics._base import Note
 
 
-def input_columns(rows: Sequence[Row], taken: Sequence[str] = ()) -> dict[str, list[Any]]:
-    """The rows by column. A column of the user's whose name is taken becomes "input.<name>"."""
-    columns: dict[str, list[Any]] = {
-        "system": [row.system for row in rows],
-        "id": [row.id for row in rows],
-        "prediction": [row.prediction for row in rows],
-        "references": [list(row.references) or None for row in rows],
-        "source": [row.source for row in rows],
-        "group": [row.group for row in rows],
-    }
-    columns = {name: cells for name, cells in columns.items() if cells.count(None) < len(rows)}
-    for name in dict.fromkeys(name for row in rows for name in row.extras):
-        free = f"input.{name}" if name in (*TEXT_COLUMNS, *taken) else name
-        columns[free] = [row.extras.get(name) for row in rows]
-    return columns
-
-
 def row_table(measured: Measured) -> pd.DataFrame:
+    rows = measured.rows or []
     scored: dict[str, Any] = {}
+    if any(row.history for row in rows):  # whole histories would grow with the square of the turns
+        scored["previous_turn"] = [row.history[-1].text if row.history else None for row in rows]
     for key, values in measured.row_values.items():
         scored[key] = values
         if key in measured.notes:
             notes = measured.notes[key]
             scored[key + NOTES_SUFFIX] = [_worded(notes.get(row, ())) for row in range(len(values))]
-    return as_frame(input_columns(measured.rows or [], list(scored)) | scored)
+    return as_frame(input_columns(rows, list(scored)) | scored)
 
 
 def finding_table(measured: Measured) -> pd.DataFrame:

@@ -13,19 +13,20 @@ from koeval.metrics._card import Need
 _ROWS_IN_MEMORY = 20_000
 
 
-def kind_of(row: Row) -> tuple[bool, bool]:
+def kind_of(row: Row) -> tuple[bool, ...]:
     """Rows of one kind meet the same needs."""
-    return bool(row.references), row.source is not None
+    return bool(row.references), row.source is not None, bool(row.history)
 
 
 def unmet_need(metric: Metric, *rows: Row) -> str | None:
     """None if any of the rows will do."""
     unmet = []
-    for references, source in map(kind_of, rows):
+    for references, source, history in map(kind_of, rows):
         met: dict[str, bool] = {
             Need.REFERENCES: references,
             Need.SOURCES: source,
             Need.EITHER: references or source,
+            "sources or a conversation": source or history,
         }
         if not (lacking := [n for n in metric.describe().needs if not met.get(n, True)]):
             return None
@@ -48,7 +49,7 @@ def look_ahead(rows: Iterable[Row], metrics: Sequence[Metric]) -> tuple[list[Row
     That may be the end of a stream, so what was read waits on disk.
     """
     stream = iter(rows)
-    examples: dict[tuple[bool, bool], Row] = {}
+    examples: dict[tuple[bool, ...], Row] = {}
     held: list[Row] = []
     spilled: IO[bytes] | None = None
     for row in stream:

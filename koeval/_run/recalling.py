@@ -124,7 +124,7 @@ class Recall:
         return prepare_and_measure([job], self.rows, self._settings, self._bare.cache, [])
 
     def _with(self, score: Score, metric: Additive, statistics: Floats) -> Measured:
-        usable = np.zeros(len(self.rows), dtype=bool)
+        usable = np.asarray(statistics.any(axis=1))  # it may have used a history, which is not kept
         usable[usable_places(metric, self.rows)] = True
         job = Job(score.metric, score.key, metric, Tokenizer("word"))
         return replace(
