@@ -13,10 +13,10 @@ from data_sets import parser, records
 import koeval
 
 ADDITIVE = ["bleu", "rouge1", "rougeL", "chrf", "wer"]
-OF_SETS = ["distinct2", "entropy1", "self_bleu"]
+OF_SETS = ["distinct2", "entropy1", "self_bleu", "msttr"]
 
 
-def coverage(rows, size, trials, random, grouped):
+def coverage(rows, metrics, size, trials, random, grouped):
     """A grouped sample takes every system's answer to each question that it draws."""
     by_id = {}
     for row in rows:
@@ -27,15 +27,17 @@ def coverage(rows, size, trials, random, grouped):
         drawn = random.choice(len(units), size // len(units[0]), replace=False)
         sample = [row for place in drawn for row in units[place]]
         groups = [row["id"] for row in sample] if grouped else None
-        scores = evaluate(sample, ADDITIVE + OF_SETS, groups=groups).scores
+        scores = evaluate(sample, metrics, groups=groups).scores
         found.append([(score.low, score.value, score.high) for score in scores])
     low, value, high = np.array(found).transpose(2, 0, 1)
     truth = value.mean(axis=0)
-    truth[: len(ADDITIVE)] = [s.value for s in evaluate(rows, ADDITIVE, intervals=False).scores]
+    for place, metric in enumerate(metrics):
+        if metric in ADDITIVE:
+            truth[place] = evaluate(rows, [metric], intervals=False)[metric].value
     return ((low <= truth) & (truth <= high)).mean(axis=0)
 
 
-def false_alarms(rows, size, trials, random, systems):
+def false_alarms(rows, metrics, size, trials, random, systems):
     """The share of comparisons in which any system differs from the baseline at p < .05."""
     answers, references = {}, {}
     for row in rows:
@@ -48,7 +50,7 @@ def false_alarms(rows, size, trials, random, systems):
         comparison = koeval.compare(
             dict(enumerate(dealt)),
             [references[id] for id in ids],
-            ADDITIVE + OF_SETS,
+            metrics,
             mode="pretokenized",
             intervals=False,
         )
@@ -75,11 +77,13 @@ def added_seconds(rows):
 if __name__ == "__main__":
     arguments = parser(__doc__)
     arguments.add_argument("--trials", type=int, default=1000)
+    arguments.add_argument("--set", default="rated_commongen", help="the population")
+    arguments.add_argument("--metrics", nargs="+", default=ADDITIVE + OF_SETS)
     options = arguments.parse_args()
-    population = records(options.data, "rated_commongen")
+    population = records(options.data, options.set)
     random = np.random.default_rng(0)
     trials = options.trials
-    print("| |", " | ".join(ADDITIVE + OF_SETS), "|")
+    print("| |", " | ".join(options.metrics), "|")
     for name, measure, size, setting in (
         ("Coverage, 50 rows", coverage, 50, False),
         ("Coverage, 200 rows", coverage, 200, False),
@@ -87,6 +91,6 @@ if __name__ == "__main__":
         ("False alarms, 2 systems, 100 rows", false_alarms, 100, 2),
         ("False alarms, any of 4 systems", false_alarms, 100, 4),
     ):
-        shares = measure(population, size, trials, random, setting)
+        shares = measure(population, options.metrics, size, trials, random, setting)
         print("|", name, "|", " | ".join(f"{100 * share:.1f}" for share in shares), "|")
     print(f"Intervals add {added_seconds(population):.2f} s on 10,000 rows.")

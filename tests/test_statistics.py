@@ -9,7 +9,9 @@ import scipy.stats
 from support import random_corpus, score
 
 import koeval
+from koeval._stats import jackknife
 from koeval._stats.holm import holm
+from koeval._stats.units import Units
 from koeval.metrics import Card, RowMean
 
 
@@ -54,6 +56,28 @@ def test_the_jackknife_of_a_sum_is_the_t_interval():
     assert [found.low, found.high] == pytest.approx(
         [lengths.sum() - margin, lengths.sum() + margin]
     )
+
+
+def test_groups_of_unequal_size_add_no_spread():
+    found = score("unique1@word", [f"말{n} 끝{n}" for n in range(50)], intervals=True)
+    assert (found.low, found.high) == pytest.approx((100, 100))
+
+
+def test_half_of_what_the_jackknife_counts_twice_is_taken_off():
+    """The score is a sum over pairs of rows, so its variance is the number of pairs: 190."""
+    random, variances = np.random.default_rng(0), []
+    for _ in range(500):
+        shared = np.triu(random.normal(size=(20, 20)), 1)
+        left_out = jackknife.of_rows(
+            lambda kept, shared=shared: shared[kept][:, kept].sum(),
+            shared.sum(),
+            Units(np.arange(20), 20),
+            0,
+            interact=True,
+        )
+        variances.append(left_out.standard_error**2)
+    plain = 19**2 * 18 / 20
+    assert np.mean(variances) == pytest.approx((plain + 190) / 2, rel=0.05)
 
 
 def wilson(count, rows):

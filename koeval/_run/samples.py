@@ -21,7 +21,7 @@ class Sample:
         self._measured = measured
         self._settings = settings
         self._scores: dict[str, Measurement] = {}
-        self._replicates: dict[str, Floats] = {}
+        self._left_out: dict[str, jackknife.LeftOut] = {}
         self._moved: dict[Sample, dict[str, Floats]] = {}
 
     @cached_property
@@ -33,18 +33,20 @@ class Sample:
             self._scores[job.key] = self._measured.score(job, self.rows)
         return self._scores[job.key]
 
-    def replicates(self, job: Job) -> Floats:
-        """The bootstrap's values, or for a set metric the jackknife's."""
-        if job.key not in self._replicates:
-            if isinstance(job.metric, Additive):
-                values = job.metric.formula(self._bootstrapped[job.key])
-            else:
-                groups = self.units.at_most(jackknife.GROUPS, self._settings.seed)
-                left_out = range(groups.count) if groups.count > 1 else ()
-                subsets = (self.rows[groups.of_row != group] for group in left_out)
-                values = np.array([self._measured.score(job, rows).value for rows in subsets])
-            self._replicates[job.key] = values
-        return self._replicates[job.key]
+    def bootstrapped(self, job: Job) -> Floats:
+        assert isinstance(job.metric, Additive)
+        return job.metric.formula(self._resampled_totals[job.key])
+
+    def left_out(self, job: Job) -> jackknife.LeftOut:
+        if job.key not in self._left_out:
+            self._left_out[job.key] = jackknife.of_rows(
+                lambda kept: self._measured.score(job, self.rows[kept]).value,
+                self.score(job).value,
+                self.units,
+                self._settings.seed,
+                interact=job.metric.describe().needs_equal_sizes,
+            )
+        return self._left_out[job.key]
 
     def swapped_gaps(self, job: Job, baseline: "Sample") -> Floats:
         """The differences from the baseline when units change sides at random."""
@@ -78,7 +80,7 @@ class Sample:
         return self._by_job(self._sums.sum(axis=0, keepdims=True))
 
     @cached_property
-    def _bootstrapped(self) -> dict[str, Floats]:
+    def _resampled_totals(self) -> dict[str, Floats]:
         settings = self._settings
         return self._by_job(
             resampling.bootstrap_totals(self._sums, settings.resamples, settings.seed)

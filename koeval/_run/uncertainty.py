@@ -1,6 +1,8 @@
 """Each score's interval, and each system's paired test against the baseline."""
 
 import math
+from functools import reduce
+from operator import sub
 
 import numpy as np
 
@@ -35,11 +37,14 @@ class Uncertainty:
         if (flags := self._flags(job, sample)) is not None:
             found = _of_flags(flags, sample.units)
         elif isinstance(job.metric, Additive):
-            found = resampling.percentile_interval(sample.replicates(job), sample.units.count)
+            found = resampling.percentile_interval(sample.bootstrapped(job), sample.units.count)
         elif ends == (0, 1):
-            found = jackknife.rate_interval(value, *_left_out(job, sample))
+            # In Self-BLEU a row leaps to 1 when its twin is drawn, and most samples hold no twins.
+            leaps = job.key in self._measured.row_values and job.metric.describe().needs_equal_sizes
+            unseen = (1 - value) / len(rows) if leaps else 0
+            found = jackknife.rate_interval(value, _left_out(job, sample), unseen)
         else:
-            found = jackknife.interval(value, *_left_out(job, sample))
+            found = jackknife.interval(value, _left_out(job, sample))
         return _finished(found, value, sample.units, ends, _rate_ends(job, ends))
 
     def difference(self, job: Job, rows: Ints, of_baseline: Ints) -> float:
@@ -54,10 +59,10 @@ class Uncertainty:
         if flags is not None and their_flags is not None:
             found = _of_flags(flags - their_flags, ours.units, paired=True)
         elif isinstance(job.metric, Additive):
-            gaps = ours.replicates(job) - theirs.replicates(job)
+            gaps = ours.bootstrapped(job) - theirs.bootstrapped(job)
             found = resampling.percentile_interval(gaps, ours.units.count)
         else:
-            found = jackknife.interval(gap, np.subtract(*_left_out(job, ours, theirs)))
+            found = jackknife.interval(gap, _left_out(job, ours, theirs))
         ends = self._measured.range_of(job)
         rate = _rate_ends(job, ends)
         return _finished(found, gap, ours.units, _of_gaps(ends), rate and _of_gaps(rate))
@@ -69,7 +74,7 @@ class Uncertainty:
         # Labels often differ in a few rows only, where the jackknife's t-test is too bold.
         if isinstance(job.metric, Additive) or job.metric.describe().reads_labels:
             return resampling.p_value(gap, ours.swapped_gaps(job, theirs))
-        return jackknife.p_value(gap, np.subtract(*_left_out(job, ours, theirs)))
+        return jackknife.p_value(gap, _left_out(job, ours, theirs))
 
     def _sample(self, rows: Ints) -> Sample:
         return self._samples.setdefault(
@@ -94,13 +99,13 @@ def _of_flags(flags: Floats, units: Units, *, paired: bool = False) -> Interval:
     return (rates.wilson_of_difference if paired else rates.wilson)(flags[defined], units)
 
 
-def _left_out(job: Job, *samples: Sample) -> list[Floats]:
-    """For each sample, its score with each of the jackknife's groups left out."""
+def _left_out(job: Job, *samples: Sample) -> jackknife.LeftOut:
+    """Of one sample's score, or of the difference between two."""
     pieces = [found for each in samples if (found := each.score(job).pieces) is not None]
-    if not pieces:
-        return [each.replicates(job) for each in samples]
-    groups = min(jackknife.GROUPS, samples[0].units.count, *map(len, pieces))
-    return [jackknife.means_without_runs(each, groups) for each in pieces]
+    if pieces:
+        groups = min(jackknife.GROUPS, samples[0].units.count, *map(len, pieces))
+        return reduce(sub, (jackknife.of_windows(each, groups) for each in pieces))
+    return reduce(sub, (each.left_out(job) for each in samples))
 
 
 def _rate_ends(job: Job, ends: Interval) -> Interval | None:
