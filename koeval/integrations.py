@@ -17,14 +17,14 @@ from koeval._errors import InputError, shortened, unknown
 from koeval._input.lists import corpus_of_lists
 from koeval._result import result_of
 from koeval._run.engine import run
-from koeval._run.plan import Job, plan, unmet_need
+from koeval._run.needs import unmet_need, usable_places
+from koeval._run.plan import Job, plan
 from koeval._run.settings import Options, Settings
 from koeval._text.analyzer import AnalysisCache
-from koeval._text.checks import as_list, is_missing, plain_value
 from koeval._training import outputs
 from koeval._training.arrays import Example, examples_of
-from koeval._training.chats import said_last
 from koeval._training.guessing import guess, were_given_the_answers
+from koeval._training.rollouts import last_said, rows_of
 from koeval._training.spelling import Speller
 from koeval.metrics._base import Metric, SetMetric
 from koeval.metrics._batch import Batch
@@ -151,8 +151,7 @@ class Reward:
         predictions = columns.get("completions") if predictions is None else predictions
         rows = self._rows(predictions, references, sources, columns)
         values = np.full(len(rows), math.nan)
-        usable = [n for n, row in enumerate(rows) if not unmet_need(self._job.metric, row)]
-        if usable:
+        if usable := usable_places(self._job.metric, rows):
             measured = run(Corpus([rows[n] for n in usable]), self._settings, self._cache)
             values[usable] = measured.row_values[self._job.key]
         return self._rewards(values)
@@ -169,29 +168,22 @@ class Reward:
     ) -> list[Row]:
         references = columns.get(self._reference_column, references)
         sources = columns.get(self._source_column, sources)
+        prompts = columns.get("prompts")
+        if not self._card.reads_references:
+            references = None
         given = Row(ONLY_SYSTEM, "", "", () if references is None else ("",))
-        if sources is None and unmet_need(self._job.metric, given):
-            sources = columns.get("prompts")
-        if need := unmet_need(self._job.metric, given._replace(source=sources)):
+        has_source = sources is not None or prompts is not None
+        if lacking := unmet_need(
+            self._job.metric, given._replace(source="" if has_source else None)
+        ):
             raise InputError(
-                f"{self._job.spec} needs {need}, and there is no column "
-                f"{self._reference_column!r} or {self._source_column!r} to give them. "
-                "Name yours with reference_column= or source_column=."
+                f"{self._job.spec} needs {lacking}, and no column gives them. "
+                "Name the column with reference_column= or source_column=."
             )
-        texts = _blanks_filled(_cells(as_list(predictions, "predictions"), "predictions"))
-        wanted = _cells(references if self._card.reads_references else None, "references")
-        documents = _cells(sources if self._card.reads_sources else None, "sources", "user")
-        # In a data set of mixed tasks, some rows have no reference or no source.
-        corpus = corpus_of_lists(
-            {ONLY_SYSTEM: texts}, _blanks_filled(wanted), sources=_blanks_filled(documents)
-        )
-        return [
-            row._replace(
-                references=row.references if wanted and wanted[n] is not None else (),
-                source=row.source if documents and documents[n] is not None else None,
-            )
-            for n, row in enumerate(corpus.rows)
-        ]
+        rows = rows_of(predictions, references, sources, prompts)
+        if sources is None:
+            rows = [_with_prompt_as_source(row, self._job.metric) for row in rows]
+        return rows
 
     def _rewards(self, values: Floats) -> list[float]:
         """An undefined row gets the worst, or a model would learn to write such rows."""
@@ -211,16 +203,8 @@ class Reward:
         return list(rewards.tolist())
 
 
-def _cells(column: Any, name: str, role: str = "assistant") -> list[Any] | None:
-    """Each cell's text or texts, and None where it has nothing."""
-    if column is None:
-        return None
-    cells = [said_last(plain_value(cell), role) for cell in as_list(column, name)]
-    return [None if is_missing(cell) or cell == [] else cell for cell in cells]
-
-
-def _blanks_filled(cells: list[Any] | None) -> list[Any] | None:
-    return None if cells is None else ["" if cell is None else cell for cell in cells]
+def _with_prompt_as_source(row: Row, metric: Metric) -> Row:
+    return row._replace(source=last_said(row.history, "user")) if unmet_need(metric, row) else row
 
 
 class _NeedsRowsError(Exception):

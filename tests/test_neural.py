@@ -126,7 +126,7 @@ def test_fisd_takes_sets_of_different_sizes_and_shows_a_floor(token_vectors, tmp
 
 def test_truncation_is_counted():
     result = koeval.evaluate(
-        ["비가 온다 " * 400, "가"], ["가", "가"], [f"bertscore:model={XLMR},layer=1"]
+        ["비가 온다 " * 400, "가"], ["가", "나"], [f"bertscore:model={XLMR},layer=1"]
     )
     assert "1 of 2 rows have a prediction over the model's 512 tokens" in result.warnings[0]
 
