@@ -24,7 +24,7 @@ from koeval._input.layout import (
 )
 from koeval._input.paths import ABSENT, value_at
 from koeval._input.values import as_name as as_name
-from koeval._input.values import real_references, source_of, text_of
+from koeval._input.values import is_plain_text, real_references, source_of, text_of
 from koeval._input.written import as_list_if_written, written_list
 from koeval._text.checks import is_missing
 
@@ -150,7 +150,9 @@ class TableRows:
             cell = _cell(record, path)
             if path != LINE:
                 cell = as_list_if_written(cell)
-            if isinstance(cell, list) and not is_conversation(cell):
+            if isinstance(cell, list) and all(map(is_plain_text, cell)):
+                given += cell
+            elif isinstance(cell, list) and not is_conversation(cell):
                 given += [None if is_missing(item) else text_of(item, path) for item in cell]
             else:
                 given.append(None if self._is_null(cell) else text_of(cell, path))

@@ -3,19 +3,18 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from koeval._errors import InputError, first_few
 from koeval._input import names
 from koeval._input.conversations import is_conversation
 from koeval._input.known import Known
-from koeval._input.layout import LINE, Layout
-from koeval._input.paths import ABSENT, value_at
+from koeval._input.layout import Layout
+from koeval._input.lookup import Lookup
 from koeval._input.sample import Sample, are_classes, are_names, are_prompts
-from koeval._input.values import is_flat, is_readable
+from koeval._input.values import is_flat
 
 
 @dataclass(frozen=True)
 class Purpose:
-    """What a table is read for. A column that the user named need only be in one of the tables."""
+    """What a table is read for."""
 
     holds: str  # "predictions", "references" or "sources"
     beside: Collection[str] = ()  # what the other tables hold
@@ -59,23 +58,22 @@ class Finder:
         self._known = known
         self._layout = layout
         self._purpose = purpose
-        given = set(map(names.plain, layout.names()))
-        self._taken = {column for column in sample.columns if names.plain(column) in given}
+        self._find = Lookup(sample, table, layout, bool(purpose.beside))
         self._predicted = purpose.predictions
-        self.doubts: list[str] = []
+        self.doubts = self._find.doubts
 
     def columns(self) -> Columns:
         layout, holds = self._layout, self._purpose.holds
         conversation = self._conversation()
         predictions = self._predictions(conversation) if holds == "predictions" else []
         references = [] if holds == "sources" else self._references(predictions, conversation)
-        self._taken.update(references)
+        self._find.taken.update(references)
         id = self._name(layout.id, self._known.id or self._purpose.id or "", names.ID)
-        self._taken.update([id] if id and self._known.id else [])
+        self._find.taken.update([id] if id and self._known.id else [])
         system, prompt = self._system(conversation) if predictions else (None, None)
         source, question = self._source(conversation, id, system)
         if holds == "sources" and source is None and conversation is None:
-            source = self._only("source", self._usual(names.LAST_RESORT))
+            source = self._find.only("source", self._find.usual(names.LAST_RESORT))
         columns = Columns(
             predictions=predictions,
             references=references,
@@ -85,28 +83,28 @@ class Finder:
             system_prompt=prompt,
             id=id,
             system=system,
-            group=self._name(layout.group, self._known.group, names.GROUP),
+            group=self._name(layout.group, "", names.GROUP),
         )
         if predictions and not layout.system:
-            columns = replace(columns, variant=_first(self._of_layout(self._known.variant)))
+            columns = replace(columns, variant=_first(self._find.first_of(self._known.variant)))
         self._doubt_vague_names(columns)
         return columns
 
     def _conversation(self) -> str | None:
         layout, first = self._layout, self._sample.first
-        found = self._of_layout(self._known.conversation)
-        for column in self._spelled(names.MESSAGES):
+        found = self._find.first_of(self._known.conversation)
+        for column in self._find.spelled(names.MESSAGES):
             if column == layout.source or column in layout.keep:
                 continue
             if self._has_objects(column) or not self._has_predictions(column):
                 found.append(column)
             elif self._sample.is_filled(column):
                 self.doubts.append(f"{self._table}: {column!r} has no roles, so it is no history.")
-        others = self._spelled([*names.EARLIER, "conversation", "chat", *names.PROMPT])
-        found += [c for c in others if c not in self._taken and is_conversation(first(c))]
+        others = self._find.spelled([*names.EARLIER, "conversation", "chat", *names.PROMPT])
+        found += [c for c in others if c not in self._find.taken and is_conversation(first(c))]
         named = filter(self._sample.has, (*layout.prediction, *layout.reference))
         found += [p for p in named if is_conversation(first(p)) and len(first(p)) > 1]
-        self._taken.update(found[:1])
+        self._find.taken.update(found[:1])
         return _first(found)
 
     def _has_objects(self, column: str) -> bool:
@@ -116,19 +114,23 @@ class Finder:
         )
 
     def _has_predictions(self, conversation: str) -> bool:
-        usual = {*self._spelled([*names.PREDICTION, *names.EITHER], numbered=True)}
-        usual -= set(self._spelled(names.LABEL))
+        usual = {*self._find.spelled([*names.PREDICTION, *names.EITHER], numbered=True)}
+        usual -= set(self._find.spelled(names.LABEL))
         return bool((set(self._layout.prediction) or usual) - {conversation})
 
     def _predictions(self, conversation: str | None) -> list[str]:
-        if conversation or self._usual(names.REFERENCE, numbered=True):
-            self._taken.update(self._usual(names.LABEL))  # then a label is a class, no answer
-        found = self._named(self._layout.prediction, required=True)
+        if conversation or self._find.usual(names.REFERENCE, numbered=True):
+            self._find.taken.update(
+                self._find.usual(names.LABEL)
+            )  # then a label is a class, no answer
+        found = self._find.named(self._layout.prediction, required=True)
         if not found:
-            clear = self._usual(names.PREDICTION, numbered=True)
-            found = clear or self._of_layout(self._known.prediction) or self._vague(conversation)
-            found = self._first_abstract([self._only("prediction", found)])
-        self._taken.update(found)
+            clear = self._find.usual(names.PREDICTION, numbered=True)
+            found = (
+                clear or self._find.first_of(self._known.prediction) or self._vague(conversation)
+            )
+            found = self._first_abstract([self._find.only("prediction", found)])
+        self._find.taken.update(found)
         self._predicted = self._sample.texts(found[0])
         return found
 
@@ -139,16 +141,16 @@ class Finder:
             self._predicted = self._sample.texts(texts[0])
             found = self._without_classes(found, say=False)
         found = found or (
-            [conversation] if conversation else self._usual(names.LAST_RESORT, numbered=True)
+            [conversation] if conversation else self._find.usual(names.LAST_RESORT, numbered=True)
         )
-        rivals = self._unused_texts(found, 1) if found else []
+        rivals = self._find.unused_texts(found, 1) if found else []
         return found + list(filter(names.hints_at_predictions, rivals))
 
     def _references(self, predictions: list[str], conversation: str | None) -> list[str]:
         layout, is_gold = self._layout, self._purpose.holds == "references"
-        if layout.reference and not self._is_lines():
-            return self._named(layout.reference, required=is_gold)
-        found = self._usual(names.REFERENCE, numbered=True) or self._of_layout(
+        if layout.reference and not self._find.is_lines():
+            return self._find.named(layout.reference, required=is_gold)
+        found = self._find.usual(names.REFERENCE, numbered=True) or self._find.first_of(
             self._known.reference
         )
         # In a table of summaries and answers, neither can be told to be the reference.
@@ -157,46 +159,49 @@ class Finder:
             found = self._without_classes(self._either(), say=True)
         if is_gold and not found:
             found = (
-                [conversation] if conversation else self._usual(names.LAST_RESORT, numbered=True)
+                [conversation]
+                if conversation
+                else self._find.usual(names.LAST_RESORT, numbered=True)
             )
         if is_gold and not found:
-            raise self._missing("no column of references. Name one with --reference-column")
+            raise self._find.missing("no column of references. Name one with --reference-column")
         if len(set(map(names.unnumbered, found))) > 1:
-            raise self._ambiguous("reference", found)
+            raise self._find.ambiguous("reference", found)
         return self._first_abstract(found)
-
-    def _is_lines(self) -> bool:
-        return self._sample.columns in ([LINE], ["id", LINE])
 
     def _is_clear(self, prediction: str) -> bool:
         is_named = bool(self._layout.prediction) or prediction in self._known.prediction.split("|")
         return is_named or names.unnumbered(prediction) in names.PREDICTION
 
     def _either(self) -> list[str]:
-        nested = [path for path in self._of_layout(self._known.answer) if path not in self._taken]
-        return list(dict.fromkeys([*self._usual(names.EITHER, numbered=True), *nested]))
+        nested = [
+            path for path in self._find.first_of(self._known.answer) if path not in self._find.taken
+        ]
+        return list(dict.fromkeys([*self._find.usual(names.EITHER, numbered=True), *nested]))
 
     def _without_classes(self, found: list[str], *, say: bool) -> list[str]:
         labels = [path for path in found if names.unnumbered(path) in names.LABEL]
         classes = [p for p in labels if are_classes(self._sample.texts(p), self._predicted)]
         if say and classes == found:
             for path in classes:
-                self._pass_over(path, "classes", "reference")
+                self._find.pass_over(path, "classes", "reference")
         return [path for path in found if path not in classes]
 
     def _system(self, conversation: str | None) -> tuple[str | None, str | None]:
         """The column that names the systems, and the one that holds a conversation's prompt."""
         if self._layout.system:
-            return _first(self._named([self._layout.system])), None
+            return _first(self._find.named([self._layout.system])), None
         found = [
-            c for c in self._usual(names.SYSTEM) if self._in_first(c) and self._sample.is_filled(c)
+            c
+            for c in self._find.usual(names.SYSTEM)
+            if self._find.in_first(c) and self._sample.is_filled(c)
         ]
         vague = [path for path in found if names.plain(path) in ("system", "시스템")]
         prompts = [path for path in vague if are_prompts(self._sample.texts(path))]
         found = [path for path in found if path not in prompts]
         if prompts and not found and not conversation:
-            self._pass_over(prompts[0], "prompts", "system")
-        return self._only("system", found) if found else None, _first(
+            self._find.pass_over(prompts[0], "prompts", "system")
+        return self._find.only("system", found) if found else None, _first(
             prompts
         ) if conversation else None
 
@@ -204,10 +209,12 @@ class Finder:
         self, conversation: str | None, id: str | None, system: str | None
     ) -> tuple[str | None, str | None]:
         """The source, and the question that was asked about it."""
-        given = self._named([self._layout.source] if self._layout.source else [])
-        given = given or self._of_layout(self._known.source)
-        questions, prompts = self._usual(names.QUESTION), self._usual(names.PROMPT)
-        contexts = [path for path in self._usual(names.CONTEXTS) if self._sample.is_filled(path)]
+        given = self._find.named([self._layout.source] if self._layout.source else [])
+        given = given or self._find.first_of(self._known.source)
+        questions, prompts = self._find.usual(names.QUESTION), self._find.usual(names.PROMPT)
+        contexts = [
+            path for path in self._find.usual(names.CONTEXTS) if self._sample.is_filled(path)
+        ]
         if not given and not (contexts and (questions or prompts or conversation)):
             given = self._longest_source(id, system) or contexts
         source = _first(given or contexts)
@@ -220,56 +227,25 @@ class Finder:
         return source, _first([path for path in asked if path != source])
 
     def _longest_source(self, id: str | None, system: str | None) -> list[str]:
-        found = self._usual(names.SOURCE)
+        found = self._find.usual(names.SOURCE)
         subjects = len(set(self._sample.texts(id))) if id else len(self._sample.records)
         subjects //= len(set(self._sample.texts(system))) if system and not id else 1
-        for path in self._usual(names.ORIGIN):
+        for path in self._find.usual(names.ORIGIN):
             if are_names(self._sample.texts(path), self._predicted, subjects):
                 found.remove(path)
-                self._pass_over(path, "names", "source")
+                self._find.pass_over(path, "names", "source")
         found.sort(key=lambda path: -sum(map(len, self._sample.texts(path))))
         rivals = [path for path in found[1:] if names.plain(path) not in names.QUESTION]
-        self._doubt("source", found[:1], [path for path in rivals if self._sample.is_filled(path)])
+        self._find.doubt(
+            "source", found[:1], [path for path in rivals if self._sample.is_filled(path)]
+        )
         return found[:1]
 
     def _name(self, given: str | None, preferred: str, usual: Sequence[str]) -> str | None:
-        found = self._of_layout(preferred) + self._usual(usual)
-        return _first(self._named([given] if given else []) or list(filter(self._in_first, found)))
-
-    def _in_first(self, path: str) -> bool:
-        return value_at(self._sample.records[0], path) is not ABSENT
-
-    def _named(self, paths: Sequence[str], *, required: bool = False) -> list[str]:
-        present = list(filter(self._sample.has, paths))
-        if absent := [path for path in paths if path not in present]:
-            if self._is_lines():
-                return []  # the name is meant for another file
-            if required or not self._purpose.beside:
-                raise self._missing(f"no column {first_few(absent)}")
-        spelled = {names.plain(column): column for column in self._sample.columns}
-        return [p if p in self._sample.columns else spelled.get(names.plain(p), p) for p in present]
-
-    def _of_layout(self, choices: str) -> list[str]:
-        return self._named([p for p in choices.split("|") if p and self._sample.has(p)][:1])
-
-    def _spelled(self, usual: Sequence[str], *, numbered: bool = False) -> list[str]:
-        """The columns with these names, in the order of the names."""
-        spelling = names.unnumbered if numbered else names.plain
-        spelled = {column: spelling(column) for column in self._sample.columns}
-        return [column for name in usual for column in spelled if spelled[column] == name]
-
-    def _usual(self, usual: Sequence[str], *, numbered: bool = False) -> list[str]:
-        """Those of them that are free, and that hold texts."""
-        found = [c for c in self._spelled(usual, numbered=numbered) if c not in self._taken]
-        is_source = usual in (names.SOURCE, names.CONTEXTS)
-        return [path for path in found if is_readable(self._sample.first(path), is_source)]
-
-    def _only(self, part: str, found: list[str]) -> str:
-        if len(found) > 1:
-            raise self._ambiguous(part, found)
-        if not found:
-            raise self._missing(f"no column of {part}s. Name one with --{part}-column")
-        return found[0]
+        found = self._find.first_of(preferred) + self._find.usual(usual)
+        return _first(
+            self._find.named([given] if given else []) or list(filter(self._find.in_first, found))
+        )
 
     def _first_abstract(self, paths: list[str]) -> list[str]:
         """AI Hub's summary is the first item of `abstractive`."""
@@ -282,46 +258,13 @@ class Finder:
 
     def _doubt_vague_names(self, columns: Columns) -> None:
         """Warns of columns that were taken on a vague name, while others could have been."""
-        others = self._unused_texts(columns.used(), 2)
+        others = self._find.unused_texts(columns.used(), 2)
         is_vague = columns.predictions and not self._is_clear(columns.predictions[0])
         if is_vague and columns.conversation not in columns.predictions and not self._known.marks:
-            self._doubt("prediction", columns.predictions, others)
+            self._find.doubt("prediction", columns.predictions, others)
         labels = [path for path in columns.references if names.plain(path) in names.LABEL]
         if not self._layout.reference and not self._known.reference:
-            self._doubt("reference", labels, others)
-
-    def _unused_texts(self, used: Collection[str], words: int) -> list[str]:
-        return [
-            column
-            for column, value in self._sample.records[0].items()
-            if column not in used and column not in self._taken and not names.is_known(column)
-            if type(value) is str and len(value.split()) >= words and any(map(str.isalpha, value))
-        ]
-
-    def _doubt(self, part: str, taken: Sequence[str], rivals: Sequence[str]) -> None:
-        if taken and rivals:
-            self.doubts.append(
-                f"{self._table}: {taken[0]!r} is read as the {part}, and not {first_few(rivals)}. "
-                f"--{part}-column names another."
-            )
-
-    def _pass_over(self, path: str, holds: str, part: str) -> None:
-        examples = first_few(list(dict.fromkeys(filter(None, self._sample.texts(path))))[:2])
-        self.doubts.append(
-            f"{self._table}: {path!r} seems to hold {holds} ({examples}), so it is not read as "
-            f"the {part}. If it is the {part}, give --{part}-column {path}."
-        )
-
-    def _missing(self, what: str) -> InputError:
-        found = first_few(list(filter(None, self._sample.columns)), 30) or "none"
-        message = f"{self._table} has {what}. Columns found: {found}."
-        return InputError(" ".join([message, *self.doubts]))
-
-    def _ambiguous(self, part: str, found: list[str]) -> InputError:
-        return InputError(
-            f"{self._table}: the {part} could be in any of {first_few(found)}. "
-            f"Say which with --{part}-column."
-        )
+            self._find.doubt("reference", labels, others)
 
 
 def _first(paths: Sequence[str]) -> str | None:

@@ -96,7 +96,7 @@ def joined(
         for side in sides:
             if other := side.take(row.id if side.by_id else number):
                 row = _merged(row, other, side, main)
-        if len(row.references) > 1:
+        if replaces_references and len(row.references) > 1:
             row = row._replace(references=real_references(row.references))
         if not any(side.missing for side in sides):  # after a fault, read on only to list the rest
             yield row

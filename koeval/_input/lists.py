@@ -13,8 +13,7 @@ from koeval._errors import InputError, first_few
 from koeval._input.checking import checked
 from koeval._input.conversations import every_reply, is_conversation, turns_of
 from koeval._input.layout import Layout
-from koeval._input.values import as_name, real_references, source_of
-from koeval._limits import MAX_TEXT_CHARACTERS
+from koeval._input.values import as_name, is_plain_text, real_references, source_of
 from koeval._text.checks import as_list, checked_text, is_missing, plain_value
 
 _LISTS = (list, tuple, np.ndarray, pd.Series)
@@ -113,16 +112,14 @@ def _text(value: object, where: str, labels: bool) -> str:
     return checked_text(str(value) if is_label else value, where)
 
 
-def _is_fine(value: object) -> bool:
-    return type(value) is str and len(value) <= MAX_TEXT_CHARACTERS
-
-
 def _texts(values: Sequence[Any], name: str, labels: bool) -> list[str]:
-    return [v if _is_fine(v) else _text(v, f"{name}[{n}]", labels) for n, v in enumerate(values)]
+    return [
+        v if is_plain_text(v) else _text(v, f"{name}[{n}]", labels) for n, v in enumerate(values)
+    ]
 
 
 def _references(value: Any, row: int, labels: bool) -> tuple[str, ...]:
-    if _is_fine(value):
+    if is_plain_text(value):
         return (value,)
     where = f"references[{row}]"
     if not isinstance(value, _LISTS):

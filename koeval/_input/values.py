@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 from koeval._errors import InputError, shortened
 from koeval._input import names
 from koeval._input.conversations import is_conversation, last_reply, turns_of
+from koeval._limits import MAX_TEXT_CHARACTERS
 from koeval._text.checks import checked_text, is_missing
 from koeval._text.clean import clean
 
@@ -34,8 +35,15 @@ def is_readable(cell: object, as_source: bool) -> bool:
     return is_conversation(items) or is_flat(cell)
 
 
+def is_plain_text(value: object) -> TypeGuard[str]:
+    """The quick test that nearly every cell passes."""
+    return type(value) is str and len(value) <= MAX_TEXT_CHARACTERS
+
+
 def text_of(value: object, path: str) -> str:
     """A text, a number, or the text of a chat message."""
+    if is_plain_text(value):
+        return value
     if isinstance(value, Mapping | list):
         messages = value if isinstance(value, list) else [value]
         if is_conversation(messages):
@@ -48,7 +56,9 @@ def real_references(given: Sequence[str | None]) -> tuple[str, ...]:
     """A null is no reference, nor is a blank among several. A sole blank is an empty text."""
     if len(given) == 1:
         return () if given[0] is None else (given[0],)
-    return tuple(text for text in given if text and clean(text).strip())
+    return tuple(
+        text for text in given if text and ("가" <= text[0] <= "힣" or clean(text).strip())
+    )
 
 
 def source_of(value: object, path: str) -> str:

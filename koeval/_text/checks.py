@@ -57,6 +57,6 @@ def plain_value(cell: Any) -> Any:
 
 def is_missing(value: object) -> bool:
     """None, NaN, or pandas' NA or NaT."""
-    if isinstance(value, str | list | tuple | dict):
+    if isinstance(value, (str, list, tuple, dict)):
         return False
     return value is None or str(value) in ("nan", "<NA>", "NaT")

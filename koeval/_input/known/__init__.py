@@ -25,7 +25,6 @@ class Known:
     source: str = ""
     conversation: str = ""
     id: str = ""
-    group: str = ""
     variant: str = ""  # tells apart the runs of one system that share a file
     may_go_unanswered: bool = False  # a gold row with no prediction gets an empty one
 
