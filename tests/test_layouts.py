@@ -63,6 +63,7 @@ def column(corpus, name):
         ("utt1", "utt2"),
         ("f01-a7", "m02-b1"),
         ("0001", "0002"),
+        ("화자1_001", "화자2_001"),
         ("1272-128104-0000", "1272-128104-0001"),
         ("Speech_01/Speech_000001.pcm", "Speech_01/Speech_000002.pcm"),
     ],
@@ -91,6 +92,9 @@ def test_an_utterance_may_be_silent_but_not_lack_its_id(file):
         ["첫 논문이다 (2019)", "둘째 논문이다 (2021)"],
         ["1. 물을 끓인다", "2. 면을 넣는다"],
         ["A1", "B2"],
+        ["H2O2 용액을 붓는다"],
+        ["010-1234-5678 로 연락하세요"],
+        ["max_length 값을 늘린다", "top_p 값을 줄인다"],
         ["5G 요금이 올랐다", "비가 온다", "눈이 온다"],
     ],
 )
@@ -165,6 +169,11 @@ def test_a_question_alone_is_the_source_until_another_file_has_contexts(file):
     assert read(path).rows[0][4:] == ("언제 여나요?", None, {}, ())
     [row] = read(path, sources=file("s.txt", CONTEXTS[0])).rows
     assert (row.source, row.history) == (CONTEXTS[0], (("user", "언제 여나요?"),))
+
+
+def test_contexts_that_cannot_be_read_are_named(file):
+    path = file("a.jsonl", [{"question": "언제?", "contexts": [{"k": "가"}], "answer": "곧"}])
+    assert "'question' is read as the source, and not 'contexts'" in read(path).warnings[0]
 
 
 def harness(filter, texts=SAID):
@@ -394,6 +403,28 @@ def test_columns_of_two_levels(tmp_path, columns, index, form):
     assert pairs(corpus)[::step] == PAIRS
     assert column(corpus, "id")[::step] == (["x", "y"] if index else ["1", "2"])
     assert step == 1 or column(corpus, "system") == ["가", "나"] * 2
+
+
+@pytest.mark.parametrize("form", ["xlsx", "csv"])
+def test_levels_that_have_names(tmp_path, form):
+    long = pd.DataFrame(
+        {"id": [1, 2] * 2, "model": list("aabb"), "pred": SAID * 2, "ref": GOLD * 2}
+    )
+    pivot = long.pivot(index="id", columns="model")
+    named = pd.DataFrame(WIDE["systems above"]).rename_axis(columns=["model", "part"])
+    for frame in (pivot, named):
+        (frame.to_csv if form == "csv" else frame.to_excel)(path := tmp_path / f"a.{form}")
+        assert pairs(read(path))[::2] == PAIRS
+        assert len(set(column(read(path), "system"))) == 2
+
+
+def test_two_levels_away_from_the_corner_and_no_longer_merged(file):
+    path = file("a.csv", f",,,,\n,,예측,,정답\n,,가,나,\n,0,{SAID[0]},{SAID[1]},{GOLD[0]}\n")
+    assert pairs(read(path)) == [(said, (GOLD[0],)) for said in SAID]
+
+
+def test_a_text_that_is_a_columns_name_makes_no_header(file):
+    assert len(read(file("a.csv", "예측,정답\n요약,요약\n비,눈\n해,달\n")).rows) == 3
 
 
 def test_an_index_of_two_levels(tmp_path):

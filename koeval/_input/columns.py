@@ -100,7 +100,9 @@ class Finder:
                 found.append(column)
             elif self._sample.is_filled(column):
                 self.doubts.append(f"{self._table}: {column!r} has no roles, so it is no history.")
-        others = self._find.spelled([*names.EARLIER, "conversation", "chat", *names.PROMPT])
+        others = self._find.spelled(
+            [*names.EARLIER, "conversation", "chat", "turns", "userinput", *names.PROMPT]
+        )
         found += [c for c in others if c not in self._find.taken and is_conversation(first(c))]
         named = filter(self._sample.has, (*layout.prediction, *layout.reference))
         found += [p for p in named if is_conversation(first(p)) and len(first(p)) > 1]
@@ -209,17 +211,18 @@ class Finder:
         self, conversation: str | None, id: str | None, system: str | None
     ) -> tuple[str | None, str | None]:
         """The source, and the question that was asked about it."""
-        given = self._find.named([self._layout.source] if self._layout.source else [])
-        given = given or self._find.first_of(self._known.source)
-        questions, prompts = self._find.usual(names.QUESTION), self._find.usual(names.PROMPT)
-        contexts = [
-            path for path in self._find.usual(names.CONTEXTS) if self._sample.is_filled(path)
-        ]
+        find = self._find
+        given = find.named([self._layout.source] if self._layout.source else [])
+        given = given or find.first_of(self._known.source)
+        questions = find.first_of(self._known.question) + find.usual(names.QUESTION)
+        prompts = find.usual(names.PROMPT)
+        contexts = list(filter(self._sample.is_filled, find.usual(names.CONTEXTS)))
         if not given and not (contexts and (questions or prompts or conversation)):
             given = self._longest_source(id, system) or contexts
+            unread = [c for c in find.spelled(names.CONTEXTS) if c not in contexts]
+            find.doubt("source", given, list(filter(self._sample.is_filled, unread)))
         source = _first(given or contexts)
-        is_earlier = conversation is not None and names.plain(conversation) in names.EARLIER
-        if is_earlier:
+        if conversation and names.plain(conversation) in names.EARLIER:
             return source, _first(questions + prompts)
         if conversation or source is None:
             return source, None

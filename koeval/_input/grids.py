@@ -72,16 +72,16 @@ def _header(rows: Sequence[Cells], name: str, layout: Layout) -> tuple[int, int,
     # The first row with the most known names; of two such rows, a title is the narrower.
     merits = [(known_names(cells, layout), min(2, _filled(cells))) for cells in rows]
     place = merits.index(max(merits))
-    tops = [top for top in (place, place - 1) if top >= 0 and _has_lower_level(rows[top:])]
-    if len(tops) > 1 or (tops and _has_lower_level(rows[tops[0] + 1 :])):
+    width = max(map(len, rows))
+    margin = next((n for n in range(width) if any(_filled(row[n : n + 1]) for row in rows)), 0)
+    table = [row[margin:] for row in rows]
+    tops = [top for top in (place, place - 1) if top >= 0 and _has_lower_level(table[top:])]
+    if len(tops) > 1 or (tops and _has_lower_level(table[tops[0] + 1 :])):
         raise InputError(f"{name} has a header of more than two rows. Give it one row of names.")
     if tops:
-        start, end = tops[0], tops[0] + 2
-        pairs = list(zip_longest(_texts(rows[start]), _texts(rows[start + 1]), fillvalue=""))
-        if index := _index_names(pairs, rows[end] if end < len(rows) else []):
-            pairs[: len(index)] = [(each, "") for each in index]
-            end += 1
-        views = views_of(pairs, layout)
+        pairs, height = _two_levels(table[tops[0] :])
+        start, end = tops[0], tops[0] + height
+        views = views_of([("", "")] * margin + pairs, layout)
     else:
         start, end = place, place + 1
         views = [View(_one_level(rows[place], rows[end:]), {})]
@@ -111,14 +111,35 @@ def _has_lower_level(rows: Sequence[Cells]) -> bool:
         type(below) is Merged and _filled([cell]) for cell, below in zip(top, low, strict=False)
     ):
         return True
+    if _repeats_a_part(low) and _filled(top) > 1:
+        return not {*map(names.plain, _texts(top))} & {*names.PREDICTION, *names.EITHER}
     spanned = [n for n, cell in enumerate(top) if isinstance(cell, MergedAcross)]
     if not _filled(low[:1]):  # the corner over a pandas index
-        has_index = all(_filled(cells[:1]) for cells in body if _filled(cells))
+        has_index = all(any(_texts(cells[:1])) for cells in body if _filled(cells))
         is_corner = bool(spanned) or not _filled(top[:1])
         is_title = _filled(top) == 1 and (not spanned or bool(_filled(top[:1])))
         return has_index and is_corner and not is_title and any(map(_filled, body))
     # The corner holds the levels' names, and pandas leaves the next row to the index.
-    return bool(spanned) and _filled(top) > 1 and not _filled(body[0][spanned[0] - 1 :])
+    return _repeats_a_part(top) and _filled(top) > 1 and not _filled(body[0][1:])
+
+
+def _repeats_a_part(cells: Cells) -> bool:
+    parts = [text for text in _texts(cells) if len(text) < 200 and names.is_text_column(text)]
+    return len(set(parts)) < len(parts)
+
+
+def _two_levels(rows: Sequence[Cells]) -> tuple[list[tuple[str, str]], int]:
+    """Each column's two names, and the number of rows that the header takes."""
+    pairs: list[tuple[str, str]] = []
+    for top, low in zip_longest(_texts(rows[0]), _texts(rows[1]), fillvalue=""):
+        was_merged = pairs and low and not top and not names.is_known(low)  # and saved as CSV
+        pairs.append((pairs[-1][0] if was_merged else top, low))
+    index = _index_names(pairs, rows[2])
+    pairs[: len(index)] = [(each, "") for each in index]
+    first = next((_texts(cells[:1]) for cells in rows[2:] if _filled(cells)), [])
+    if first == ["0"] and len({*pairs[0]} - {""}) == 2:  # the levels' names, over a bare index
+        pairs[0] = ("", "")
+    return pairs, 3 if index else 2
 
 
 def _index_names(pairs: Sequence[tuple[str, str]], cells: Cells) -> list[str]:

@@ -44,7 +44,7 @@ Records = Iterator[tuple[str, Record]]  # each with its place, such as "line 3"
 LINE = "line"  # the one column of a file that has a text a line
 INDEX = ""  # the key of a table's unnamed first column, or of a data frame's index
 MAP_KEY, MAP_VALUE = "{key}", "{value}"  # the columns of a JSON object that maps ids to texts
-HISTORY_LENGTH = "history_length"  # how many of a row's messages come before its prediction
+HISTORY_LENGTH = "turns_before_prediction"  # where `messages` holds the whole conversation
 
 WHOLE_NUMBER = re.compile("-?[0-9]{1,18}")
 

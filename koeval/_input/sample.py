@@ -16,9 +16,10 @@ SAMPLE_ROWS = 1000
 
 _NUMBER = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?|true|false", re.IGNORECASE)
 _SENTENCE = re.compile(
-    r"([.!?。！？]|니다|[이한는된]다|[하해어아여]라|시오|[요줘해야것])$|\n|^You "
+    r"([.!?。！？]|니다|[이한는된]다|[하해어아여]라|시오|[요줘해야것])$|\n"
+    r"|^(당신은|너는|You|Answer|Respond|Reply|Act|Be|Please|Translate|Summarize|Write) "
 )
-_IDENTIFIER = re.compile(r"[!-~]*[-_/.0-9][!-~]+|[A-Za-z]+")
+_IDENTIFIER = re.compile(r"[\w./:?=&%#+~-]+", re.ASCII)  # wiki-ko, a path or a URL
 
 
 class Sample:

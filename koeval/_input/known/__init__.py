@@ -23,6 +23,7 @@ class Known:
     reference: str = ""
     answer: str = ""  # the prediction in a submission, and the reference in a gold file
     source: str = ""
+    question: str = ""
     conversation: str = ""
     id: str = ""
     variant: str = ""  # tells apart the runs of one system that share a file
@@ -38,7 +39,8 @@ LAYOUTS = [
         "AI말평",
         "input.conversation[].utterance|input.question|output.answer",
         answer="output.answer",
-        source="input.conversation|input.question",
+        source="input.conversation|input.context|input.question",
+        question="input.question",
     ),
     Known("AI Hub 문서요약", "text[][].sentence", source="text[][].sentence"),
     Known(
@@ -65,6 +67,7 @@ LAYOUTS = [
         may_go_unanswered=True,
     ),
     Known("SQuAD rows", "question answers", reference="answers.text|answers[].text|answers"),
+    Known("SQuAD predictions", "prediction_text", prediction="prediction_text"),
     Known("LogicKor", "questions[0] outputs[0]", reshape=nested.logickor, answer="output"),
     Known(
         "lm-evaluation-harness",

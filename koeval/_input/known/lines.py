@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from koeval._errors import InputError, first_few, shortened
 from koeval._input.layout import LINE, Layout, Records, Table
 
-_ID = r"[A-Za-z0-9][A-Za-z0-9_./:#+=@\\-]*"
+_SIGNS = r"_./:#+=@\\-"
+_ID = rf"[A-Za-z0-9][A-Za-z0-9{_SIGNS}]{{0,200}}|\w{{1,50}}_[\w{_SIGNS}]{{0,150}}[0-9]"
 _DATE_OR_TIME = re.compile(r"[0-9]{4}([-./][0-9]{1,2}){2}\.?|[0-9]{1,2}(:[0-9]{2})+")
-# No word of a sentence looks like spk1_a, spk1-utt2, utt007 or 0001; GPT-4 and A380 are words.
-_SURELY_AN_ID = re.compile(r"_|[0-9].*[A-Za-z].*[0-9]|(?<![0-9.:])0[0-9]{2}|[0-9]{3}[-][0-9]")
+# No word of a sentence looks like spk1_a, spk1-utt2, utt07 or 0001; GPT-4 and A380 are words.
+_SURELY_AN_ID = re.compile(
+    r"_.*[0-9]|[0-9].*_|[0-9].*[A-Za-z].*[0-9]|[A-Za-z]0[0-9]|(?<![0-9.:])0[0-9]{2}|[0-9]-[0-9]{3}"
+    r"|[A-Za-z][0-9]+-[0-9]"
+)
 _MANY_LINES = 10
 _FAIRSEQ = re.compile(r"([STHD])-([0-9]+)(?:\t(.*))?")
 _FAIRSEQ_OUTPUT = re.compile(r"[HD]-[0-9]+\t(-?[0-9.e+-]+|-inf|nan)(\t|$)")
@@ -61,6 +65,8 @@ SCLITE = Transcript(re.compile(rf"(?P<text>.*?)(?P<gap>\s?)\((?P<id>{_ID})\)"), 
 def _are_ids(ids: Sequence[str]) -> bool:
     if any(map(_DATE_OR_TIME.match, ids)):
         return False
+    if len(ids) == 1:  # H2O2 and 010-1234-5678 may begin one sentence, but not every one
+        return bool(re.search("[A-Za-z_].*[0-9]{3}", ids[0]) and _SURELY_AN_ID.search(ids[0]))
     if all(map(_SURELY_AN_ID.search, ids)):
         return True
     stems = {re.sub("[0-9]+", "", each) for each in ids}
@@ -73,7 +79,7 @@ def _are_ids(ids: Sequence[str]) -> bool:
 def doubts(table: Table, lines: Sequence[str]) -> list[str]:
     """For a file of plain lines that might have ids after all."""
     found = KALDI.candidates(lines) or SCLITE.candidates(lines)
-    if len(lines) < 2 or len(found) < len(lines):
+    if not found or len(found) < len(lines) or (len(found) == 1 and not found[0]["id"].islower()):
         return []
     return [
         f"{table.name}: each line has a word such as {first_few([m['id'] for m in found[:3]])}, "
