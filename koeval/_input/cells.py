@@ -23,8 +23,7 @@ from koeval._input.layout import (
     as_given,
 )
 from koeval._input.paths import ABSENT, value_at
-from koeval._input.values import as_name as as_name
-from koeval._input.values import is_plain_text, real_references, source_of, text_of
+from koeval._input.values import as_name, is_plain_text, real_references, source_of, text_of
 from koeval._input.written import as_list_if_written, written_list
 from koeval._text.checks import is_missing
 
