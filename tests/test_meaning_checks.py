@@ -7,7 +7,7 @@ import pytest
 
 import koeval
 from koeval._corpus import Row
-from koeval._korean.reading.numerals import quantities
+from koeval._korean.reading.quantities import quantities
 from koeval._korean.reading.text import Reading
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import TextView, Tokenizer

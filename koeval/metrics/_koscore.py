@@ -8,6 +8,7 @@ import numpy as np
 
 from koeval._arrays import Floats
 from koeval._korean.comparing import overlap
+from koeval._korean.comparing.fault import Fault
 from koeval._korean.comparing.similarity import (
     Features,
     contradicted_share,
@@ -15,7 +16,7 @@ from koeval._korean.comparing.similarity import (
     features,
     koscore,
 )
-from koeval._korean.reading.text import Fault, Reading
+from koeval._korean.reading.text import Reading
 from koeval.metrics._base import Card, Note
 from koeval.metrics._batch import Batch
 from koeval.metrics._means import PairMean, best_pairs
@@ -85,7 +86,7 @@ def _explain(prediction: Reading, reference: Reading, broken: list[Fault]) -> li
     own_credit, other_credit = overlap.credits(own, other)
     notes = [
         Note("contradicted", prediction.text[start:end], expected, start, end)
-        for start, end, expected in broken
+        for start, end, expected, *_ in broken
     ]
     starts = [fault.start for fault in broken]
     reaches = [0, *accumulate((fault.end for fault in broken), max)]

@@ -7,8 +7,9 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from koeval._arrays import Floats
-from koeval._korean.comparing.faults import CHECKS
-from koeval._korean.reading.text import Fault, Reading
+from koeval._korean.comparing.checks import CHECKS, RULES, sure_faults
+from koeval._korean.comparing.fault import Fault
+from koeval._korean.reading.text import Reading
 from koeval.metrics._base import Card, Note
 from koeval.metrics._batch import Batch
 from koeval.metrics._means import RowMean
@@ -31,7 +32,7 @@ def _faults(batch: Batch, check: str, against: str) -> list[list[Fault]]:
     """What one check finds in each row."""
     predictions = readings(batch, batch.predictions)
     return [
-        CHECKS[check](prediction, evidence) if evidence and prediction not in evidence else []
+        sure_faults(check, prediction, evidence)
         for prediction, evidence in zip(predictions, batch.shared(_evidence, against), strict=True)
     ]
 
@@ -60,6 +61,9 @@ class _MeaningCheck(RowMean):
 
     against: Literal["auto", "references", "source"] = "auto"
 
+    def identity(self) -> dict[str, object]:
+        return RULES.identity()
+
     def values(self, batch: Batch) -> Floats:
         found = [batch.shared(_faults, check, self.against) for check in self.checks]
         flags = np.array([list(map(bool, rows)) for rows in found], dtype=float).T
@@ -72,7 +76,7 @@ class _MeaningCheck(RowMean):
             [
                 Note(check, text[start:end], expected, start, end)
                 for check in self.checks
-                for start, end, expected in batch.shared(_faults, check, self.against)[row]
+                for start, end, expected, *_ in batch.shared(_faults, check, self.against)[row]
             ]
             for row, text in enumerate(batch.predictions.cleaned)
         ]
@@ -95,7 +99,7 @@ class NumberError(_MeaningCheck):
     card = _card(
         "number_error",
         "Share of rows with a changed or invented number. 세 명 is 3명, and 1만 5천 is 15,000.",
-        "A sum or a count that the writer worked out is flagged too.",
+        "Rounding and simple sums pass. A figure that took more working out is flagged too.",
     )
     checks = ("number_error",)
 

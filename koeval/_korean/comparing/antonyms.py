@@ -3,13 +3,17 @@
 import functools
 from collections.abc import Sequence
 
-from koeval._korean.comparing import claims
-from koeval._korean.comparing.claims import Claim
+from koeval._korean.comparing.fault import Fault, contradiction
+from koeval._korean.comparing.mentions import Mention, Mentions, contest
 from koeval._korean.comparing.roles import exchanges_arguments
 from koeval._korean.reading.predicates import predicates
-from koeval._korean.reading.text import Fault, Reading
+from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import lines_of, word_set
 
+_NEEDED = 0.25  # in closeness, and more in a document
+_MORE_IN_A_DOCUMENT = 0.1
+# A summary may tell these from the other side.
+_BY_VIEWPOINT = word_set("가 오 주 보내 받 들어가 들어오 나가 나오")
 _POSITIONS = word_set("전 이전 직전 앞 후 이후 직후 뒤 위 위쪽 아래 밑 아래쪽 왼쪽 오른쪽")
 _Entry = tuple[int, bool, str]  # the line of the list, the side, and the start of the tag
 
@@ -25,27 +29,35 @@ def _opposites() -> dict[str, list[_Entry]]:
 
 
 def antonym_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]:
-    opposed = {(line, not side) for line, side in prediction.once(_sides)}
-    if all(opposed.isdisjoint(text.once(_sides)) for text in evidence):
+    stated = {(line, not side) for text in evidence for line, side in text.once(_sides)}
+    if not (contested := {line for line, _ in stated & prediction.once(_sides)}):
         return []
-    own, others = prediction.once(_index), [text.once(_index) for text in evidence]
-    faults = {}
-    for claim in prediction.once(_claims):
-        other = claims.rival(claim, own, others, least=2)
-        if other and not _is_converse(claim, other):
-            expected = other.reading.words(other.first, other.last)
-            faults[claim.first] = Fault(*prediction.span(claim.first, claim.last), expected)
+    own, others = prediction.once(_mentions), [text.once(_mentions) for text in evidence]
+    faults: dict[int, Fault] = {}
+    for mention in (each for each in own.all if each.topic[0] in contested):
+        found = contest(mention, own, others)
+        if found.rival and not _is_converse(mention, found.rival):
+            strength = found.strength(_NEEDED + found.rival.reading.is_long * _MORE_IN_A_DOCUMENT)
+            if found.rival.reading.is_long and prediction.forms[mention.first] in _BY_VIEWPOINT:
+                continue
+            if mention.first not in faults or strength > faults[mention.first].strength:
+                span = prediction.span(mention.first, mention.last)
+                faults[mention.first] = contradiction(span, found.rival, strength)
     return list(faults.values())
 
 
-def _is_converse(claim: Claim, other: Claim) -> bool:
+def _is_converse(claim: Mention, other: Mention) -> bool:
     """형이 나보다 크다 is 내가 형보다 작다, and 집 앞의 가게 is 가게 뒤의 집."""
     word, *following = claim.reading.forms[claim.first : claim.first + 2]
     if word in ("더", "덜"):  # 더 싸다 is 덜 비싸다
         return following != list(other.reading.forms[other.first + 1 : other.first + 2])
     if word in _POSITIONS:
-        return not claims.follow_same_word(claim, other)
+        return _word_before(claim) != _word_before(other)
     return exchanges_arguments(claim.reading, claim.first, other.reading, other.first)
+
+
+def _word_before(mention: Mention) -> list[str]:
+    return [mention.reading.forms[place] for place in mention.reading.before(mention.first, 1)]
 
 
 def _sides(reading: Reading) -> set[tuple[int, bool]]:
@@ -54,7 +66,7 @@ def _sides(reading: Reading) -> set[tuple[int, bool]]:
     return {(line, side) for form in listed for line, side, _ in opposites[form]}
 
 
-def _claims(reading: Reading) -> list[Claim]:
+def _mentions(reading: Reading) -> Mentions:
     found = []
     opposites = _opposites()
     for place in reading.content:
@@ -64,11 +76,6 @@ def _claims(reading: Reading) -> list[Claim]:
             topic = (line, bool(predicate and predicate.negated))
             seems = reading.forms[max(0, place - 1) : place + 1] in (("것", "같"), ("거", "같"))
             if reading.tags[place].startswith(tag) and not seems:
-                clues = claims.clues(reading, place, place)
                 less = reading.forms[max(0, place - 1) : place] == ("덜",)
-                found.append(Claim(topic, side != less, reading, place, place, clues))
-    return found
-
-
-def _index(reading: Reading) -> claims.Index:
-    return claims.index(reading.once(_claims))
+                found.append(Mention(topic, side != less, reading, place, place))
+    return Mentions(found)

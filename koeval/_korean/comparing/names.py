@@ -3,15 +3,24 @@
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from koeval._korean.comparing import slots
+from koeval._korean.comparing.fault import Fault
+from koeval._korean.comparing.mentions import Contest, Mention, Mentions, contest
 from koeval._korean.comparing.spellings import ALIASES, SURNAMES, same_name
+from koeval._korean.reading.passages import passage_of, passages
 from koeval._korean.reading.rarity import is_common
-from koeval._korean.reading.text import Fault, Reading, letters
+from koeval._korean.reading.text import Reading, letters
 
 _WEEKDAYS = frozenset(day + "요일" for day in "월화수목금토일")
+_LISTED = [(name, joint) for name in ("NNP", "SL") for joint in ("JC", "SP")]
+_LONGEST_LIST = 20  # morphemes
 _LONGEST_NAME = 10
 _SPELLINGS_TRIED = 30  # so that long texts stay fast
 _SEARCHABLE = 20_000  # letters
+_EXACT = ("mask", "weekday")  # kinds that have one spelling
+_DOUBTFUL = 0.2
+_UNFOUND = 0.9
+_MOVED = 0.5  # how much closer another name must be, when the evidence has this one too
+_SAME_PLACE = 0.35  # the closeness from which another name is what an unknown one should have been
 
 
 class _Name(NamedTuple):
@@ -33,28 +42,48 @@ def name_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]
     known = {form for form in forms if any(_mentions(text, form) for text in evidence)}
     faults = []
     for name in own:
-        invented = False
         if name.form not in known:
-            expected = _displaced(name, prediction, evidence)
-            if not _only_specifies(name, prediction, evidence, known):
-                expected, invented = expected or replaced.get(name.kind, ""), name.sure
+            found = _contest(name, prediction, evidence)
+            invented = not _only_specifies(name, prediction, evidence, known)
+            if found.closeness >= (_SAME_PLACE if invented else _MOVED):
+                faults.append(_fault(name, prediction, found.rival, 1))
+            elif invented and (name.sure or name.kind in replaced):
+                doubtful = not replaced and _may_be_common_noun(name, prediction)
+                fault = _fault(name, prediction, None, _DOUBTFUL if doubtful else _UNFOUND)
+                faults.append(fault._replace(expected=replaced.get(name.kind, "")))
         elif any(name.form in text.vocabulary for text in evidence):
-            expected = _displaced(name, prediction, evidence)
-        else:
-            continue
-        if expected or invented:
-            faults.append(_fault(name, prediction, expected))
+            found = _contest(name, prediction, evidence)
+            if (strength := found.strength(_MOVED)) and not _stands_beside(name, found.rival):
+                faults.append(_fault(name, prediction, found.rival, strength))
     if "hangul" in dropped:
         for noun in prediction.once(_rare_nouns):
-            expected = _displaced(noun, prediction, evidence)
-            if expected and not any(_mentions(text, noun.form) for text in evidence):
-                faults.append(_fault(noun, prediction, expected))
+            if not any(_mentions(text, noun.form) for text in evidence):
+                found = _contest(noun, prediction, evidence)
+                if strength := found.strength(_MOVED + _SAME_PLACE):
+                    faults.append(_fault(noun, prediction, found.rival, strength))
     return faults
 
 
-def _fault(name: _Name, reading: Reading, expected: str) -> Fault:
+def _fault(name: _Name, reading: Reading, rival: Mention | None, strength: float) -> Fault:
     start = reading.starts[name.place]
-    return Fault(start, start + len(name.spelling), expected)
+    fault = Fault(start, start + len(name.spelling), "", strength)
+    return fault._replace(expected=rival.value.spelling, place=rival.first) if rival else fault
+
+
+def _may_be_common_noun(name: _Name, reading: Reading) -> bool:
+    """Kiwi takes some rare nouns for names: those that are short, or built on a common word."""
+    if name.kind != "hangul" or is_common(name.form):
+        return False
+    acts = reading.tags[name.place + 1 : name.place + 2] in (("JKS",), ("JX",), ("NNB",))
+    return is_common(name.form[:2]) if len(name.form) > 2 else not acts
+
+
+def _stands_beside(name: _Name, rival: Mention | None) -> bool:
+    """A long sentence of a document names several people and places, in any order."""
+    if rival is None or not rival.reading.is_long or name.kind == "weekday":
+        return False
+    passage = rival.reading.once(passages)[passage_of(rival.reading, rival.first)]
+    return name.spelling in rival.reading.text[passage.start : passage.end] + passage.label
 
 
 def _only_specifies(
@@ -62,7 +91,7 @@ def _only_specifies(
 ) -> bool:
     """넬슨 만델라 and 미국 상원 only spell out the 만델라 and 상원 of the evidence."""
     forms, place = prediction.forms, name.place
-    if name.kind in ("mask", "weekday"):
+    if name.kind in _EXACT:
         return False
     if place and forms[place - 1] in known:
         return True
@@ -157,17 +186,21 @@ def _written_names(reading: Reading) -> set[str]:
 
 def _possible_names(reading: Reading) -> list[str]:
     names = [*reading.once(_names), *reading.once(_rare_nouns)]
-    forms = (n.form for n in names if n.kind != "mask" and len(n.form) <= 2 * _LONGEST_NAME)
+    forms = (n.form for n in names if n.kind not in _EXACT and len(n.form) <= 2 * _LONGEST_NAME)
     return list(dict.fromkeys(forms))[:_SPELLINGS_TRIED]
 
 
-def _displaced(name: _Name, prediction: Reading, evidence: Sequence[Reading]) -> str:
-    if _labels_a_turn(name, prediction):
-        return ""
-    if all(text.once(_written_names) <= {name.form} for text in evidence):
-        return ""
-    others = [text.once(_slots) for text in evidence]
-    return slots.displaced(name.form, _slot(name, prediction), prediction.once(_slots), others)
+def _contest(name: _Name, prediction: Reading, evidence: Sequence[Reading]) -> Contest:
+    alone = all(text.once(_written_names) <= {name.form} for text in evidence)
+    if alone or _labels_a_turn(name, prediction):
+        return Contest(None, 0, 0)
+    mention, others = _mention(name, prediction), [text.once(_placed) for text in evidence]
+    return contest(mention, prediction.once(_placed), others, _agree)
+
+
+def _agree(name: _Name, other: _Name) -> bool:
+    short, long = sorted((name.form, other.form), key=len)
+    return short == long or (len(short) > 1 and short in long and name.kind != "mask")
 
 
 def _labels_a_turn(name: _Name, reading: Reading) -> bool:
@@ -175,10 +208,18 @@ def _labels_a_turn(name: _Name, reading: Reading) -> bool:
     return reading.text.startswith(":", reading.starts[name.place] + len(name.spelling))
 
 
-def _slots(reading: Reading) -> slots.Slots:
-    names = [name for name in reading.once(_names) if not _labels_a_turn(name, reading)]
-    return slots.index((name.form, name.spelling, _slot(name, reading)) for name in names)
+def _placed(reading: Reading) -> Mentions:
+    names = (name for name in reading.once(_names) if not _labels_a_turn(name, reading))
+    return Mentions(_mention(name, reading) for name in names)
 
 
-def _slot(name: _Name, reading: Reading) -> slots.Slot:
-    return slots.slot_at(reading, "mask" if name.kind == "mask" else "", name.place, name.place)
+def _mention(name: _Name, reading: Reading) -> Mention:
+    topic = name.kind if name.kind in _EXACT else "name"
+    first, tags = name.place, reading.tags
+    last = reading.place(reading.starts[first] + len(name.spelling) - 1)
+    # The names of a list stand in one place, so that it may be reordered.
+    while name.place - first < _LONGEST_LIST and tags[max(0, first - 2) : first] in _LISTED:
+        first -= 2
+    while last - name.place < _LONGEST_LIST and tags[last + 1 : last + 3][::-1] in _LISTED:
+        last += 2
+    return Mention(topic, name, reading, first, last)

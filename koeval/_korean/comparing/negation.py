@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from koeval._korean.comparing import claims
-from koeval._korean.comparing.claims import Claim
+from koeval._korean.comparing.fault import Fault, contradiction
+from koeval._korean.comparing.mentions import Mention, Mentions, contest
 from koeval._korean.reading.predicates import EXISTS, may_negate, predicates
-from koeval._korean.reading.text import Fault, Reading
+from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import word_set
 
 # After a verb these deny it with no negator: 가는 것을 삼가라 is 가지 마라.
@@ -16,41 +16,48 @@ _DENYING_WORDS = word_set(
     "드물 여부"
 )
 _QUESTION_WORDS = word_set("누구 무엇 뭐 무슨 어디 언제 어느 어떤 왜 몇")
+# 비싸지 않나 싶다 says that it is dear.
+_WONDERING = word_set("나 냐 느냐 으냐 냐고 냐는 느냐는 는가 은가 ᆫ가 을까 ᆯ까 을지 ᆯ지")
 _VAGUE_TOPICS = (EXISTS, "하", "되", "것", "거")
+_NEEDED = 0.12  # in closeness; more in a document, and for a vague verb
 _REACH = 9  # morphemes, from a verb to what may deny it
 
 
 def negation_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]:
     if not any(text.once(may_negate) for text in (prediction, *evidence)):
         return []
-    opposed = {(each.stem, not each.negated) for each in prediction.once(predicates).values()}
-    stated = ((each.stem, each.negated) for t in evidence for each in t.once(predicates).values())
-    if opposed.isdisjoint(stated):
+    wanted = {
+        (each.stem, not each.negated)
+        for text in evidence
+        for each in text.once(predicates).values()
+    }
+    if wanted.isdisjoint((e.stem, e.negated) for e in prediction.once(predicates).values()):
         return []
-    own, others = prediction.once(_index), [text.once(_index) for text in evidence]
+    own, others = prediction.once(_mentions), [text.once(_mentions) for text in evidence]
     faults = []
-    for claim in prediction.once(_claims):
-        other = claims.rival(claim, own, others, least=2 if claim.topic in _VAGUE_TOPICS else 1)
-        if other and not _reworded(claim, other):
-            expected = other.reading.words(other.first, other.last)
-            faults.append(Fault(*prediction.span(claim.first, claim.last), expected))
+    for mention in own.all:
+        if (mention.topic.removesuffix("?"), mention.value) not in wanted:
+            continue
+        found = contest(mention, own, others)
+        if found.rival and not _reworded(mention, found.rival):
+            needed = _NEEDED * (1 + found.rival.reading.is_long + (mention.topic in _VAGUE_TOPICS))
+            span = prediction.span(mention.first, mention.last)
+            faults.append(contradiction(span, found.rival, found.strength(needed)))
     return faults
 
 
-def _claims(reading: Reading) -> list[Claim]:
-    return [
-        Claim(
-            each.stem + "?" * each.asks,
-            each.negated,
-            reading,
-            each.first,
-            each.last,
-            claims.clues(reading, each.first, each.last, each.subject),
+def _mentions(reading: Reading) -> Mentions:
+    return Mentions(
+        Mention(
+            each.stem + "?" * each.asks, each.negated, reading, each.first, each.last, each.subject
         )
         for each in reading.once(predicates).values()
         if (not each.asks or _asks_which(reading, each.first))
+        and not (
+            each.negated and each.ending in _WONDERING and not _asks_which(reading, each.first)
+        )
         and reading.forms[each.place] != "없이"  # an adverb, which no 있다 answers
-    ]
+    )
 
 
 def _asks_which(reading: Reading, place: int) -> bool:
@@ -63,11 +70,7 @@ def _asks_which(reading: Reading, place: int) -> bool:
     return False
 
 
-def _index(reading: Reading) -> claims.Index:
-    return claims.index(reading.once(_claims))
-
-
-def _reworded(one: Claim, other: Claim) -> bool:
+def _reworded(one: Mention, other: Mention) -> bool:
     """Whether a second denial, which only one of the texts has, may undo the first."""
     if _after_unless(one) != _after_unless(other):
         return True
@@ -77,7 +80,7 @@ def _reworded(one: Claim, other: Claim) -> bool:
     )
 
 
-def _denials_near(claim: Claim) -> set[str]:
+def _denials_near(claim: Mention) -> set[str]:
     reading, found = claim.reading, claim.reading.once(predicates)
     denials = set()
     for place in range(claim.first + 1, min(claim.last + _REACH + 1, len(reading.forms))):
@@ -94,7 +97,7 @@ def _stems_and_forms(reading: Reading) -> frozenset[str]:
     return reading.vocabulary.union(each.stem for each in reading.once(predicates).values())
 
 
-def _after_unless(claim: Claim) -> bool:
+def _after_unless(claim: Mention) -> bool:
     """표가 없으면 못 간다 says what 표가 있어야 간다 says."""
     found = claim.reading.once(predicates)
     near = (found[p] for p in range(claim.first - _REACH, claim.last + 1) if p in found)

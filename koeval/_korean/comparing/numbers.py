@@ -1,97 +1,114 @@
-"""Numbers that were changed or invented."""
+"""Numbers and dates that were changed, moved to another thing, or invented."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
-from koeval._korean.comparing import slots
-from koeval._korean.reading.numerals import Quantity, quantities
-from koeval._korean.reading.text import Fault, Reading
+from koeval._korean.comparing.derived import is_derived
+from koeval._korean.comparing.fault import Fault
+from koeval._korean.comparing.mentions import QUANTITY, Mention, Mentions, contest
+from koeval._korean.reading.quantities import quantities
+from koeval._korean.reading.quantity import Quantity
+from koeval._korean.reading.text import Reading
 
-_ANY_KIND = "any"
-_Key = tuple[str, float]
+_MOVED = 0.3  # how much closer a rival must be, when the evidence has the number too
+_SAME_THING = 0.15  # the closeness from which a rival is what an unfound number should have been
+_DOUBTFUL = 0.4
+_UNFOUND = 0.9
+_FEW = 5
+_SILENTLY_ROUNDED = 0.03
+_NEIGHBOURS = 12  # in size
 
 
 def number_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]:
-    own = [each for each in prediction.once(quantities) if each.certain]
-    if not own:
+    if not prediction.once(quantities):
         return []
-    dropped = _dropped(prediction, evidence)
+    own, others = prediction.once(_mentions), [text.once(_mentions) for text in evidence]
     in_document = any(text.is_long for text in evidence)
+    opposes = _could_replace_in_document if in_document else _could_replace
     faults = []
-    for each in own:
-        expected, invented = _displaced(each, prediction, evidence), False
-        if not _supported(each, evidence):
-            invented = not each.is_article
-            # In a document, a number that went missing elsewhere is no sign of a change.
-            if not expected and not in_document and (invented or each.unit):
-                likes: list[str | float] = [each.kind or each.unit]
-                likes += [each.value, "" if each.unit else _ANY_KIND] if invented else []
-                expected = next((dropped[like] for like in likes if like in dropped), "")
-        if expected or invented:
-            faults.append(Fault(each.start, each.end, expected))
+    for mention in own.all:
+        quantity = mention.value
+        found = contest(mention, own, others, Quantity.restates, opposes)
+        rival = found.rival
+        if any(_has(text, quantity) for text in evidence):
+            strength = 0 if quantity.is_article else found.strength(_MOVED)
+        elif in_document:
+            rival = rival if found.closeness >= _SAME_THING else None
+            strength = _in_document(quantity, rival, found.strength(_MOVED))
+        else:  # between sentences, a number that went missing shows what was changed
+            rival = rival or _dropped(quantity, prediction, others)
+            counted = bool(rival and (quantity.unit or found.rival))
+            strength = float(counted) if quantity.is_article else 1 if rival else _UNFOUND
+        # With nothing in its place, a figure may have been worked out from any part of the text.
+        derived = (is_derived(mention, text.once(_mentions), text, not rival) for text in evidence)
+        if strength and not any(derived):
+            fault = Fault(quantity.start, quantity.end, "", strength)
+            if rival:
+                expected = rival.reading.text[rival.value.start : rival.value.end]
+                fault = fault._replace(expected=expected, place=rival.first)
+            faults.append(fault)
     return faults
 
 
-def _dropped(prediction: Reading, evidence: Sequence[Reading]) -> dict[str | float, str]:
-    """Quantities that the evidence has and the prediction lacks, by kind or unit and by value."""
-    found: dict[str | float, str] = {}
-    for text in evidence:
-        for each in text.once(quantities):
-            keys: list[str | float] = [each.kind or each.unit] if each.unit else []
-            if not each.is_article:
-                keys += [each.kind or each.unit, each.value, _ANY_KIND]
-            if each.certain and not _supported(each, [prediction]):
-                for key in keys:
-                    found.setdefault(key, text.text[each.start : each.end])
-    return found
+def _in_document(quantity: Quantity, rival: Mention | None, by_closeness: float) -> float:
+    """How sure it is that a number which the document lacks is wrong."""
+    if quantity.is_article or quantity.value == 1:  # 1인당, 1년 전
+        alike = rival and (rival.value.unit, rival.value.month) == (quantity.unit, quantity.month)
+        return by_closeness if alike else 0
+    if not rival:  # a small count is often the writer's own
+        return _DOUBTFUL if quantity.value <= _FEW and quantity.kind in ("", "people") else _UNFOUND
+    off = abs(quantity.amount - rival.value.amount) / (abs(quantity.amount) or 1)
+    is_round = quantity.value >= 1000 and quantity.precision >= 0.01 and not quantity.is_moment
+    return _DOUBTFUL if is_round and off < min(_SILENTLY_ROUNDED, quantity.precision / 2) else 1
 
 
-def _supported(quantity: Quantity, evidence: Sequence[Reading]) -> bool:
-    keys = [(quantity.kind, quantity.amount), ("", quantity.value)]
-    if not quantity.kind:
-        keys.append((_ANY_KIND, quantity.value))
-    return any(
-        not text.once(_readings).isdisjoint(keys)
-        or (quantity.rough and quantity.value in text.once(_roundings))
-        for text in evidence
-    )
-
-
-def _readings(reading: Reading) -> set[_Key]:
-    """Every way in which another text could restate this one's quantities."""
-    keys: set[_Key] = set()
-    for each in reading.once(quantities):
-        keys.update([(each.kind, each.amount), (_ANY_KIND, each.value)])
-        if each.kind == "clock":  # 15시 30분 is 3시 반, or loosely 3시
-            hours = (each.amount, each.amount // 1)
-            keys.update(("clock", round(hour + n, 9)) for hour in hours for n in (-12, 0, 12))
-    return keys
-
-
-def _roundings(reading: Reading) -> set[float]:
-    """What may follow 약: a value cut or rounded to one, two or three digits."""
-    values = set()
-    for each in reading.once(quantities):
-        digits, _, exponent = f"{each.value:.14e}".partition("e")
-        for kept in range(3):
-            values.add(float(f"{each.value:.{kept}e}"))
-            values.add(float(f"{digits[: kept + 2]}e{exponent}"))
-    return values
-
-
-def _displaced(quantity: Quantity, prediction: Reading, evidence: Sequence[Reading]) -> str:
-    others = [text.once(_slots) for text in evidence]
-    own = prediction.once(_slots)
-    return slots.displaced(quantity.amount, _slot(quantity, prediction), own, others)
-
-
-def _slots(reading: Reading) -> slots.Slots:
-    return slots.index(
-        (each.amount, reading.text[each.start : each.end], _slot(each, reading))
+def _mentions(reading: Reading) -> Mentions:
+    """All quantities are one topic, since a wrong unit is a fault too."""
+    return Mentions(
+        Mention(QUANTITY, each, reading, reading.place(each.start), reading.place(each.end - 1))
         for each in reading.once(quantities)
         if each.certain
     )
 
 
-def _slot(quantity: Quantity, reading: Reading) -> slots.Slot:
-    first, last = reading.place(quantity.start), reading.place(quantity.end - 1)
-    return slots.slot_at(reading, quantity.kind or quantity.unit, first, last)
+def _could_replace(quantity: Quantity, other: Quantity) -> bool:
+    if other.is_article and not other.unit and not quantity.spelled:
+        return False
+    return quantity.measures_as(other) or (quantity.value == other.value and not other.is_article)
+
+
+def _could_replace_in_document(quantity: Quantity, other: Quantity) -> bool:
+    return quantity.measures_as(other) and (quantity.is_article or not other.is_article)
+
+
+def _dropped(quantity: Quantity, prediction: Reading, others: Sequence[Mentions]) -> Mention | None:
+    for other in (each for text in others for each in text.all[:_NEIGHBOURS]):
+        alike = _could_replace(quantity, other.value) or not (quantity.unit or quantity.is_article)
+        if (
+            alike
+            and (other.value.unit or not other.value.is_article)
+            and not _has(prediction, other.value)
+        ):
+            return other
+    return None
+
+
+def _has(reading: Reading, quantity: Quantity) -> bool:
+    """Only those of a like size are tried, so that a text full of numbers stays quick."""
+    by_size = reading.once(_by_size)
+    sizes = {("", quantity.value), (quantity.kind, quantity.amount)}
+    if quantity.unit in ("시", "년"):
+        sizes |= {("", quantity.value + step) for step in (-12, 12, 2000, -2000, 1900, -1900)}
+    for size in sizes if len(by_size) > 2 * _NEIGHBOURS else [("", -float("inf"))]:
+        at = max(0, bisect_left(by_size, size, key=lambda each: each[0]) - _NEIGHBOURS)
+        if any(quantity.restates(each) for _, each in by_size[at : at + 3 * _NEIGHBOURS]):
+            return True
+    return False
+
+
+def _by_size(reading: Reading) -> list[tuple[tuple[str, float], Quantity]]:
+    distinct = {(each.value, each.unit, each.month): each for each in reading.once(quantities)}
+    sized = [(("", each.value), each) for each in distinct.values()]
+    if len(sized) > 2 * _NEIGHBOURS:
+        sized += [((each.kind, each.amount), each) for each in distinct.values() if each.kind]
+    return sorted(sized, key=lambda each: each[0])

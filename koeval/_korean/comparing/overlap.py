@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from koeval._korean.reading.numerals import quantities
+from koeval._korean.reading.quantities import quantities
 from koeval._korean.reading.rarity import weight
 from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import synonyms

@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from koeval._korean.reading.text import Fault, Reading
+from koeval._korean.comparing.fault import Fault
+from koeval._korean.reading.text import Reading
 
 _ROLE_OF_TAG = {"JKS": "subject", "JKO": "object"}
 _ROLE_OF_PARTICLE = {
@@ -56,7 +57,8 @@ def role_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]
                 spelling = {each.role: text.words(each.first, each.last) for each in right}
                 for each in arguments:
                     span = prediction.span(each.first, each.last)
-                    faults.setdefault(each.first, Fault(*span, spelling[each.role]))
+                    fault = Fault(*span, spelling[each.role], place=right[0].first)
+                    faults.setdefault(each.first, fault)
     return sorted(faults.values())
 
 

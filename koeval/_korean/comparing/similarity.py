@@ -10,8 +10,9 @@ import numpy as np
 
 from koeval._arrays import Floats, f_measure
 from koeval._korean.comparing import overlap
-from koeval._korean.comparing.faults import CHECKS
-from koeval._korean.reading.text import Fault, Reading, letters
+from koeval._korean.comparing.checks import CHECKS, sure_faults
+from koeval._korean.comparing.fault import Fault
+from koeval._korean.reading.text import Reading, letters
 from koeval._text.analysis import PUNCTUATION_TAGS
 
 
@@ -76,10 +77,8 @@ def features(prediction: Reading, reference: Reading) -> Features:
 
 def contradictions(prediction: Reading, reference: Reading) -> list[Fault]:
     """What is merely invented is left out, since it has lowered the precision already."""
-    if prediction is reference:
-        return []
-    found = (fault for check in CHECKS.values() for fault in check(prediction, [reference]))
-    return sorted(fault for fault in found if fault.expected)
+    found = (fault for check in CHECKS for fault in sure_faults(check, prediction, [reference]))
+    return sorted((fault for fault in found if fault.expected), key=lambda fault: fault[:2])
 
 
 def contradicted_share(prediction: Reading, faults: Sequence[Fault]) -> float:

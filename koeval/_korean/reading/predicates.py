@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from koeval._korean.reading.text import Reading
-from koeval._korean.reading.words import synonyms, word_set
+from koeval._korean.reading.words import rewordings, word_set
 
 EXISTS = "있"
 
@@ -113,7 +113,7 @@ def _begin(reading: Reading, place: int, noun: int) -> Predicate:
 
 
 def _usual(stem: str) -> str:
-    return synonyms().get(stem, stem)
+    return rewordings().get(stem, stem)
 
 
 def _negates(reading: Reading, place: int) -> bool:

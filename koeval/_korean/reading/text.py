@@ -1,9 +1,9 @@
-"""A text as the meaning checks see it, and what they find in it."""
+"""A text as the checks see it."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from koeval._text.analysis import Analysis
 from koeval._text.selection import content_morphemes
@@ -13,14 +13,6 @@ T = TypeVar("T")
 NEGATORS = frozenset({"안", "못", "않", "못하", "말", "아니하", "아니", "없", "없이"})
 _LONG = 4  # sentence breaks
 _REST_OF_WORD = re.compile(r"[가-힣]{0,12}")
-
-
-class Fault(NamedTuple):
-    """Offending words in a prediction. `expected` is what the evidence has in their place."""
-
-    start: int
-    end: int
-    expected: str = ""
 
 
 class Reading:
@@ -57,6 +49,9 @@ class Reading:
     def sentence(self, place: int) -> int:
         return bisect_right(self.sentence_starts, self.starts[place])
 
+    def content_in(self, first: int, stop: int) -> list[int]:
+        return self.content[bisect_left(self.content, first) : bisect_left(self.content, stop)]
+
     def before(self, place: int, count: int) -> list[int]:
         """The nearest content morphemes before a place in its sentence, nearest first."""
         end = bisect_left(self.content, place)
@@ -65,6 +60,14 @@ class Reading:
     def after(self, place: int, count: int) -> list[int]:
         start = bisect_right(self.content, place)
         return self._in_sentence(self.content[start : start + count + 1], place)[:count]
+
+    def marks_topic(self, place: int) -> bool:
+        """은 or 는 after a noun; after another particle, as in 어제까지는, it only contrasts."""
+        is_topic = self.tags[place] == "JX" and self.forms[place] in ("은", "는")
+        return is_topic and self.tags[place - 1][0] in "NSX"
+
+    def marks_subject(self, place: int) -> bool:
+        return self.tags[place] == "JKS" or self.marks_topic(place)
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         """From one morpheme to the end of the written word that holds another."""

@@ -19,3 +19,14 @@ def synonyms() -> dict[str, str]:
     """For each listed word, the first of its group."""
     groups = (group.split() for line in lines_of("synonyms.txt") for group in line.split(";"))
     return {word: group[0] for group in groups for word in group}
+
+
+@functools.cache
+def rewordings() -> dict[str, str]:
+    """As `synonyms`, with the looser groups added. A word stays in the first group that has it."""
+    usual = dict(synonyms())
+    for group in (each.split() for line in lines_of("rewordings.txt") for each in line.split(";")):
+        head = usual.get(group[0], group[0])
+        for word in group:
+            usual.setdefault(word, head)
+    return usual
