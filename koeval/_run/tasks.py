@@ -2,6 +2,10 @@
 
 TASKS = {
     "summarization": [
+        "summary_score",
+        "faithfulness",
+        "coverage",
+        "unsupported",
         "koscore",
         "rouge1",
         "rouge2",

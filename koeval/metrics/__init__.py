@@ -38,6 +38,7 @@ from koeval.metrics._registry import register
 from koeval.metrics._rouge import RougeL, RougeLsum, RougeN
 from koeval.metrics._self_bleu import SelfBleu
 from koeval.metrics._sentence_similarity import Cosine, Rdass
+from koeval.metrics._summaries import Coverage, Faithfulness, SummaryScore, Unsupported
 
 __all__ = [
     "F1",
@@ -55,10 +56,12 @@ __all__ = [
     "Compression",
     "Copied",
     "Cosine",
+    "Coverage",
     "Distinct",
     "Echo",
     "EmbSim",
     "Entropy",
+    "Faithfulness",
     "Fisd",
     "ForeignScript",
     "KoScore",
@@ -87,8 +90,10 @@ __all__ = [
     "RowMean",
     "SelfBleu",
     "SetMetric",
+    "SummaryScore",
     "Ter",
     "Unique",
+    "Unsupported",
     "Wer",
     "register",
     "secret",

@@ -1,0 +1,1 @@
+"""Judging a summary by its source."""

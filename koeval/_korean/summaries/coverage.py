@@ -1,0 +1,134 @@
+"""How much of what matters a summary tells."""
+
+import math
+import re
+from collections.abc import Sequence
+from heapq import nlargest
+from typing import NamedTuple
+
+from koeval._korean.comparing.evidence import Index
+from koeval._korean.reading.passages import speakers, words_of
+from koeval._korean.reading.roots import found_share
+from koeval._korean.reading.text import Reading
+from koeval._korean.summaries.claims import Claim
+from koeval._korean.summaries.verdicts import Verdict
+
+_CONCLUDES = re.compile(
+    r"결[정론과국]|확정|[가의]결|합의|기로|하겠습니다|[합갑]시다|따라서|나타났|발견|핵심"
+)
+_DIGIT = re.compile(r"\d")
+_TELLS = 0.8  # information: a free rewording keeps few of a sentence's words
+_MOST_OF_A_CLAIM = 0.7
+_THROUGH_SOURCE = 0.4
+MISSING = 0.5
+
+
+class Salience(NamedTuple):
+    """What makes a sentence likely to be in a summary. The same fields hold the weights."""
+
+    leads: float
+    late: float
+    late_in_dialogue: float
+    size: float
+    recurs: float  # its words are in many other sentences
+    echoes_first: float
+    concludes: float
+    has_figure: float
+    bias: float = 1
+
+
+class Point(NamedTuple):
+    """Something that a summary should tell, at a place in a reference or in the source."""
+
+    weight: float
+    told: float
+    start: int
+    end: int
+
+
+def saliences(source: Reading) -> list[Salience]:
+    index, is_dialogue = source.once(Index), bool(source.once(speakers))
+    recurring = {root: math.log(len(numbers)) for root, numbers in index.postings.items()}
+    found = []
+    for number, (passage, roots) in enumerate(zip(index.passages, index.bags, strict=True)):
+        words, late = words_of(source, passage), number / len(index.bags)
+        salience = Salience(
+            leads=(1 + number) ** -0.5,
+            late=late,
+            late_in_dialogue=late * is_dialogue,
+            size=math.log1p(sum(roots.values())),
+            recurs=math.log1p(sum(weight * recurring[root] for root, weight in roots.items())),
+            echoes_first=found_share(index.bags[0], roots) if number else 0,
+            concludes=bool(_CONCLUDES.search(words)),
+            has_figure=bool(_DIGIT.search(words)),
+        )
+        found.append(salience)
+    return found
+
+
+def importances(source: Reading, weights: Salience) -> list[float]:
+    """Squared, so that a main point outweighs several details."""
+    sums = (sum(map(float.__mul__, weights, map(float, each))) for each in source.once(saliences))
+    bags = source.once(Index).bags
+    return [bool(bag) / (1 + math.exp(-each)) ** 2 for each, bag in zip(sums, bags, strict=True)]
+
+
+def told(verdicts: Sequence[Verdict]) -> dict[int, float]:
+    """For each sentence of the source that is evidence, how far the summary tells it."""
+    matched: dict[int, dict[str, float]] = {}
+    for each in verdicts:
+        left, bags = each.claim.roots, each.claim.source.bags
+        for number in each.claim.evidence:
+            own = matched.setdefault(number, {})
+            for root in (root for root in left if root in bags[number]):
+                # What a claim gets wrong it does not tell.
+                own[root] = max(own.get(root, 0), bags[number][root] * (1 - each.doubt))
+            left = {root: weight for root, weight in left.items() if root not in bags[number]}
+    return {
+        number: _saturated(sum(own.values())) / _saturated(sum(bags[number].values()))
+        for number, own in matched.items()
+    }
+
+
+def _saturated(information: float) -> float:
+    return 1 - math.exp(-information / _TELLS)
+
+
+def of_source(
+    source: Reading, importance: Sequence[float], telling: dict[int, float]
+) -> tuple[float, list[Point]]:
+    """A summary has room for the main sentences only: more of them, the longer the source."""
+    index = source.once(Index)
+    room = math.ceil(2 * math.sqrt(len(importance)))
+    main = nlargest(room, range(len(importance)), key=importance.__getitem__)
+    gained = nlargest(room, (importance[number] * share for number, share in telling.items()))
+    wanted = sum(importance[number] for number in main)
+    spans = ((index.passages[number].start, index.passages[number].end) for number in main)
+    points = [
+        Point(importance[number], telling.get(number, 0), *span)
+        for number, span in zip(main[: math.ceil(room / 2)], spans, strict=False)
+    ]
+    return (min(1, sum(gained) / wanted) if wanted else math.nan), points
+
+
+def of_reference(
+    in_summary: Sequence[Claim],
+    through_source: Sequence[float] | None,
+    entailed: Sequence[float] | None,
+) -> tuple[float, list[Point]]:
+    """`in_summary` are the reference's claims, each with its evidence in the summary.
+
+    Two wordings that share little may still rest on one sentence of the source.
+    """
+    points = []
+    for number, claim in enumerate(in_summary):
+        share = 1 if claim.copied else min(1, claim.found_in(*claim.evidence) / _MOST_OF_A_CLAIM)
+        if through_source:
+            share += _THROUGH_SOURCE * max(0, through_source[number] - share)
+        if entailed and not claim.copied:
+            share = max(entailed[number], (share + entailed[number]) / 2)
+        points.append(Point(sum(claim.roots.values()), share, *claim.span()))
+    wanted = sum(each.weight for each in points)
+    return (
+        sum(each.weight * each.told for each in points) / wanted if wanted else math.nan
+    ), points

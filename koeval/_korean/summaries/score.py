@@ -1,0 +1,80 @@
+"""The headline score of a summary, and the weights of all that goes into it."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+
+from koeval._korean.reading.roots import found_share
+from koeval._korean.reading.text import Reading, letters
+from koeval._korean.summaries.claims import Claim
+from koeval._korean.summaries.coverage import Salience
+from koeval._korean.summaries.verdicts import Weights
+from koeval._korean.versions import Rules
+
+# From benchmarks/fit_summaries.py.
+BY_RULES = Weights(
+    limit=2.73,
+    by_kind={
+        "number_error": 3.8,
+        "negation_flip": 3.7,
+        "name_error": 3.0,
+        "role_swap": 4.0,
+        "antonym": 5.6,
+        "unfound": 3.0,
+        "speaker": 5.6,
+        "modality": 3.2,
+        "scope": 4.1,
+        "cause": 4.6,
+        "other_name": 4.6,
+        "moved": 4.0,
+        "new": 3.7,
+        "unrelated": 3.7,
+        "scrambled": 3.2,
+    },
+)
+WITH_INFERENCE = Weights(4.0, {**BY_RULES.by_kind, "contradicted": 3.0, "not_entailed": 1.0})
+SALIENCE = Salience(
+    leads=1.3,
+    late=-1.39,
+    late_in_dialogue=1.26,
+    size=1.38,
+    recurs=-0.1,
+    echoes_first=0.94,
+    concludes=0.1,
+    has_figure=0.39,
+    bias=-3.89,
+)
+
+RULES = Rules(version=1, rooms=("reading", "comparing", "summaries"))
+
+_USUAL_LENGTH = 12  # letters, times the square root of the source's
+_SAID_BEFORE = 0.85
+
+
+def summary_score(faithfulness: float, coverage: float, conciseness: float) -> float:
+    """A product, so that no part makes up for another. An error weighs more than a gap."""
+    return faithfulness * math.sqrt(coverage) * conciseness if conciseness else 0.0
+
+
+def conciseness(summary: Reading, source: Reading, claims: Sequence[Claim]) -> float:
+    """1 for a short summary that says each thing once, and 0 for one as long as its source."""
+    length, whole = len(summary.once(letters)), len(source.once(letters))
+    if not claims:
+        return 0.0
+    shorter = max(0, 1 - (length / max(whole, 1)) ** 4)
+    brief = min(1, _USUAL_LENGTH * math.sqrt(whole) / max(length, 1))
+    return shorter * brief * _said_once(claims)
+
+
+def _said_once(claims: Sequence[Claim]) -> float:
+    """The share of the summary's words that are not in a repeat of an earlier claim."""
+    last_said: dict[str, int] = {}
+    new = whole = 0.0
+    for number, claim in enumerate(claims):
+        earlier = {last_said[root] for root in claim.roots if root in last_said}
+        repeats = any(found_share(claim.roots, claims[n].roots) > _SAID_BEFORE for n in earlier)
+        words = claim.summary.content_in(claim.first, claim.stop)
+        whole += len(words)
+        new += 0 if repeats else len(set(pairwise(["", *(claim.summary.forms[p] for p in words)])))
+        last_said.update(dict.fromkeys(claim.roots, number))
+    return new / whole if whole else 1.0

@@ -1,0 +1,89 @@
+"""From the reasons to doubt a claim to one verdict on it, and to a summary's faithfulness."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from koeval._korean.comparing.fault import Fault
+from koeval._korean.reading.passages import passage_of
+from koeval._korean.summaries.claims import Claim
+from koeval._korean.summaries.suspicions import Suspicions
+
+
+class Weights(NamedTuple):
+    """A claim is flagged once its weighted suspicions add up to `limit`."""
+
+    limit: float
+    by_kind: Mapping[str, float]
+
+
+class Inference(NamedTuple):
+    """What an inference model makes of a claim, as probabilities."""
+
+    entailed: float
+    contradicted: float
+
+
+class Verdict(NamedTuple):
+    claim: Claim
+    doubt: float  # from 0 to 1
+    wrong: bool
+    kind: str
+    fault: Fault  # the whole claim, if no words stand out
+
+    def evidence(self) -> int | None:
+        """The sentence of the source that shows it best."""
+        if self.fault.place is not None:
+            return passage_of(self.claim.source.reading, self.fault.place)
+        return next(iter(self.claim.evidence), None)
+
+
+# What a user is told, where it is not the suspicion's own name.
+_KINDS = {
+    "other_name": "name_error",
+    "moved": "misplaced",
+    "speaker": "wrong_speaker",
+    "modality": "not_yet_so",
+    "scope": "too_general",
+    "cause": "wrong_cause",
+    **dict.fromkeys(("unfound", "new", "unrelated", "not_entailed"), "not_found"),
+}
+# The others match words, and a weak match is mostly chance.
+_LINEAR = ("speaker", "new", "unrelated", "scrambled", "contradicted", "not_entailed")
+_SUPPORTED = 0.5
+_POINTS_AT_WORDS = 0.3  # a rule this strong says where a model's finding lies
+
+
+def with_inference(claim: Claim, found: Suspicions, inference: Inference) -> Suspicions:
+    strengths = {"contradicted": inference.contradicted, "not_entailed": 1 - inference.entailed}
+    return found | {kind: Fault(*claim.span(), "", each) for kind, each in strengths.items()}
+
+
+def features(found: Suspicions) -> dict[str, float]:
+    return {kind: each.strength ** (1 if kind in _LINEAR else 1.5) for kind, each in found.items()}
+
+
+def verdict(claim: Claim, found: Suspicions, weights: Weights) -> Verdict:
+    terms = {kind: weights.by_kind[kind] * value for kind, value in features(found).items()}
+    total = sum(terms.values())
+    none, chance = (1 / (1 + math.exp(weights.limit - each)) for each in (0, total))
+    doubt = (chance - none) / (1 - none)
+    if total < weights.limit:
+        held = claim.found_in(*claim.evidence)
+        if "not_entailed" in found:
+            held = 1 - found["not_entailed"].strength
+        kind = "supported" if claim.copied or held >= _SUPPORTED else "unclear"
+        return Verdict(claim, doubt, False, kind, Fault(*claim.span()))
+    precise = [k for k in terms if k not in _LINEAR and found[k].strength >= _POINTS_AT_WORDS]
+    kind = max(terms, key=terms.__getitem__)
+    if precise and kind in ("contradicted", "not_entailed"):
+        kind = max(precise, key=terms.__getitem__)
+    return Verdict(claim, doubt, True, _KINDS.get(kind, kind), found[kind])
+
+
+def faithfulness(verdicts: Sequence[Verdict]) -> float:
+    """Half of it is the worst claim, so that one error shows among many right claims."""
+    if not verdicts:
+        return math.nan
+    doubts = [each.doubt for each in verdicts]
+    return 1 - (max(doubts) + sum(doubts) / len(doubts)) / 2
