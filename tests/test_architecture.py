@@ -7,7 +7,7 @@ from support import ROOT
 
 FLOW = [
     "_text", "_input", "_kernels", "_korean", "_models", "metrics", "_stats", "_run", "_explain",
-    "_output", "_result", "_api", "_fitting", "integrations", "_cli",
+    "_output", "_result", "_api", "_fitting", "_training", "integrations", "_cli",
 ]  # fmt: skip
 
 

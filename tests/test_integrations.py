@@ -154,11 +154,7 @@ def said(role, content):
 def test_a_reward_reads_the_last_words_of_a_conversation():
     completions = [
         [said("assistant", "눈이 온다")],
-        [
-            said(
-                "assistant", [{"type": "text", "text": "눈이"}, {"type": "text", "text": "녹는다"}]
-            )
-        ],
+        [said("assistant", [{"type": "text", "text": "눈이"}, {"type": "text", "text": "녹는다"}])],
         [said("assistant", "찾아볼게요"), said("tool", "맑음"), said("assistant", "눈이 온다")],
         [said("assistant", None)],
     ]

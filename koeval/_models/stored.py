@@ -20,7 +20,7 @@ def write(path: str | PathLike[str], kind: str, content: Mapping[str, Any]) -> N
 
 
 def read(path: str | PathLike[str], kind: str) -> dict[str, Any]:
-    with open_text(path) as file:
+    with open_text(path, "utf-8") as file:
         text = file.read()
     with damage_named(path):
         content: dict[str, Any] = json.loads(text)

@@ -35,6 +35,7 @@ class Meteor(PairMean):
         summary="Recall-heavy F of tokens matched by form, stem or synonym, less for scattering.",
         use="Translation and captions. Name a file with synonyms=FILE.",
         limits="An exact match is a little below 1. Synonyms ignore the sense of a word.",
+        chance_floor=True,
     )
     part_names = ("precision", "recall", "penalty")
 
