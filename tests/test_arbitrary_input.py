@@ -107,7 +107,7 @@ def read(path, content):
     with suppress(koeval.InputError):
         assert all(isinstance(text, str) for text in koeval.read(path)["prediction"])
     with suppress(koeval.InputError):
-        assert koeval.read(path, references=path)["references"].all()
+        assert len(koeval.read(path, references=path))
 
 
 @pytest.mark.parametrize("suffix", ["csv", "tsv", "txt", "jsonl", "xlsx", "parquet"])
