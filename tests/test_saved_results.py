@@ -220,6 +220,7 @@ def test_any_edit_is_refused_or_harmless(tmp_path):
         (lambda s: s["scores"].pop(), "wer for 'tuned'|system 'tuned', with no scores"),
         (lambda s: s["scores"].append(s["scores"][0]), "2 scores of wer for 'base'"),
         (lambda s: s["scores"][1].update(value="0.1"), r"scores\[1\].value must be a number"),
+        (lambda s: s["scores"][1].update(low=math.inf), "must be a finite number"),
         (lambda s: s["tables"].pop("marks"), "no table 'marks'"),
         (lambda s: s["tables"]["rows"]["columns"].pop("id"), "has no 'id'"),
         (lambda s: s["tables"]["rows"]["columns"]["wer"].pop(), "differ in length"),

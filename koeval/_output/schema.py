@@ -37,7 +37,11 @@ def _count(value: Any, where: str) -> Any:
 
 
 def number(value: Any, where: str) -> float:
-    return math.nan if value is None else float(_NUMERIC(value, where))
+    if value is None:
+        return math.nan
+    if not math.isfinite(_NUMERIC(value, where)):
+        raise ValueError(f"{where} must be a finite number or null, not {value}")
+    return float(value)
 
 
 def _or_null(shape: Shape) -> Shape:
