@@ -23,7 +23,7 @@ from koeval.metrics._means import first_pairs
 FOLDS = 5
 RIDGE = 0.01  # of two fits that are as good, the smaller weights should travel better
 FITTED = ("rated_korsts_train", "rated_commongen", "rated_chat")
-FREE = Weights._fields[:-1]
+FREE = Weights._fields[:-2]
 
 
 class Rated(NamedTuple):
@@ -52,13 +52,13 @@ def fit(sets: dict[str, Rated], left_out: int | None = None) -> Weights:
     ranks = {name: rankdata(sets[name].human[kept[name]]) for name in FITTED}
 
     def loss(free: np.ndarray) -> float:
-        weights = Weights(*free, WEIGHTS.ceiling)
+        weights = Weights(*free, *WEIGHTS[-2:])
         scores = {name: sets[name].scores(weights)[kept[name]] for name in FITTED}
         agreement = np.mean([np.corrcoef(scores[name], ranks[name])[0, 1] for name in FITTED])
         return RIDGE * free @ free - agreement
 
     best = minimize(loss, [0.2] * len(FREE), bounds=[(0, 0.9)] * len(FREE))
-    return Weights(*best.x.round(2).tolist(), WEIGHTS.ceiling)
+    return Weights(*best.x.round(2).tolist(), *WEIGHTS[-2:])
 
 
 def report(label: str, sets: dict[str, Rated]) -> None:

@@ -17,16 +17,16 @@ from summary_sets import DIALOGUES, arguments, batch, labelled_sets, lies_on_an_
 from koeval._korean.summaries import coverage, score
 from koeval._korean.summaries.claims import claims
 from koeval._korean.summaries.suspicions import KINDS
-from koeval._korean.summaries.verdicts import Verdict, Weights, features
+from koeval._korean.summaries.verdicts import Weights, features
 from koeval.metrics._readings import readings
 from koeval.metrics._summary_checking import suspects
 
 USUAL_WEIGHT = 4
-LEAST_WEIGHT = 3  # so that a rule at full strength flags a claim alone
+LEAST_WEIGHT = 3.2  # so that a rule at full strength flags a claim alone
 PULL = 0.5
 OF_A_DIALOGUE = 0.35  # most of these summaries are wrong, and all come from one model
 FALSE_ALARMS = {False: 0.1, True: 0.12}  # by whether a model is used
-TOLD = 0.75
+TOLD = 1.2  # information that a reference shares with a sentence
 
 
 class Example(NamedTuple):
@@ -45,7 +45,7 @@ def examples(name: str, rows: list[dict], model: str | None) -> list[Example]:
     for row, own, source, reference in zip(
         rows, suspects(texts, model, None), sources, first_references, strict=True
     ):
-        telling = coverage.told([Verdict(c, 0, False, "", None) for c in claims(reference, source)])
+        telling = coverage.matched(claims(reference, source))
         sentences = source.once(coverage.saliences)
         example = Example(
             row,

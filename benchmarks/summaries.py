@@ -1,7 +1,7 @@
 """Measure the summary metrics beside their rivals, with folds by source.
 
 Each fold is scored with weights fitted to the others. The rules themselves were written with all
-folds in view, so only the `--unseen` sets, which take the shipped weights, show how they travel.
+folds in view, so only the unseen set, which takes the shipped weights, shows how they travel.
 """
 
 import random
@@ -19,7 +19,7 @@ from summary_sets import (
     fold,
     labelled_sets,
     lies_on_an_error,
-    unseen_sets,
+    unseen_set,
 )
 
 from koeval import metrics
@@ -131,13 +131,12 @@ def tricks(rows: list[dict], model: str | None) -> dict[str, float]:
 def main() -> None:
     options = arguments(__doc__)
     remember_inferences()
-    sets, unseen = labelled_sets(options.data), unseen_sets(options.unseen)
+    sets, unseen = labelled_sets(options.data), unseen_set()
     cross_validate(sets, options.model)
-    for rows in unseen.values():
-        measure(rows, options.model)
+    measure(unseen, options.model)
     table = {
         name: figures(rows) | (tricks(rows, None) if options.model is None else {})
-        for name, rows in (sets | unseen).items()
+        for name, rows in (sets | {"unseen": unseen}).items()
     }
     print("| |", *(f"{name} |" for name in table))
     for label in table[DIALOGUES]:

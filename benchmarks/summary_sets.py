@@ -1,7 +1,6 @@
 """What the benchmarks of summaries share: the labelled sets, their folds and their claims."""
 
 import argparse
-import json
 import zlib
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from koeval._text.tokenizer import TextView, Tokenizer
 from koeval._text.unwrapping import EVERYTHING
 from koeval.metrics import Batch
 
+OWN_DATA = Path(__file__).parent / "data"
 FOLDS = 5
 DIALOGUES = "dialogsum"
 VIEW = TextView(Tokenizer("morpheme"), AnalysisCache(), EVERYTHING)
@@ -21,9 +21,6 @@ VIEW = TextView(Tokenizer("morpheme"), AnalysisCache(), EVERYTHING)
 def arguments(description: str | None) -> argparse.Namespace:
     options = parser(description)
     options.add_argument("--model", help="an inference model, or nli; slow on a CPU")
-    options.add_argument(
-        "--unseen", type=Path, nargs="*", default=[], help="more contrast sets, never fitted to"
-    )
     return options.parse_args()
 
 
@@ -36,11 +33,11 @@ def labelled_sets(folder: Path) -> dict[str, list[dict]]:
         if row["faithful"] is not None
     ]
     sets = {name: records(folder, f"contrast_summaries_{name}") for name in ("news", "work")}
-    return sets | {DIALOGUES: dialogues}
+    return sets | {"genres": records(OWN_DATA, "genres"), DIALOGUES: dialogues}
 
 
-def unseen_sets(paths: list[Path]) -> dict[str, list[dict]]:
-    return {p.stem: list(map(json.loads, p.read_text("utf-8").splitlines())) for p in paths}
+def unseen_set() -> list[dict]:
+    return records(OWN_DATA, "unseen")
 
 
 def fold(row: dict) -> int:

@@ -57,7 +57,9 @@ def test_an_empty_prediction_scores_zero_even_against_an_empty_reference():
 
 
 def test_the_formula():
-    weights = Weights(phrasing=0.25, differences=0.5, awkwardness=0.2, unfinished=0.1, ceiling=0.2)
+    weights = Weights(
+        phrasing=0.25, differences=0.5, awkwardness=0.2, unfinished=0.1, ceiling=0.2, encoder=0
+    )
     plain = (0.75 * (2 / 3) + 0.25 * 0.4) * (1 - 0.5 * 0.2) * (1 - 0.2 * 0.5) * (1 - 0.1)
     capped = 0.2 * math.tanh(plain / 0.2)
     features = np.array([Features(1, 0.5, 0.4, 0.2, 0.5, 1, share) for share in (0, 1, 1 / 4)])

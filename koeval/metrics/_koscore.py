@@ -1,15 +1,19 @@
 """KoScore: agreement in meaning with a reference, from morphemes alone."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from itertools import accumulate
+from typing import Literal
 
 import numpy as np
 
 from koeval._arrays import Floats
 from koeval._korean.comparing import overlap
+from koeval._korean.comparing.checks import RULES
 from koeval._korean.comparing.fault import Fault
 from koeval._korean.comparing.similarity import (
+    VERSIONS,
     Features,
     contradicted_share,
     contradictions,
@@ -17,13 +21,17 @@ from koeval._korean.comparing.similarity import (
     koscore,
 )
 from koeval._korean.reading.text import Reading
+from koeval._korean.versions import Rules
+from koeval._models.encoder import unit_length
 from koeval.metrics._base import Card, Note
 from koeval.metrics._batch import Batch
+from koeval.metrics._card import Need
+from koeval.metrics._encoding import encoder_name, sentence_vectors
 from koeval.metrics._means import PairMean, best_pairs
+from koeval.metrics._options import File, setting
 from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
 
-_MODEL = "1"  # new weights, word lists or checks make a new model
 _NEAR_COPY = 0.8  # in phrasing
 _MATCHED = 0.5  # of a morpheme's syllables, for a note to call it a match
 
@@ -35,7 +43,7 @@ class KoScore(PairMean):
         name="koscore",
         summary="Content shared with the reference, rare words first; capped if a fact is broken.",
         use="Summaries, translations and replies, as the first measure of meaning.",
-        limits="Knows few synonyms that share no syllable. With MeCab it cannot judge fluency.",
+        limits="Knows few synonyms without model=ENCODER. It prefers the reference's wording.",
         family="meaning",
         mode=None,
         unit="morpheme",
@@ -44,21 +52,47 @@ class KoScore(PairMean):
     )
     part_names = Features._fields
 
+    version: Literal[1] = 1
+    model: File | None = None  # a sentence encoder to blend in
+    device: str | None = setting(None)
+
+    def describe(self) -> Card:
+        if self.model is None:
+            return self.card
+        return replace(self.card, needs=(*self.card.needs, Need.MODEL), chance_floor=None)
+
+    def prepare(self, corpus: Callable[[], Batch]) -> str | None:
+        return None if self.model is None else encoder_name(self.model, device=self.device)
+
     def identity(self) -> dict[str, object]:
-        return {"model": _MODEL}
+        rules = Rules(self.version, RULES.rooms, VERSIONS[self.version])
+        return {"model": self.state, **rules.identity()}
 
     def pair_values(self, batch: Batch) -> Floats:
-        found = pair_features(batch)
-        return np.column_stack([koscore(found), found])
+        return np.column_stack([self._scores(batch), pair_features(batch)])
 
     def notes(self, batch: Batch) -> list[list[Note]]:
         predictions = readings(batch, batch.predictions)
         references = readings(batch, batch.references)
-        found, broken = batch.shared(_compare)
+        _, broken = batch.shared(_compare)
         return [
             _explain(predictions[row], references[pair], broken[pair])
-            for row, pair in enumerate(best_pairs(batch, koscore(found)))
+            for row, pair in enumerate(best_pairs(batch, self._scores(batch)))
         ]
+
+    def _scores(self, batch: Batch) -> Floats:
+        cosines = (
+            None if self.model is None else batch.shared(pair_cosines, self.model, self.device)
+        )
+        return koscore(pair_features(batch), VERSIONS[self.version], cosines)
+
+
+def pair_cosines(batch: Batch, model: File, device: str | None) -> Floats:
+    predictions, references = (
+        unit_length(sentence_vectors(batch, texts, side, model, device=device))
+        for side, texts in (("prediction", batch.predictions), ("reference", batch.references))
+    )
+    return np.asarray((predictions[batch.owner] * references).sum(axis=1, dtype=float))
 
 
 def pair_features(batch: Batch) -> Floats:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from koeval._korean.comparing.antonyms import antonym_faults
-from koeval._korean.comparing.evidence import copied_passages
+from koeval._korean.comparing.copies import copied_passages
 from koeval._korean.comparing.fault import SURE, Fault
 from koeval._korean.comparing.names import name_faults
 from koeval._korean.comparing.negation import negation_faults

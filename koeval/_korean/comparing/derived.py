@@ -24,7 +24,7 @@ _TOTAL = re.compile(r"(?:총|모두|합[계쳐치]\S*|도합|전체|통틀어|�
 _DIFFERENCE = re.compile(
     r"보다|대비|차이?|나머지|남[았은는아]|[더덜] |늘|줄|오[르른름]|올[라랐리린려렸]|내[리린려렸]"
     r"|[증감][가소액축]"
-    r"|인[상하]|상승|하락|떨어|연[기장]|단축|미[루뤄뤘]|늦|앞[서섰선당]|빠[르른]|뺀|빼|제외|[높낮]|불참|만에"
+    r"|인[상하]|상승|하락|떨어|연[기장]|단축|미[루룬룸뤄뤘]|늦|앞[서섰선당]|빠[르른]|뺀|빼|제외|[높낮]|불참|만에"
     r"|동안|간[ ,]|전[ ,에]|[후뒤]|절[감약]|아[끼낄껴]|할인|[많적]|걸[리려렸린]|추가|격차|포인트|%p"
 )
 _EACH = re.compile(r"당 |씩|각각")
@@ -35,10 +35,16 @@ _MONEY = ("won", "dollar", "euro", "yen")
 _DAY = 86400
 
 
-def is_derived(mention: Mention, figures: Mentions, evidence: Reading, widely: bool) -> bool:
+def is_derived(
+    mention: Mention, figures: Mentions, evidence: Reading, rival: Mention | None
+) -> bool:
+    """With no `rival` in its place, a figure may have come from any part of the evidence."""
     claimed: Quantity = mention.value
     index, text = evidence.once(Index), mention.reading.text
     best = index.search(surroundings(mention), _SENTENCES)
+    widely = rival is None
+    if rival and rival.reading is evidence:
+        best.insert(0, passage_of(evidence, rival.first))
     numbers = [*best, *(near for number in best for near in index.around(number))]
     if widely or not best:
         numbers += range(min(_WIDEST, len(index.bags)))
@@ -173,7 +179,7 @@ def _moments(claimed: Quantity, used: list[Mention], evidence: Reading) -> Itera
 
 
 def _list_lengths(
-    index: Index, best: range | list[int], used: list[Mention], claimed: Quantity
+    index: Index, best: list[int], used: list[Mention], claimed: Quantity
 ) -> Iterator[float]:
     """How many things a sentence names, unless it counts them itself."""
     if any(each.value.measures_as(claimed) and not each.value.is_article for each in used):

@@ -6,6 +6,7 @@ evidence gives the topic another value in surroundings closer than any where it 
 
 import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 from koeval._korean.comparing.evidence import Index
@@ -20,6 +21,7 @@ _REACH = 6  # content words on either side
 _FADING = 0.75  # with each word
 _PAST_A_BREAK = 0.35
 _LEAST_INFORMATION = 0.3
+_SETTLED = 0.8  # an agreement that no rival can beat by enough
 _EDGE = 0.1  # sharing the start or the end of a sentence counts a little
 _TRUST_IN_A_DOCUMENT = 1.5
 _COUNTING_TAGS = ("SN", "NR")
@@ -85,17 +87,18 @@ def contest(
     agrees: Callable[[Any, Any], bool] = operator.eq,
     opposes: Callable[[Any, Any], bool] = operator.ne,
 ) -> Contest:
-    agreement, rivals = 0.0, []
-    for other in (other for text in evidence for other in text.like(mention)):
-        if agrees(mention.value, other.value):
-            agreement = max(agreement, closeness(mention, other))
-        elif opposes(mention.value, other.value):
-            rivals.append(other)
-    scored = [(closeness(mention, other), other) for other in rivals]
+    alike = [other for text in evidence for other in text.like(mention)]
+    agreeing = [agrees(mention.value, other.value) for other in alike]
+    agreement = max((closeness(mention, each) for each in compress(alike, agreeing)), default=0.0)
+    scored = [
+        (closeness(mention, other), other)
+        for other, is_agreeing in zip(alike if agreement < _SETTLED else (), agreeing, strict=False)
+        if not is_agreeing and opposes(mention.value, other.value)
+    ]
     for near, other in sorted(scored, key=lambda each: -each[0])[:3]:
         # A prediction that restates the rival too has only added something.
         restated = (each for each in own.like(other) if agrees(each.value, other.value))
-        if near and all(
+        if near > agreement and all(
             closeness(other, each) < 0.8 * closeness(other, mention) for each in restated
         ):
             return Contest(other, near, agreement)
@@ -105,8 +108,10 @@ def contest(
 def closeness(mention: Mention, other: Mention) -> float:
     """How much of what stands around a mention stands as near to the other."""
     own, others = surroundings(mention), surroundings(other)
+    if own.keys().isdisjoint(others):
+        return 0.0
     shared = sum(min(weight, others[root]) for root, weight in own.items() if root in others)
-    return shared / sum(own.values()) if shared else 0.0
+    return shared / sum(own.values())
 
 
 def surroundings(mention: Mention) -> Bag:
@@ -145,7 +150,7 @@ def _surroundings(reading: Reading, first: int, last: int, of_number: bool) -> B
                 nearness *= _FADING
                 if (words := words + 1) == _REACH:
                     break
-            elif tags[place] in ("SP", "JC") or ends_clause(reading, place):
+            elif tags[place] in ("SP", "JC", "SN") or ends_clause(reading, place):
                 nearness *= _PAST_A_BREAK if tags[place - 1] != "EC" else 1
         if not words:
             found[edge] = _EDGE

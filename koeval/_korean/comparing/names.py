@@ -35,9 +35,9 @@ def name_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]
     own = prediction.once(_names)
     if not own and not any(text.once(_names) for text in evidence):
         return []
-    dropped = _dropped_names(prediction, evidence)
     # In a document, a name that went missing elsewhere is no sign of a change.
-    replaced = {} if any(text.is_long for text in evidence) else dropped
+    in_document = any(text.is_long for text in evidence)
+    replaced = {} if in_document else _dropped_names(prediction, evidence)
     forms = prediction.once(_written_names)
     known = {form for form in forms if any(_mentions(text, form) for text in evidence)}
     faults = []
@@ -53,9 +53,12 @@ def name_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]
                 faults.append(fault._replace(expected=replaced.get(name.kind, "")))
         elif any(name.form in text.vocabulary for text in evidence):
             found = _contest(name, prediction, evidence)
-            if (strength := found.strength(_MOVED)) and not _stands_beside(name, found.rival):
-                faults.append(_fault(name, prediction, found.rival, strength))
-    if "hangul" in dropped:
+            if (rival := found.rival) and not _stands_beside(name, rival):
+                # Who does something is told more strictly than where or about what.
+                doers = prediction.in_subject(name.place) and rival.reading.in_subject(rival.last)
+                strength = found.strength(_SAME_PLACE if doers else _MOVED)
+                faults.append(_fault(name, prediction, rival, strength))
+    if "hangul" in replaced:
         for noun in prediction.once(_rare_nouns):
             if not any(_mentions(text, noun.form) for text in evidence):
                 found = _contest(noun, prediction, evidence)
@@ -78,9 +81,9 @@ def _may_be_common_noun(name: _Name, reading: Reading) -> bool:
     return is_common(name.form[:2]) if len(name.form) > 2 else not acts
 
 
-def _stands_beside(name: _Name, rival: Mention | None) -> bool:
+def _stands_beside(name: _Name, rival: Mention) -> bool:
     """A long sentence of a document names several people and places, in any order."""
-    if rival is None or not rival.reading.is_long or name.kind == "weekday":
+    if not rival.reading.is_long or name.kind == "weekday":
         return False
     passage = rival.reading.once(passages)[passage_of(rival.reading, rival.first)]
     return name.spelling in rival.reading.text[passage.start : passage.end] + passage.label
@@ -208,8 +211,15 @@ def _labels_a_turn(name: _Name, reading: Reading) -> bool:
     return reading.text.startswith(":", reading.starts[name.place] + len(name.spelling))
 
 
+def _is_gloss(name: _Name, reading: Reading) -> bool:
+    """스미스(John Smith) names one person."""
+    before = reading.text[max(0, reading.starts[name.place] - 30) : reading.starts[name.place]]
+    return name.kind == "latin" and before.rfind("(") > before.rfind(")")
+
+
 def _placed(reading: Reading) -> Mentions:
     names = (name for name in reading.once(_names) if not _labels_a_turn(name, reading))
+    names = (name for name in names if not _is_gloss(name, reading))
     return Mentions(_mention(name, reading) for name in names)
 
 

@@ -56,6 +56,7 @@ def _mentions(reading: Reading) -> Mentions:
         and not (
             each.negated and each.ending in _WONDERING and not _asks_which(reading, each.first)
         )
+        and each.ending != "거나"  # a denial further on may hold for it too
         and reading.forms[each.place] != "없이"  # an adverb, which no 있다 answers
     )
 

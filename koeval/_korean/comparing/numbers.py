@@ -39,8 +39,7 @@ def number_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Faul
             rival = rival or _dropped(quantity, prediction, others)
             counted = bool(rival and (quantity.unit or found.rival))
             strength = float(counted) if quantity.is_article else 1 if rival else _UNFOUND
-        # With nothing in its place, a figure may have been worked out from any part of the text.
-        derived = (is_derived(mention, text.once(_mentions), text, not rival) for text in evidence)
+        derived = (is_derived(mention, text.once(_mentions), text, rival) for text in evidence)
         if strength and not any(derived):
             fault = Fault(quantity.start, quantity.end, "", strength)
             if rival:

@@ -34,17 +34,19 @@ class Weights(NamedTuple):
     awkwardness: float
     unfinished: float
     ceiling: float  # the most that a sentence with a broken fact can score
+    encoder: float  # the cosine's share, where there is a model
 
 
 # From benchmarks/fit_koscore.py.
-WEIGHTS = Weights(phrasing=0.34, differences=0.46, awkwardness=0.22, unfinished=0.14, ceiling=0.2)
+WEIGHTS = Weights(0.34, 0.46, 0.22, 0.14, ceiling=0.2, encoder=0.4)
+VERSIONS = {1: WEIGHTS}  # a released version keeps its formula and weights
 
 _HALFWAY_DIFFERENCES = 4  # unmatched morphemes
 _MOST_AWKWARD = 2  # in Kiwi's score, for each morpheme
 
 
-def koscore(features: Floats, weights: Weights = WEIGHTS) -> Floats:
-    """From one row of `Features` for each pair."""
+def koscore(features: Floats, weights: Weights = WEIGHTS, cosines: Floats | None = None) -> Floats:
+    """From one row of `Features` for each pair, and its cosine if there is an encoder."""
     precision, recall, phrasing, differences, awkwardness, unfinished, contradicted = features.T
     content = f_measure(precision, recall)
     score = (
@@ -53,6 +55,8 @@ def koscore(features: Floats, weights: Weights = WEIGHTS) -> Floats:
         * (1 - weights.awkwardness * awkwardness)
         * (1 - weights.unfinished * unfinished)
     )
+    if cosines is not None:  # before the ceiling, since an encoder hardly sees a broken fact
+        score = score + weights.encoder * (cosines.clip(0, 1) - score)
     # A soft ceiling, so that texts under it keep their order.
     capped = weights.ceiling * np.tanh(score / weights.ceiling)
     reach = np.sqrt(contradicted)

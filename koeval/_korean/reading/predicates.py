@@ -9,7 +9,7 @@ EXISTS = "있"
 
 _LIGHT_VERBS = frozenset({"하", "되", "시키", "못하", "안되"})
 # As in 갈 수 없다 and 간 적이 없다, which deny the verb.
-_MODAL_NOUNS = frozenset({"수", "적", "것", "거", "리", "줄", "필요", "일", "경우"})
+_MODAL_NOUNS = frozenset({"수", "적", "것", "거", "리", "줄", "필요", "일", "경우", "방법"})
 _NEGATIVE_VERBS = frozenset({"않", "못하", "말", "아니하", "안되"})
 _NEGATIVE_PREFIXES = frozenset({"불", "부", "비", "미", "무"})
 _SIGNS_OF_NEGATION = frozenset({"안", "못", "아니", "없", "없이", "모르"})

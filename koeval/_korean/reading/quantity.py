@@ -9,6 +9,7 @@ Bound = Literal["", "about", "over", "under"]
 
 _YEARS = (1000, 2200)
 _CONVERTED = 0.04
+_CALENDAR = 0.09  # 12주 is 석 달
 _ABOUT = 0.05
 _FURTHEST = 0.35  # 100명 넘게 may be 130, but not 190
 
@@ -48,10 +49,17 @@ class Quantity(NamedTuple):
         """The value in the smallest unit of its kind."""
         return round(self.value * UNITS.get(self.unit, ("", 1))[1], 9)
 
+    @property
+    def days(self) -> float:
+        """Of a length of time."""
+        return self.amount * 30.4 if self.kind == "months" else self.amount / 86400
+
     def measures_as(self, other: "Quantity") -> bool:
         """Whether one could stand in the other's place."""
         if self.month or other.month:
             return self.unit == other.unit and not (self.spelled or other.spelled)
+        if self.kind == other.kind == "time" and self.unit != other.unit:
+            return max(self.amount, other.amount) <= 10 * min(self.amount, other.amount)
         if self.kind or other.kind:
             return self.kind == other.kind and self.is_year == other.is_year
         return self.unit == other.unit
@@ -64,6 +72,8 @@ class Quantity(NamedTuple):
             return (plain or not OF_ANY_KIND.isdisjoint((self.unit, other.unit))) and self.admits(
                 other.value, self.value
             )
+        if {kind, other_kind} == {"time", "months"} and not (self.is_moment or other.is_moment):
+            return math.isclose(self.days, other.days, rel_tol=_CALENDAR)
         if kind != other_kind or (self.month and other.month and self.month != other.month):
             return False
         if kind == "clock":  # 15시 30분 is 3시 반, or loosely 3시

@@ -11,6 +11,8 @@ from koeval._text.selection import content_morphemes
 T = TypeVar("T")
 
 NEGATORS = frozenset({"안", "못", "않", "못하", "말", "아니하", "아니", "없", "없이"})
+_IN_PHRASE = ("NNG", "NNP", "NNB", "SL", "XSN")
+_LONGEST_PHRASE = 8
 _LONG = 4  # sentence breaks
 _REST_OF_WORD = re.compile(r"[가-힣]{0,12}")
 
@@ -68,6 +70,13 @@ class Reading:
 
     def marks_subject(self, place: int) -> bool:
         return self.tags[place] == "JKS" or self.marks_topic(place)
+
+    def in_subject(self, place: int) -> bool:
+        """Whether a noun, with any titles after it, is marked as the subject."""
+        for after in range(place + 1, min(place + _LONGEST_PHRASE, len(self.tags))):
+            if self.tags[after] not in _IN_PHRASE:
+                return self.marks_subject(after)
+        return False
 
     def span(self, first: int, last: int) -> tuple[int, int]:
         """From one morpheme to the end of the written word that holds another."""

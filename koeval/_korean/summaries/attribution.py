@@ -15,7 +15,7 @@ _ACTS = {
     verb: act
     for act, verbs in {
         "asks": "묻 물어보 질문 문의 궁금 여쭈",
-        "urges": "요청 부탁 요구 제안 권하 권유 권장 초대 설득 지시 당부 건의",
+        "urges": "요청 부탁 요구 제안 권 권하 권유 권장 초대 설득 지시 당부 건의 말리",
         "answers": "설명 알리 답 대답 답변 안내 소개 추천 조언",
         "tells": "말 전하 밝히 주장 언급 지적 보고 생각 강조 이야기 우려 걱정 축하 칭찬 불평",
     }.items()
@@ -24,6 +24,8 @@ _ACTS = {
 SPEECH_VERBS = frozenset(_ACTS)
 _YOU = word_set("너 네 니 당신 자네 그쪽")
 _I = word_set("나 저 내 제 우리 저희")
+# What these say, with no verb of saying in the claim, is as a rule about the one they serve.
+_HOSTS = ("상담", "직원", "점원", "안내", "의사", "간호", "약사", "기자", "진행", "사회자")
 _HONOURING = ("시", "으시", "세요", "으세요")
 _TO, _AND = ("에게", "한테"), ("와", "과")
 _SENTENCES = 8
@@ -98,6 +100,8 @@ def _owner(index: Index, number: int, act: str, people: Cast, speaker: str) -> t
     words = words_of(source, passage)
     if any(name in words for name, each in people.by_name.items() if each == speaker):
         return speaker, 1  # told to do it, by name
+    if passage.label.startswith(_HOSTS) and passage.label != speaker and listener:
+        return listener, 0.3
     marked = zip(forms, tags, (*tags[1:], ""), strict=True)
     subjects = {form for form, tag, after in marked if tag == "NP" and after not in ("JKB", "JC")}
     honours = any(

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from koeval._korean.comparing.evidence import Index, copied_passages
+from koeval._korean.comparing.copies import copied_passages
+from koeval._korean.comparing.evidence import Index
 from koeval._korean.reading.clauses import Clause, clauses, span_of
 from koeval._korean.reading.passages import passages
 from koeval._korean.reading.roots import Bag, bag_of, found_share

@@ -7,8 +7,8 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from koeval._korean.comparing.evidence import Index
-from koeval._korean.reading.passages import speakers, words_of
-from koeval._korean.reading.roots import found_share
+from koeval._korean.reading.passages import words_of
+from koeval._korean.reading.roots import Bag, found_share
 from koeval._korean.reading.text import Reading
 from koeval._korean.summaries.claims import Claim
 from koeval._korean.summaries.verdicts import Verdict
@@ -17,18 +17,18 @@ _CONCLUDES = re.compile(
     r"결[정론과국]|확정|[가의]결|합의|기로|하겠습니다|[합갑]시다|따라서|나타났|발견|핵심"
 )
 _DIGIT = re.compile(r"\d")
-_TELLS = 0.8  # information: a free rewording keeps few of a sentence's words
+_TELLS = 0.3  # information: a free rewording keeps few of a sentence's words
 _MOST_OF_A_CLAIM = 0.7
 _THROUGH_SOURCE = 0.4
 MISSING = 0.5
 
 
 class Salience(NamedTuple):
-    """What makes a sentence likely to be in a summary. The same fields hold the weights."""
+    """What makes a sentence likely to be in a summary. The same fields hold the weights.
 
-    leads: float
-    late: float
-    late_in_dialogue: float
+    Its position is left out: a main point comes first in news, and often last in a meeting.
+    """
+
     size: float
     recurs: float  # its words are in many other sentences
     echoes_first: float
@@ -47,15 +47,12 @@ class Point(NamedTuple):
 
 
 def saliences(source: Reading) -> list[Salience]:
-    index, is_dialogue = source.once(Index), bool(source.once(speakers))
+    index = source.once(Index)
     recurring = {root: math.log(len(numbers)) for root, numbers in index.postings.items()}
     found = []
     for number, (passage, roots) in enumerate(zip(index.passages, index.bags, strict=True)):
-        words, late = words_of(source, passage), number / len(index.bags)
+        words = words_of(source, passage)
         salience = Salience(
-            leads=(1 + number) ** -0.5,
-            late=late,
-            late_in_dialogue=late * is_dialogue,
             size=math.log1p(sum(roots.values())),
             recurs=math.log1p(sum(weight * recurring[root] for root, weight in roots.items())),
             echoes_first=found_share(index.bags[0], roots) if number else 0,
@@ -73,20 +70,28 @@ def importances(source: Reading, weights: Salience) -> list[float]:
     return [bool(bag) / (1 + math.exp(-each)) ** 2 for each, bag in zip(sums, bags, strict=True)]
 
 
+def matched(claims: Sequence[Claim]) -> dict[int, float]:
+    """For each sentence of the source that is evidence, the information that the claims hold."""
+    found: dict[int, Bag] = {}
+    for claim in claims:
+        left, bags = set(claim.roots), claim.source.bags
+        for number in claim.evidence:
+            own = found.setdefault(number, {})
+            for root in (root for root in bags[number] if root in left):
+                own[root] = max(own.get(root, 0), bags[number][root])
+            left -= bags[number].keys()
+    return {number: sum(own.values()) for number, own in found.items()}
+
+
 def told(verdicts: Sequence[Verdict]) -> dict[int, float]:
-    """For each sentence of the source that is evidence, how far the summary tells it."""
-    matched: dict[int, dict[str, float]] = {}
+    """How far the summary tells those sentences. What a claim gets wrong it does not tell."""
+    trust: dict[int, float] = {}
     for each in verdicts:
-        left, bags = each.claim.roots, each.claim.source.bags
-        for number in each.claim.evidence:
-            own = matched.setdefault(number, {})
-            for root in (root for root in left if root in bags[number]):
-                # What a claim gets wrong it does not tell.
-                own[root] = max(own.get(root, 0), bags[number][root] * (1 - each.doubt))
-            left = {root: weight for root, weight in left.items() if root not in bags[number]}
+        trust.update((n, max(trust.get(n, 0), 1 - each.doubt)) for n in each.claim.evidence)
+    bags = verdicts[0].claim.source.bags if verdicts else []
     return {
-        number: _saturated(sum(own.values())) / _saturated(sum(bags[number].values()))
-        for number, own in matched.items()
+        number: _saturated(trust[number] * held) / _saturated(sum(bags[number].values()))
+        for number, held in matched([each.claim for each in verdicts]).items()
     }
 
 

@@ -13,36 +13,28 @@ from koeval._korean.versions import Rules
 
 # From benchmarks/fit_summaries.py.
 BY_RULES = Weights(
-    limit=2.73,
+    limit=2.53,
     by_kind={
-        "number_error": 3.8,
-        "negation_flip": 3.7,
-        "name_error": 3.0,
+        "number_error": 4.4,
+        "negation_flip": 4.9,
+        "name_error": 3.2,
         "role_swap": 4.0,
-        "antonym": 5.6,
-        "unfound": 3.0,
-        "speaker": 5.6,
-        "modality": 3.2,
-        "scope": 4.1,
-        "cause": 4.6,
-        "other_name": 4.6,
-        "moved": 4.0,
-        "new": 3.7,
-        "unrelated": 3.7,
+        "antonym": 5.5,
+        "unfound": 3.2,
+        "speaker": 5.5,
+        "modality": 4.4,
+        "scope": 4.6,
+        "cause": 4.7,
+        "other_name": 4.8,
+        "moved": 3.6,
+        "new": 3.8,
+        "unrelated": 3.5,
         "scrambled": 3.2,
     },
 )
 WITH_INFERENCE = Weights(4.0, {**BY_RULES.by_kind, "contradicted": 3.0, "not_entailed": 1.0})
 SALIENCE = Salience(
-    leads=1.3,
-    late=-1.39,
-    late_in_dialogue=1.26,
-    size=1.38,
-    recurs=-0.1,
-    echoes_first=0.94,
-    concludes=0.1,
-    has_figure=0.39,
-    bias=-3.89,
+    size=1.1, recurs=0.33, echoes_first=0.9, concludes=0.08, has_figure=0.52, bias=-4.03
 )
 
 RULES = Rules(version=1, rooms=("reading", "comparing", "summaries"))

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from koeval._korean.comparing.fault import Fault
-from koeval._korean.reading.clauses import clauses
+from koeval._korean.reading.clauses import Clause, clauses
 from koeval._korean.reading.roots import bag_of, found_share
 from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import word_set
@@ -19,6 +19,7 @@ _PLANNING = word_set("예정 계획 방침 추진 전망 예상 예측 예보 �
 _PROMISING = word_set("겠 ᆯ게 을게 ᆯ게요 을게요")  # often told as done, once it is agreed
 _SETTLED = word_set("확정 결정 의결 합의 선언")
 _QUOTING = ("다고", "라고", "자고", "냐고", "다며", "라며")
+_VERBS = ("VV", "XSV")
 _TAIL = 9  # morphemes: a clause shows at its end how real it is
 _ALL = re.compile(
     r"모든|모두(?! ?(?:\d|합))|전원|전부|전반|전역|누구[나든]|대부분|대다수|항상|언제나|무조건|일괄"
@@ -44,6 +45,8 @@ def overstated(claim: Claim) -> Fault | None:
     if reports or not (stage >= _DECIDED or (stage == _PLANNED and decided)):
         return None
     source = claim.source.reading
+    verbs = (p for p in reversed(range(claim.first, claim.stop)) if claim.summary.tags[p] in _VERBS)
+    verb = next((_verb_at(claim.summary, place) for place in verbs), "")
     behind, level = (0.0, 0), 0.0
     for number in claim.source.search(claim.roots, 4):
         passage = claim.source.passages[number]
@@ -51,15 +54,31 @@ def overstated(claim: Claim) -> Fault | None:
         for clause in parts:
             match = found_share(claim.roots, bag_of(source, clause.first, clause.stop))
             theirs = _stage(source, clause.first, clause.stop) or _stage(source, *parts[-1][:2])
+            theirs = _DONE if _happened(verb, source, clause) else theirs
             if _UNKNOWN < theirs < min(stage, _DECIDED) and (
                 stage != _DECIDED or theirs == _CONSIDERED
             ):
                 promised = not _PROMISING.isdisjoint(source.forms[clause.first : passage.stop])
-                behind = max(behind, (match / (1 + promised), clause.first))
+                behind = max(behind, (match / (1 + 2 * promised), clause.first))
             else:
                 level = max(level, match * (1 if theirs else 0.7))
     strength = behind[0] - level
     return Fault(*claim.span(), "", min(1, 2 * strength), behind[1]) if strength > 0 else None
+
+
+def _verb_at(reading: Reading, place: int) -> str:
+    return reading.forms[place - (reading.tags[place] == "XSV")]
+
+
+def _happened(verb: str, source: Reading, clause: Clause) -> bool:
+    """As 판 does in 건물을 판 뒤에 이사할 예정이다."""
+    return any(
+        source.tags[place] in _VERBS
+        and source.forms[place + 1] in ("었", "ᆫ", "은")
+        and source.forms[place + 2 : place + 3] != ("경우",)
+        and _verb_at(source, place) == verb
+        for place in range(clause.first, clause.stop - 1)
+    )
 
 
 def _stage(reading: Reading, first: int, stop: int) -> int:
@@ -112,7 +131,8 @@ def miscaused(claim: Claim) -> Fault | None:
         return None
     source = index.reading
     told, other = [], None
-    for number in sorted({near for each in best for near in index.around(each)}):
+    named = [n for n in index.search(cause, 1) if _CAUSE_NOUNS & index.bags[n].keys()]
+    for number in [*sorted({near for each in best for near in index.around(each)}), *named]:
         for clause in clauses(source, index.passages[number]):
             forms = source.forms[clause.first : clause.stop]
             if "아니" not in forms:

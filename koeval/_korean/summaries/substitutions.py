@@ -31,7 +31,8 @@ def substitutions(claim: Claim) -> dict[str, Fault]:
         own = [
             each
             for each in _unmatched(summary, claim.first, claim.stop, there)
-            if _is_name(each) or found_share(each.value, index.postings) > _KNOWN
+            if (_is_name(each) or found_share(each.value, index.postings) > _KNOWN)
+            and summary.forms[each.first] not in passage.label.lower()
         ]
         said = bag_of(summary, sentence.first, sentence.stop) if own else {}
         rivals = _unmatched(index.reading, passage.body, passage.stop, said) if own else ()
@@ -82,7 +83,5 @@ def _unmatched(reading: Reading, first: int, stop: int, other: Bag) -> Iterator[
         after = run[-1] + 1
         is_verb = tags[after : after + 1] in (("XSV",), ("XSA",))
         if is_lacking and len(run) <= _LONGEST and not is_verb:
-            while after < stop and tags[after] in (*_NOUNS, "XSN", "NNB"):
-                after += 1
-            subject = after < stop and reading.marks_subject(after)
+            subject = reading.in_subject(run[-1])
             yield Mention(subject, bag_of(reading, run[0], run[-1] + 1), reading, run[0], run[-1])

@@ -50,6 +50,7 @@ _KINDS = {
 }
 # The others match words, and a weak match is mostly chance.
 _LINEAR = ("speaker", "new", "unrelated", "scrambled", "contradicted", "not_entailed")
+_STEEPNESS = 1.5
 _SUPPORTED = 0.5
 _POINTS_AT_WORDS = 0.3  # a rule this strong says where a model's finding lies
 
@@ -66,7 +67,7 @@ def features(found: Suspicions) -> dict[str, float]:
 def verdict(claim: Claim, found: Suspicions, weights: Weights) -> Verdict:
     terms = {kind: weights.by_kind[kind] * value for kind, value in features(found).items()}
     total = sum(terms.values())
-    none, chance = (1 / (1 + math.exp(weights.limit - each)) for each in (0, total))
+    none, chance = (1 / (1 + math.exp(_STEEPNESS * (weights.limit - each))) for each in (0, total))
     doubt = (chance - none) / (1 - none)
     if total < weights.limit:
         held = claim.found_in(*claim.evidence)
