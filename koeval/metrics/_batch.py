@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from koeval._arrays import Ints
-from koeval._corpus import Row
+from koeval._corpus import History, Row, Turn
 from koeval._errors import InputError
 from koeval._kernels.pairs import Pairs
 from koeval._kernels.sequences import EncodedChunk, Sequences, Vocabulary
@@ -18,6 +18,8 @@ from koeval._text.tokenizer import TextView
 from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping
 
 T = TypeVar("T")
+
+RECENT_TURNS = 100
 
 
 class Texts:
@@ -99,8 +101,40 @@ class Batch:
     @cached_property
     def sources(self) -> Texts:
         """A row without a source has an empty one here."""
-        raw = [row.source or "" for row in self._rows]
-        return Texts(raw, self._view, self._vocabulary, Wrapping.MARKUP)
+        return self.texts([row.source or "" for row in self._rows], Wrapping.MARKUP)
+
+    @cached_property
+    def histories(self) -> list[Sequence[Turn]]:
+        """The turns before each prediction, as given. A plain source counts as one user turn."""
+        return [
+            row.history or (() if row.source is None else (Turn("user", row.source),))
+            for row in self._rows
+        ]
+
+    def recent(self, row: int, role: str) -> list[str]:
+        """What one side said lately, nearest first. Reading all would cost a square of turns."""
+        history = self.histories[row]
+        turns, end = history.turns if isinstance(history, History) else history, len(history)
+        latest = turns[max(0, end - RECENT_TURNS) : end]
+        return [turn.text for turn in reversed(latest) if turn.role == role]
+
+    @cached_property
+    def prompts(self) -> Texts:
+        """The last user turn of each row, which is empty if there is none."""
+        return self.texts([prompt or "" for prompt in self._prompts], Wrapping.MARKUP)
+
+    @cached_property
+    def has_prompt(self) -> list[bool]:
+        return [prompt is not None for prompt in self._prompts]
+
+    @cached_property
+    def _prompts(self) -> list[str | None]:
+        return [
+            turns[-1].text
+            if turns and turns[-1].role == "user"
+            else next(iter(self.recent(row, "user")), None)
+            for row, turns in enumerate(self.histories)
+        ]
 
     @cached_property
     def reference_counts(self) -> Ints:
@@ -123,9 +157,9 @@ class Batch:
         shared = dict.fromkeys((row.id, row.references) for row in self._rows)
         return self.texts([text for _, references in shared for text in references])
 
-    def texts(self, raw: list[str]) -> Texts:
+    def texts(self, raw: list[str], only: Wrapping = EVERYTHING) -> Texts:
         """Any other texts, seen in the batch's mode."""
-        return Texts(raw, self._view, self._vocabulary)
+        return Texts(raw, self._view, self._vocabulary, only)
 
     def by_row(self, of_each_reference: Sequence[T]) -> list[Sequence[T]]:
         """Items that stand for the references, as one list a row."""

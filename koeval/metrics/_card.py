@@ -14,6 +14,7 @@ class Need(str, Enum):
     REFERENCES = "references"
     SOURCES = "sources"
     EITHER = "references or sources"
+    PROMPTS = "sources or a conversation"
     MODEL = "a model"
 
     def __str__(self) -> str:
@@ -74,6 +75,10 @@ class Card:
     @property
     def reads_sources(self) -> bool:
         return Need.SOURCES in self.needs or Need.EITHER in self.needs
+
+    @property
+    def reads_prompts(self) -> bool:
+        return Need.PROMPTS in self.needs
 
     @property
     def reads_labels(self) -> bool:
