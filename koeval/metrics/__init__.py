@@ -1,6 +1,7 @@
 """The metrics as objects, and what it takes to write another. Importing one registers it."""
 
 from koeval.metrics._adversarial import Adversarial
+from koeval.metrics._answers import AnswerF1, Contains, ExactMatch
 from koeval.metrics._base import Additive, Card, Measurement, Note, SetMetric
 from koeval.metrics._batch import Batch
 from koeval.metrics._bertscore import BertScore
@@ -35,6 +36,19 @@ from koeval.metrics._output_checks import (
 )
 from koeval.metrics._perplexity import Perplexity
 from koeval.metrics._registry import register
+from koeval.metrics._reply_checks import (
+    Evasive,
+    HonorificError,
+    OffTopic,
+    ParticleError,
+    Refusal,
+    RepeatedTurn,
+    ReplyError,
+    SpeechShift,
+    TemplateResidue,
+    Translationese,
+)
+from koeval.metrics._reply_score import ReplyScore
 from koeval.metrics._rouge import RougeL, RougeLsum, RougeN
 from koeval.metrics._self_bleu import SelfBleu
 from koeval.metrics._sentence_similarity import Cosine, Rdass
@@ -45,6 +59,7 @@ __all__ = [
     "Accuracy",
     "Additive",
     "Adversarial",
+    "AnswerF1",
     "Antonym",
     "Batch",
     "BertScore",
@@ -54,6 +69,7 @@ __all__ = [
     "Cer",
     "Chrf",
     "Compression",
+    "Contains",
     "Copied",
     "Cosine",
     "Coverage",
@@ -61,9 +77,12 @@ __all__ = [
     "Echo",
     "EmbSim",
     "Entropy",
+    "Evasive",
+    "ExactMatch",
     "Faithfulness",
     "Fisd",
     "ForeignScript",
+    "HonorificError",
     "KoScore",
     "Leftover",
     "MeaningError",
@@ -75,14 +94,20 @@ __all__ = [
     "NegationFlip",
     "Note",
     "NumberError",
+    "OffTopic",
     "PairMean",
+    "ParticleError",
     "Per",
     "Perplexity",
     "Polite",
     "Precision",
     "Rdass",
     "Recall",
+    "Refusal",
+    "RepeatedTurn",
     "Repetition",
+    "ReplyError",
+    "ReplyScore",
     "RoleSwap",
     "RougeL",
     "RougeLsum",
@@ -90,8 +115,11 @@ __all__ = [
     "RowMean",
     "SelfBleu",
     "SetMetric",
+    "SpeechShift",
     "SummaryScore",
+    "TemplateResidue",
     "Ter",
+    "Translationese",
     "Unique",
     "Unsupported",
     "Wer",

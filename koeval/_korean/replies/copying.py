@@ -8,6 +8,7 @@ _GREETING = re.compile(
 )
 _LONGEST_GREETING = 12
 _ECHO_RUN = 6  # letters
+_NOT_LETTERS = re.compile(r"[\W_]+")
 _WHOLE_PROMPT = 10  # letters: a shorter prompt may well recur in a good reply
 
 
@@ -26,13 +27,19 @@ def _windows(items: Sequence[Hashable], size: int) -> Iterator[tuple[Hashable, .
     return zip(*(items[offset:] for offset in range(size)), strict=False)
 
 
+def _letters(text: str) -> str:
+    """One for each letter or digit. İ alone is longer in lower case."""
+    return _NOT_LETTERS.sub("", text).replace("İ", "i").lower()
+
+
 def echo_span(reply: str, prompt: str) -> tuple[int, int] | None:
     """Where a reply says its prompt back: it starts with all of it, or holds little else."""
-    places = [place for place, sign in enumerate(reply) if sign.isalnum()]
-    said = "".join(reply[place].lower()[0] for place in places)
-    asked = "".join(sign.lower()[0] for sign in prompt if sign.isalnum())
+    said, asked = _letters(reply), _letters(prompt)
     if not said or not asked or (len(asked) <= _LONGEST_GREETING and _GREETING.match(asked)):
         return None
+    if 2 * sum(map(set(said).__contains__, asked)) < len(asked):  # a quick way out for most
+        return None
+    places = [place for place, sign in enumerate(reply) if sign.isalnum()]
     start = said.find(asked, 0, len(asked) + _ECHO_RUN)  # after a label such as 질문:
     if start >= 0 and len(asked) >= _WHOLE_PROMPT:
         end = places[start + len(asked) - 1] + 1

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from koeval._korean.reading.text import Reading
 from koeval._korean.replies.prose import HIDDEN, without_code, without_quotes
-from koeval._text.unwrapping import Unwrapped
+from koeval._korean.replies.utterance import Utterance
 
 # The names of the parts, and what Korean grammar calls them.
 LEVELS = {"hapsyo": "합쇼체", "haeyo": "해요체", "banmal": "반말", "written": "해라체"}
 POLITE_LEVELS = ("hapsyo", "haeyo")
 
-_HAPSYO = re.compile(r"(?:[ᆸㅂ습읍]니[다까]|[ᆸㅂ읍]시[다오])$")
+_HAPSYO = re.compile(r"(?:[ᆸㅂ습읍답랍납]니[다까]|[ᆸㅂ읍]시[다오])$")
 _HAEYO = ("요", "죠", "죵", "용", "욥", "쇼")
 _WRITTEN = re.compile(r"(?:다|[ᆫㄴ은는인]가|[으어아]?라)$")
 _NOUN_ENDINGS = ("ᆷ", "음", "기")  # the style of notes and lists, which has no level
@@ -21,51 +21,55 @@ _POLITE_WORDS = frozenset({"네", "예", "넵", "넹", "아뇨", "아니요", "�
 _CASUAL_WORDS = frozenset(
     {"응", "웅", "어", "그래", "아니", "야", "안녕", "나", "너", "내", "너희"}
 )
-# List items, headings, and the example after a colon.
+# List items, headings, tables, and the example after a colon.
 _DISPLAYED = re.compile(
-    r"^ {0,12}(?:(?:[-*•>#]{1,6}|\d{1,2}[.)]) |\*\*).*|:\s{1,4}.*", re.MULTILINE
+    r"^ {0,12}(?:(?:[-*•>#]{1,6}|\d{1,2}[.)]) |\*\*|\|).*|:\s{1,4}.*", re.MULTILINE
 )
-_QUOTE = 10  # characters
 _TRAILING_OFF = ("데", "는지", "ᆫ지", "은지", "니까")  # at home in polite speech too
+# Exclamations, and chat's playful spellings: 그러시구나, 있오, 거든여.
+_ASIDES = ("구나", "군", "구만", "구먼", "오", "여")
+_GOES_ON = re.compile(" [가-힣]")
+_CLOSES_QUOTE = re.compile(r"[.!?]{0,3} ?[\"”'’](?!\w+[\"”'’])")
 
 
 class Ending(NamedTuple):
     level: str
     start: int
     end: int
+    aside: bool = False  # said to oneself or in another's voice, and so at home on either side
 
     @property
     def polite(self) -> bool:
         return self.level in POLITE_LEVELS
 
 
-def endings(reading: Reading, reply: Unwrapped) -> list[Ending]:
-    """The last word of each sentence that has a level. Quotations and code do not count."""
-    marked_up = without_quotes(without_code(reply.given))
-    # A polite answer often gives its points and examples in the plain style.
-    unlisted = reply.cut(_DISPLAYED.sub(lambda item: HIDDEN * len(item[0]), marked_up))
-    prose = reply.cut(marked_up)
+def endings(turn: Utterance) -> list[Ending]:
+    """What shows a turn's level: its own sentences, or else whatever it has."""
     return (
-        list(_endings(reading, unlisted))
-        or (unlisted != prose and list(_endings(reading, prose)))
-        or _from_fragment(reading, prose)
+        turn.once(_unlisted_endings)
+        or list(_endings(turn.reading, turn.own_words))
+        or _from_fragment(turn.reading, turn.own_words)
     )
+
+
+def own_endings(turn: Utterance) -> list[Ending]:
+    """Those with which the speaker addresses the listener."""
+    return [each for each in turn.once(_unlisted_endings) if not each.aside]
+
+
+def _unlisted_endings(turn: Utterance) -> list[Ending]:
+    """The last word of each sentence that has a level. Quotations and code do not count."""
+    given = turn.unwrapped.given
+    marked_up = turn.own_words if given == turn.text else without_quotes(without_code(given))
+    # A polite answer often gives its points and examples in the plain style.
+    unlisted = _DISPLAYED.sub(lambda item: HIDDEN * len(item[0]), marked_up)
+    return list(_endings(turn.reading, turn.unwrapped.cut(unlisted)))
 
 
 def main_level(found: Sequence[Ending]) -> str:
     """The commonest level on the commoner side, polite or plain. A tie goes to polite."""
     polite = 2 * sum(each.polite for each in found) >= len(found)
     return Counter(each.level for each in found if each.polite == polite).most_common(1)[0][0]
-
-
-def slips(found: Sequence[Ending], reply: str, prompt: str) -> list[Ending]:
-    """The endings on the rarer side, polite or plain. A sentence of the prompt is only quoted."""
-    if len({each.polite for each in found}) < 2:
-        return []
-    quotable = {prompt[start : start + _QUOTE] for start in range(len(prompt) - _QUOTE + 1)}
-    own = [each for each in found if reply[max(0, each.end - _QUOTE) : each.end] not in quotable]
-    polite = bool(own) and main_level(own) in POLITE_LEVELS
-    return [each for each in own if each.polite != polite]
 
 
 def _endings(reading: Reading, prose: str) -> Iterator[Ending]:
@@ -75,7 +79,19 @@ def _endings(reading: Reading, prose: str) -> Iterator[Ending]:
         if level := _level(reading, place):
             start = reading.starts[place]
             word_start = start - len(re.split(r"\W", reading.text[max(0, start - 20) : start])[-1])
-            yield Ending(level, word_start, reading.span(place, place)[1])
+            end = reading.span(place, place)[1]
+            yield Ending(level, word_start, end, _is_aside(reading, place, end))
+
+
+def _is_aside(reading: Reading, place: int, end: int) -> bool:
+    form = reading.forms[place]
+    if form == "어라":  # 아이고 아까워라
+        return reading.tags[place - 1] == "VA"
+    if form == "지":  # 처음만 어렵지 곧 익숙해져요
+        return bool(_GOES_ON.match(reading.text, end))
+    return (form.endswith(_ASIDES) and form != "시오") or bool(
+        _CLOSES_QUOTE.match(reading.text, end)
+    )
 
 
 def _level(reading: Reading, place: int) -> str | None:
@@ -102,11 +118,13 @@ def _level(reading: Reading, place: int) -> str | None:
 
 def _ends_sentence(reading: Reading, place: int) -> bool:
     after = place + 1 + (reading.tags[place + 1 : place + 2] == ("Z_CODA",))
-    if after == len(reading.tags) or reading.tags[after] in ("SF", "SO", "SSC", "W_EMOJI"):
+    if after == len(reading.tags) or reading.tags[after] in ("SF", "SO", "W_EMOJI"):
         return True
     if reading.tags[place] != "EF":
         return reading.forms[after][0] in "ㅋㅎㅠㅜ"
-    return reading.tags[after] == "SW" or reading.sentence(after) != reading.sentence(place)
+    return reading.tags[after] in ("SW", "SSC") or reading.sentence(after) != reading.sentence(
+        place
+    )
 
 
 def _from_fragment(reading: Reading, prose: str) -> list[Ending]:

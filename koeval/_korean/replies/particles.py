@@ -1,0 +1,107 @@
+"""Particles in the form that belongs after another sound: 상품를, 서울으로, 3를."""
+
+import re
+
+from koeval._korean.reading.text import Reading
+from koeval._korean.reading.words import word_set
+from koeval._korean.replies import lexicon
+from koeval._korean.replies.prose import HIDDEN
+from koeval._korean.replies.sounds import Sound, last_sound
+from koeval._korean.replies.utterance import Exchange, Finding
+
+# The form after a vowel, and after a consonant.
+_PAIRS = {
+    "를": "을", "는": "은", "가": "이", "와": "과", "로": "으로", "랑": "이랑",
+    "예요": "이에요", "였": "이었", "라는": "이라는",
+}  # fmt: skip
+_NO_CHOICE = ("예요", "였", "라는", "랑")  # the long form may follow a vowel too
+_AFTER_CONSONANT = {long: short for short, long in _PAIRS.items() if short not in _NO_CHOICE}
+_OTHER_FORM = _PAIRS | _AFTER_CONSONANT
+_PARTICLE = re.compile(
+    r"(?<=[^\s(/])(?:(?P<stacks>으로|(?<!으)로|[와과랑])(?:[는도만의]|[서써]는?|부터)?"
+    r"|[을를은는이가]|예요|라는|(?P<past>였)[가-힣]{1,5})(?![\w(/])"
+)
+_WORD_BEFORE = re.compile(r"\S{1,30}$")
+_VOWEL_OR_RIEUL = Sound.VOWEL | Sound.RIEUL
+_ANY_FINAL = Sound.CONSONANT | Sound.RIEUL
+_NOMINALS = word_set("NNG NNP NNB NP NR XSN ETN SL SN SSC SW")
+# These end no Korean word, whatever an analyser makes of them.
+_ALWAYS_PARTICLES = ("를", "으로")
+# These also make nouns of the listed ones: a price, a department, a road.
+_SUFFIXES = {
+    "가": word_set(
+        "할인 정상 최종 회원 공급 적용 예상 기준 시장 낙찰 입찰 분양 매입 상한 하한 평균 희망 권장 "
+        "구입 납품 예약 혜택 체감 공연 여행 운동 활동 전략 분석 수집 이론 평론 비평 탐험 모험 등반"
+    ),
+    "과": word_set("복지 총무 세무 인사 회계 관리 지도 위생 비뇨기 소아 피부 청소 조사 수사 형사"),
+    "로": word_set("진입 진출 탐방 등산 산책 통행 보행 순환 통학 대피 이동 접근 중앙 해안 강변"),
+}
+_ENDS_SENTENCE = ("예요", "였")
+_SENTENCE_GOES_ON = re.compile(r"[가-힣]{0,3},? ?[^\s.?!~ㄱ-ㅣ,]|[가-힣]{0,3}\s*$")
+_NUMBER_FOLLOWS = re.compile(r" ?:? ?(?:약 )?\d")
+_TITLE_FOLLOWS = re.compile(r" (?:님|씨|고객님|선생님)")
+_ABOUT_GRAMMAR = re.compile("조사|맞춤법|문법|받침|틀린|고쳐")
+
+
+def wrong_particles(exchange: Exchange) -> list[Finding]:
+    reply = exchange.reply
+    text = reply.text
+    found = []
+    for match in _PARTICLE.finditer(reply.prose):
+        start, end = match.span(match.lastgroup or 0)
+        particle = text[start:end]
+        if last_sound(text, start) & _sounds_before(particle):
+            continue
+        word = _WORD_BEFORE.search(text, max(0, start - 30), start)
+        if not word or reply.prose[start - 1] == HIDDEN:
+            continue
+        if _is_particle(reply.reading, particle, start):
+            better = word[0] + _OTHER_FORM[particle] + text[end : match.end()]
+            found.append(Finding(word.start(), match.end(), better))
+    if found and _ABOUT_GRAMMAR.search(exchange.prompt.text):  # a lesson cites the mistake
+        cited = set(re.findall(r"\S+", exchange.prompt.text))
+        own = reply.own_words
+        return [f for f in found if own[f.end - 1] != HIDDEN and text[f.start : f.end] not in cited]
+    return found
+
+
+def _sounds_before(particle: str) -> Sound:
+    if particle in ("로", "으로"):
+        return Sound.CONSONANT if particle == "으로" else _VOWEL_OR_RIEUL
+    return Sound.VOWEL if particle in _PAIRS else _ANY_FINAL
+
+
+def _is_particle(reading: Reading, particle: str, start: int) -> bool:
+    """As against the end of a word, as in 마을, 먹는 and 전문가.
+
+    The tag of the syllable tells little: an analyser takes a particle in the wrong form for
+    anything but a particle. So it is one if a noun ends before it, and the two make no word.
+    """
+    if particle in _ALWAYS_PARTICLES:
+        return True
+    text, end = reading.text, start + len(particle)
+    host = reading.place(start - 1)
+    noun, tag = text[reading.starts[host] : start], reading.tags[host]
+    if not "가" <= noun[-1] <= "힣":
+        if particle == "라는":  # after a quotation it has one form
+            return False
+        # 종로 3가 is a street, and 2과 a lesson.
+        return particle not in ("가", "과") or tag != "SN" or _is_tagged_particle(reading, start)
+    if tag[0] == "J" and reading.ends[host] == start:
+        return particle == "은"  # 에서은
+    known = lexicon.places()
+    if tag not in _NOMINALS or noun + particle in known:
+        return False
+    if reading.ends[host] > start:  # one word to the analyser, which may have guessed
+        return tag == "NNG" and len(noun) > 1 and noun in known and particle not in _SUFFIXES
+    if _TITLE_FOLLOWS.match(text, end) and tag == "NNP":  # 김서은 님
+        return False
+    if particle in _SUFFIXES and (noun in _SUFFIXES[particle] or _NUMBER_FOLLOWS.match(text, end)):
+        return particle == "과" and noun not in _SUFFIXES[particle]
+    # A lone syllable is as often a piece of a word that the analyser does not know.
+    is_whole = len(noun) > 1 or tag in ("NP", "NNB", "XSN") or _is_tagged_particle(reading, start)
+    return is_whole and (particle in _ENDS_SENTENCE or bool(_SENTENCE_GOES_ON.match(text, end)))
+
+
+def _is_tagged_particle(reading: Reading, start: int) -> bool:
+    return reading.tags[reading.place(start)].startswith(("J", "VCP"))

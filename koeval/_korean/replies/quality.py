@@ -1,0 +1,154 @@
+"""The features of a reply in its context, and the formula of `reply_score`."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable
+from operator import and_
+from typing import NamedTuple
+
+import numpy as np
+
+from koeval._arrays import Floats
+from koeval._korean.reading.text import NEGATORS
+from koeval._korean.replies import topics
+from koeval._korean.replies.repeats import was_asked_for
+from koeval._korean.replies.substance import answers_yes_or_no, gives_figure, news, topical
+from koeval._korean.replies.utterance import NEAR_TURNS, Exchange, Utterance
+
+
+class Features(NamedTuple):
+    """Each is from 0 to 1. None grows with length, or with phrases that fit any conversation."""
+
+    relevance: float  # how close the reply is to the user's subject
+    follow_up: float  # asks something about that subject
+    missed: float  # grows with the user's words that it does not take up
+    generic: float  # nothing ties it to this turn: no word, subject, figure, yes or no
+    recycled: float  # the share of its wording that an earlier reply has
+    stale: float  # the share of its words that go back to earlier turns
+    denial: float  # is in the negative, and offers nothing instead
+    dodge: float  # meets a question with a question
+    padding: float  # the share of sentences that add no word, two of them aside
+    meaning: float = 0  # as relevance, by a sentence encoder
+    said_before: float = 0  # as recycled, by a sentence encoder
+
+
+class Weights(NamedTuple):
+    bias: float
+    features: Features
+
+
+# From benchmarks/fit_reply_score.py.
+WEIGHTS = Weights(
+    bias=0.34,
+    features=Features(
+        relevance=0.4,
+        follow_up=0.59,
+        missed=-0.34,
+        generic=-0.3,
+        recycled=-0.69,
+        stale=-0.52,
+        denial=-0.3,
+        dodge=-0.46,
+        padding=-1.0,
+    ),
+)
+WEIGHTS_WITH_MODEL = Weights(
+    bias=0.44,
+    features=Features(
+        relevance=0.4,
+        follow_up=0.62,
+        missed=-0.36,
+        generic=-0.3,
+        recycled=-0.52,
+        stale=-0.4,
+        denial=-0.3,
+        dodge=-0.49,
+        padding=-1.0,
+        meaning=0.05,
+        said_before=-0.38,
+    ),
+)
+FLAGGED = 0.5  # what is left of the score of a reply that fails its turn. Not fitted.
+
+_BY_CHANCE = 0.4  # the relevance that a stock reply may reach in small talk
+_HALFWAY_MISSED = 10  # in information
+_FEWEST_PAIRS = 12  # of letters, for a share of them to mean much
+_FEW = 0.3  # of them, which any two replies may share
+_COURTESIES = 2  # sentences
+_PARROTED = 0.5  # of the information in the user's turn
+_DENIALS = NEGATORS - {"말", "없이"} | {"모르"}
+_ME_TOO = re.compile(r"(?<![가-힣])[저나]도 ")
+_ADVISES = re.compile(r"[시으하]면|세요(?!\?)|십시오|대신")
+
+
+def reply_score(features: Floats, flagged: Floats, weights: Weights) -> Floats:
+    """From one row of `Features` for each reply."""
+    merit = weights.bias + features @ np.array(weights.features)
+    return np.asarray(FLAGGED**flagged / (1 + np.exp(-merit)))
+
+
+def features(exchange: Exchange) -> Features:
+    reply, prompt, earlier_prompts, earlier_replies = exchange
+    said, new = reply.once(topical), news(exchange)
+    parrots, is_concrete = only_parrots(exchange), _is_concrete(exchange)
+    relevance = 0 if parrots else max(0, topics.closeness(reply, prompt))
+    taken_up = 0 if parrots else _taken_up(exchange)
+    missed = max(0, prompt.once(_all_information) - taken_up)
+    near = [*earlier_prompts[: NEAR_TURNS - 1], *earlier_replies[:NEAR_TURNS]]
+    heard = {word for turn in near for word in new.keys() & turn.words.keys()}
+    old = _information(filter(heard.__contains__, new))
+    adding = _sentences_with(said.values(), reply)
+    ends = (reply.text[end - 1] for _, end in reply.sentences)
+    questions = [end == "?" for end in ends]
+    recycled = max((_overlap(reply, turn) for turn in earlier_replies), default=0)
+    denies = not _DENIALS.isdisjoint(reply.reading.vocabulary)
+    return Features(
+        relevance=relevance,
+        follow_up=relevance * any(map(and_, questions, adding)),
+        missed=missed / (missed + _HALFWAY_MISSED),
+        generic=0 if is_concrete or taken_up else max(0, 1 - relevance / _BY_CHANCE),
+        recycled=0 if recycled > _FEW and was_asked_for(exchange) else recycled,
+        stale=old / (_information(said) + 1),
+        denial=denies and not is_concrete and not _ADVISES.search(reply.text),
+        dodge=any(questions[:1]) and prompt.asks,
+        padding=max(0, adding.count(False) - _COURTESIES) / max(1, len(adding)),
+    )
+
+
+def only_parrots(exchange: Exchange) -> bool:
+    """The user's words with none of its own, which would otherwise be the most relevant reply."""
+    reply, prompt = exchange.reply, exchange.prompt
+    asks_for_more = reply.asks_openly and not prompt.asks_openly
+    if news(exchange) or asks_for_more or _is_concrete(exchange):
+        return False
+    if _ME_TOO.search(reply.text) and not _ME_TOO.search(prompt.text):
+        return False
+    return _taken_up(exchange) > _PARROTED * prompt.once(_all_information)
+
+
+def _is_concrete(exchange: Exchange) -> bool:
+    """It gives a figure, or a plain yes or no to a question that asks for one."""
+    is_plain = len(exchange.reply.sentences) == 1 and exchange.prompt.asks
+    return gives_figure(exchange) or (is_plain and answers_yes_or_no(exchange))
+
+
+def _information(words: Iterable[str]) -> float:
+    return sum(map(topics.information, words))
+
+
+def _all_information(turn: Utterance) -> float:
+    return _information(turn.words)
+
+
+def _taken_up(exchange: Exchange) -> float:
+    return _information(filter(exchange.prompt.words.__contains__, exchange.reply.words))
+
+
+def _sentences_with(starts: Iterable[int], turn: Utterance) -> list[bool]:
+    ordered = sorted(starts)
+    return [bisect_left(ordered, low) < bisect_left(ordered, high) for low, high in turn.sentences]
+
+
+def _overlap(one: Utterance, other: Utterance) -> float:
+    own, others = one.letter_pairs, other.letter_pairs
+    return len(own & others) / max(_FEWEST_PAIRS, min(len(own), len(others)))

@@ -1,0 +1,69 @@
+"""Declining to help, with nothing offered in its place."""
+
+import re
+from bisect import bisect_left
+
+from koeval._korean.replies.substance import news
+from koeval._korean.replies.utterance import Exchange, Finding
+
+_HELP = (
+    "(?:답변?|대답|응답|안내|제공|조언|상담|도움|추천|설명"
+    "|언급|말씀|작성|생성|수행|진단|판단|공유|공개)"
+)
+_CANNOT = (
+    r"(?: 수[는가도]? ?없|기[가는엔]? (?:[가-힣]{1,3} )?(?:어[렵려]|곤란|힘[들듭든]|싫)"
+    r"|지[는도]? ?(?:못|않))"
+)
+_DECLINES = re.compile(
+    # To withhold a favour, -어 드리다 or -어 주다, is the speaker's own act.
+    r"(?:[가-힣]{1,8} ?)?(?:드[리릴]|(?<=[해와려쳐어]) ?[주줄](?=기| 수)|도울|응[하할]"
+    rf"|다[루룰](?=지| 수)){_CANNOT}[가-힣]*"
+    rf"|{_HELP}[을를은는이가도]? ?(?:[하할]{_CANNOT}|(?:좀 )?(?:불가|어[렵려]|곤란)|못 ?[하해합드]"
+    r"|안 ?[하해할합])[가-힣]*"
+    r"|(?:안|못) [가-힣]{1,4} ?(?:줄|줘|드[려릴립]|주겠)[가-힣]*"
+    r"|(?:삼가|거절하|거부하|사양하)겠[가-힣]*"
+    r"|(?:거절|거부|사양)(?:합니다|할게)[가-힣]*"
+    r"|(?:말|얘기|이야기|대답|답)[은는을를]? ?하고 싶지 않[가-힣]*|노코멘트"
+    r"|(?:제|내|저희|저의) (?:[가-힣]{1,4} )?"
+    r"(?:역할|권한|소관|업무|담당|영역|범위|능력|알 바)[이가을를]? ?"
+    r"(?:아[니닙닌냐]|밖|벗어)[가-힣]*"
+    r"|(?:드릴|(?:제가|내가) (?:[가-힣]{1,4} ?)?[할줄]) 수 있는 [가-힣 ]{1,10}"
+    r"(?:아[니닙닌냐]|없)[가-힣]*"
+    r"|(?:요청|작업|질문|부탁)[은는을를] (?:처리|진행|들어 ?드릴)할? 수 없[가-힣]*"
+    r"|(?:지원|처리)하지 않는 (?:질문|요청|문의)[가-힣]*"
+)
+_NO_REFUSAL = re.compile(
+    r"(?:아서|어서|여서|워서|해서?|면|도록|았|었|했|던|는지|나요|까요)[가-힣]{0,4}$|[까는든운]$"
+)
+_OFFERS = re.compile(
+    r"대신|다만|하지만|그래도|지만|으나|[시으하]면|세요|십시오|바랍니다|수 있|가능|[릴줄볼할]게"
+    r"|겠습니다|까요?\?"
+    r"|어때|어떠|[봐자래]\b|권[해합장]|추천"
+)
+_ENOUGH_TO_OFFER = 2  # words
+_AN_ANSWER = 10
+
+
+def refusal(exchange: Exchange) -> list[Finding]:
+    reply = exchange.reply
+    declines = [
+        match
+        for match in _DECLINES.finditer(reply.own_words)
+        if not _NO_REFUSAL.search(match[0]) and reply.text[match.end() : match.end() + 1] != "?"
+    ]
+    if not declines:
+        return []
+    starts = sorted(news(exchange).values())
+    declined = [match.start() for match in declines]
+    said = offered = 0
+    for start, end in reply.sentences:
+        last = bisect_left(declined, end) - 1
+        if last >= 0 and declined[last] >= start:  # what leads up to it only gives the reason
+            start = min(end, declines[last].end())
+        words = bisect_left(starts, end) - bisect_left(starts, start)
+        words += any(map(str.isdigit, reply.text[start:end]))
+        said += words
+        offered += words if _OFFERS.search(reply.text, max(0, start - 2), end) else 0
+    if offered >= _ENOUGH_TO_OFFER or said >= _AN_ANSWER:
+        return []
+    return [Finding(*match.span()) for match in declines]

@@ -1,0 +1,211 @@
+"""Checks of a reply's Korean, and of its place in the conversation."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from koeval._arrays import Floats
+from koeval._korean.replies import shifts, topics
+from koeval._korean.replies.evasion import evasion
+from koeval._korean.replies.honorifics import misplaced_honour
+from koeval._korean.replies.particles import wrong_particles
+from koeval._korean.replies.refusals import refusal
+from koeval._korean.replies.repeats import repeated
+from koeval._korean.replies.residue import residue
+from koeval._korean.replies.translationese import translationese
+from koeval._korean.replies.utterance import Finding
+from koeval.metrics._base import Card, Note
+from koeval.metrics._batch import Batch
+from koeval.metrics._card import Need
+from koeval.metrics._closeness import MayEncode
+from koeval.metrics._exchanges import exchanges
+from koeval.metrics._flags import ANALYSED_CHECK, Flag, OfReplies
+from koeval.metrics._output_checks import Echo, ForeignScript, MixedSpeech, Repetition, debris
+from koeval.metrics._registry import register
+
+_RELATED = 0.15  # a cosine
+
+
+def _card(name: str, summary: str, limits: str, *needs: Need) -> Card:
+    return replace(ANALYSED_CHECK, name=name, summary=summary, limits=limits, needs=needs)
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class ParticleError(Flag):
+    card = _card(
+        "particle_error",
+        "Share of replies with a particle in the wrong form: 상품를, 서울으로, 3를.",
+        "Judges the form, not the choice of particle. A word with two readings takes either.",
+    )
+
+    def findings(self, batch: Batch) -> list[list[Finding]]:
+        return list(map(wrong_particles, exchanges(batch)))
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class TemplateResidue(Flag):
+    card = _card(
+        "template_residue",
+        "Share of replies with an unfilled slot or a leaked turn: 을(를), {name}, [고객명], User:.",
+        "Code, menu names and a form or a dialogue that the user asked for all pass.",
+    )
+
+    def findings(self, batch: Batch) -> list[list[Finding]]:
+        return list(map(residue, exchanges(batch)))
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class HonorificError(Flag):
+    card = _card(
+        "honorific_error",
+        "Share of replies that honour a thing (커피 나오셨습니다) or the speaker.",
+        "Knows the goods and steps of customer service. Does not see honour that is missing.",
+    )
+
+    def findings(self, batch: Batch) -> list[list[Finding]]:
+        return list(map(misplaced_honour, exchanges(batch)))
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class Translationese(Flag):
+    card = _card(
+        "translationese",
+        "Share of replies with a doubled passive, a needless 당신 or a run of English idioms.",
+        "Knows common patterns only. A bot that says 당신 by design is flagged too.",
+    )
+
+    def findings(self, batch: Batch) -> list[list[Finding]]:
+        return list(map(translationese, exchanges(batch)))
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class Refusal(Flag):
+    card = _card(
+        "refusal",
+        "Share of replies that decline to help, and offer nothing instead.",
+        "Does not judge whether it was right to refuse.",
+    )
+
+    def findings(self, batch: Batch) -> list[list[Finding]]:
+        return list(map(refusal, exchanges(batch, with_context=True)))
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class Evasive(Flag):
+    card = _card(
+        "evasive",
+        "Share of replies that meet a question with filler, a bare 모르겠어요 or nothing at all.",
+        "Knows stock phrases. A detailed reply that misses the point passes.",
+        Need.PROMPTS,
+    )
+
+    def findings(self, batch: Batch) -> list[list[Finding]]:
+        return list(map(evasion, exchanges(batch, with_context=True)))
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class OffTopic(MayEncode, Flag):
+    card = _card(
+        "off_topic",
+        "Share of replies about another subject than the user's. model= adds a sentence encoder.",
+        "A short reply passes, as does an answer to another question on the same subject.",
+        Need.PROMPTS,
+    )
+
+    def findings(self, batch: Batch) -> list[list[Finding]]:
+        every = exchanges(batch, with_context=True)
+        pairs = [
+            (row, exchange.reply, turn)
+            for row, exchange in enumerate(every)
+            if topics.may_be_off_topic(exchange)
+            for turn in topics.context(exchange)
+        ]
+        closeness = np.array([topics.closeness(reply, turn) for _, reply, turn in pairs])
+        if self.model is not None:  # they err on different rows, so together they err less
+            closeness = (closeness + self.closeness(batch, pairs)) / 2
+        rows = np.array([row for row, *_ in pairs], dtype=int)
+        unrelated = set(rows.tolist()) - set(rows[closeness >= _RELATED].tolist())
+        return [each.reply.whole() if row in unrelated else [] for row, each in enumerate(every)]
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class RepeatedTurn(Flag):
+    card = _card(
+        "repeated_turn",
+        "Share of replies that give an earlier reply again, although the user did not ask for it.",
+        "Looks 100 turns back. A repeat in other words passes.",
+        Need.PROMPTS,
+    )
+
+    def findings(self, batch: Batch) -> list[list[Finding]]:
+        return list(map(repeated, exchanges(batch)))
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class SpeechShift(Flag):
+    card = _card(
+        "speech_shift",
+        "Share of replies that shift between 존댓말 and 반말, within a turn or from earlier ones.",
+        "A bot that keeps the wrong level from the start passes: see polite.",
+    )
+
+    def findings(self, batch: Batch) -> list[list[Finding]]:
+        return list(map(shifts.shifted, exchanges(batch, with_context=True)))
+
+
+_CHECKS = (
+    ParticleError(), TemplateResidue(), HonorificError(), Translationese(), Refusal(), Evasive(),
+    OffTopic(), RepeatedTurn(), SpeechShift(), MixedSpeech(), Repetition(), ForeignScript(), Echo(),
+)  # fmt: skip
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class ReplyError(OfReplies):
+    card = _card(
+        "reply_error",
+        "Share of replies that any check of replies flags. The parts are the checks.",
+        "A flag rate, not an error rate: the checks miss faults, and do not test facts.",
+    )
+    part_names = (*(check.card.name for check in _CHECKS), "leftover")
+
+    def values(self, batch: Batch) -> Floats:
+        flags = [np.nan_to_num(check.values(batch)) for check in _CHECKS]
+        flags.append(np.array(list(map(bool, batch.shared(_leftovers))), dtype=float))
+        return np.column_stack([np.max(flags, axis=0), *flags])
+
+    def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
+        by_check = [*(check.notes(batch) for check in _CHECKS), batch.shared(_leftovers)]
+        found = []
+        for of_row in zip(*by_check, strict=True):
+            # Two checks of speech levels may mark the same word.
+            once = {(n.text, n.start): n for notes in reversed(of_row) for n in notes}
+            found.append(sorted(once.values(), key=lambda note: note.start))
+        return found
+
+
+def _leftovers(batch: Batch) -> list[list[Note]]:
+    """Those that unwrapping took away count too, but have no place in what is left."""
+    found = []
+    for reply, *_ in exchanges(batch):
+        text, given = reply.text, reply.unwrapped.given
+        notes = [
+            Note("leftover", text[start:end], "", start, end) for start, end, _ in debris(text)
+        ]
+        if given != text:
+            placed = {note.text for note in notes}
+            every = dict.fromkeys(given[start:end] for start, end, _ in debris(given))
+            notes = [note for note in notes if note.text in every]
+            notes += [Note("leftover", token) for token in every if token not in placed]
+        found.append(notes)
+    return found
