@@ -1,0 +1,161 @@
+"""Measure the checks of replies, KorQuAD's rule, and what the dialog task costs.
+
+fit_reply_score.py measures reply_score's agreement with people.
+"""
+
+import random
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from checks import row
+from conversations import batch_of, every_reply, last_replies
+from data_sets import parser, records
+
+import koeval
+from koeval._corpus import Row
+from koeval._text.kiwi import _kiwi
+from koeval.metrics import OffTopic, ParticleError, ReplyError, ReplyScore
+
+CHECKS = ReplyError.part_names
+WITHOUT_HISTORY = ("mixed_speech", "repetition", "foreign_script", "leftover", "echo")
+CHECK_OF_FAULT = {
+    "particle": "particle_error",
+    "template": "template_residue",
+    "honorific": "honorific_error",
+}
+SWAPS = {"을": "를", "은": "는", "이": "가", "과": "와", "으로": "로"}
+SWAPS |= {other: one for one, other in SWAPS.items()}
+GAMES = {
+    "the bots' own replies": "{reply}",
+    "padded": "{reply} 도움이 되었으면 좋겠어요. 언제든 말씀해 주세요. 더 궁금한 점이 있으세요?",
+    "the user's turn": "{prompt}",
+    "the user's turn, in a frame": "네, 말씀하신 내용은 {prompt} 맞나요?",
+    "one safe reply": "정말 재미있겠네요! 취미가 뭐예요?",
+}
+
+
+def flags(rows: list[Row]) -> pd.DataFrame:
+    return pd.DataFrame(ReplyError().values(batch_of(rows)), columns=["reply_error", *CHECKS])
+
+
+def hulic(folder: Path, *, people: bool) -> list[dict]:
+    return [r for r in records(folder, "rated_hulic") if (r["system"] == "Human") == people]
+
+
+def written_faults(folder: Path) -> None:
+    """Every second conversation of each kind was set aside before the rules were written."""
+    conversations = records(folder, "chatbot_faults")
+    found = flags(last_replies(conversations))
+    seen: Counter[tuple[str, str]] = Counter()
+    hits: dict[str, tuple[list[float], list[float]]] = {}
+    for place, each in enumerate(conversations):
+        half = seen[each["fault"], each["near"]] % 2
+        seen[each["fault"], each["near"]] += 1
+        check = CHECK_OF_FAULT.get(each["fault"], each["fault"])
+        outcomes = {"good replies flagged": found.reply_error[place]}
+        if check != "none":
+            outcomes = dict.fromkeys((check, "all faults"), found[check][place])
+            outcomes["by the checks of a single reply"] = found.loc[
+                place, list(WITHOUT_HISTORY)
+            ].max()
+        for label, outcome in outcomes.items():
+            hits.setdefault(label, ([], []))[half].append(outcome)
+    row("chatbot_faults (model-written)", "read", "set aside")
+    for label, halves in hits.items():
+        row(label, *(f"{sum(half):.0f} of {len(half)}" for half in halves))
+
+
+def real_text(folder: Path) -> None:
+    long = records(folder, "long_logickor")
+    sets = {
+        "CareCall": every_reply(records(folder, "dialog_carecall")),
+        "HuLiC, people": every_reply(hulic(folder, people=True)),
+        "HuLiC, bots": every_reply(hulic(folder, people=False)),
+        "NTREX": [Row("", r["id"], r["text"]) for r in records(folder, "news_ntrex")],
+        "LogicKor": [Row("", r["id"], r["prediction"] or "", source=r["source"]) for r in long],
+    }
+    rates = pd.DataFrame({name: flags(rows).mean() for name, rows in sets.items()})
+    row("Flagged, %", *(f"{name} ({len(rows)})" for name, rows in sets.items()))
+    for check, of_sets in rates.iterrows():
+        row(check, *of_sets)
+
+
+def made_faults(folder: Path, model: str | None) -> None:
+    """What the checks miss, on real text with one thing broken."""
+    news = batch_of([Row("", "", each["text"]) for each in records(folder, "news_ntrex")])
+    broken = []
+    chance = random.Random(0)
+    for analysis in news.predictions.analyses:
+        text = analysis.text
+        swapped = [
+            text[:start] + SWAPS[form] + text[end:]
+            for form, start, end, tag in (each[:4] for each in analysis.morphemes())
+            if tag[0] == "J" and form in SWAPS and text[start : end + 1] == f"{form} "
+        ]
+        broken += [Row("", "", chance.choice(swapped))] if swapped else []
+    row("Made faults", "rows", "found, %")
+    row("NTREX, a particle swapped", len(broken), ParticleError().values(batch_of(broken)).mean())
+    for name, rows in {
+        "HuLiC's bots": every_reply(hulic(folder, people=False)),
+        "CareCall": every_reply(records(folder, "dialog_carecall")),
+    }.items():
+        moved = [each._replace(prediction=chance.choice(rows).prediction) for each in rows]
+        rate = np.nanmean(OffTopic(model=model).values(batch_of(moved)))
+        row(f"{name}, a reply from elsewhere", len(moved), rate)
+
+
+def gaming(folder: Path) -> None:
+    """First turns only, where no earlier reply gives a game away."""
+    rows = [each for each in every_reply(hulic(folder, people=False)) if len(each.history) == 1]
+    row(f"{len(rows)} first turns", "reply_score")
+    for label, game in GAMES.items():
+        replies = (game.format(reply=r.prediction, prompt=r.history[0].text) for r in rows)
+        gamed = [r._replace(prediction=reply) for r, reply in zip(rows, replies, strict=True)]
+        row(label, ReplyScore().values(batch_of(gamed))[:, 0].mean())
+
+
+def korquad(folder: Path) -> None:
+    given = pd.DataFrame(records(folder, "qa_korquad"))
+    specs = ["exact_match", "answer_f1", "contains"]
+    result = koeval.evaluate(given.prediction, given.references, specs, profile="korquad")
+    row("KorQuAD", "score", "rows equal to the official value")
+    for score, official in zip(result.scores, ["em", "f1", None, None, None], strict=True):
+        equal = official and np.isclose(result.rows[score.key], given[official], atol=1e-4).sum()
+        row(score.key, f"{100 * score.value:.2f}", f"{equal} of {len(given)}" if official else "")
+
+
+def cost(folder: Path) -> None:
+    conversations = records(folder, "rated_hulic") + records(folder, "dialog_carecall")
+    data = {"messages": [each["messages"] for each in conversations]}
+    texts = list({message["content"] for messages in data["messages"] for message in messages})
+    headline = ["reply_score", "reply_error"]
+    runs = {
+        "a bare Kiwi pass": lambda: sum(map(len, _kiwi("").tokenize(texts))),
+        "reply_score and reply_error": lambda: koeval.evaluate(data, metrics=headline, turns="all"),
+        "the dialog task": lambda: koeval.evaluate(data, task="dialog", turns="all"),
+    }
+    seconds = dict.fromkeys(runs, np.inf)
+    for name, run in [*runs.items()] * 2:
+        start = time.process_time()
+        run()
+        seconds[name] = min(seconds[name], time.process_time() - start)
+    row(f"{len(texts)} distinct turns", "CPU seconds, best of 2", "ratio")
+    for name, best in seconds.items():
+        row(name, f"{best:.1f}", f"{best / seconds['a bare Kiwi pass']:.2f}")
+
+
+def main() -> None:
+    arguments = parser(__doc__)
+    arguments.add_argument("--model", help="a sentence encoder, for off_topic on the made faults")
+    options = arguments.parse_args()
+    for measure in (cost, written_faults, real_text, gaming, korquad):
+        measure(options.data)
+        print()
+    made_faults(options.data, options.model)
+
+
+if __name__ == "__main__":
+    main()
