@@ -11,6 +11,7 @@ from koeval._errors import InputError
 
 TEXT_COLUMNS = ("system", "id", "prediction", "references", "source", "group")
 NOTES_SUFFIX = ".notes"
+SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,6 +20,8 @@ class Score:
 
     In a comparison, `delta` is the value less the baseline's, `p_value` is Holm-corrected across
     systems, and `wins`, `ties` and `losses` count rows against the baseline.
+
+    `p_best` is from the test against the best system, Holm-corrected over all pairs of systems.
     """
 
     system: str
@@ -37,8 +40,10 @@ class Score:
     wins: int | None = field(default=None, repr=False)
     ties: int | None = field(default=None, repr=False)
     losses: int | None = field(default=None, repr=False)
+    p_best: float = field(default=math.nan, repr=False)
     key: str = field(repr=False)  # its column in the rows: `metric`, with the mode if need be
     remark: str = field(default="", repr=False)  # controls that must be read with the value
+    summary: str = field(default="", repr=False)  # what the metric is, in one line
     family: str = field(repr=False)
     percent: bool = field(repr=False)
     higher_is_better: bool | None = field(repr=False)
@@ -58,6 +63,7 @@ class Record:
     makers: Mapping[str, Callable[[], pd.DataFrame]] = field(default_factory=dict)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     layout: str = ""  # how the input was read
+    lang: str = "en"  # of what people read; it is not stored
 
     @property
     def systems(self) -> list[str]:

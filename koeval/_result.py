@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -10,12 +11,17 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from koeval._errors import InputError, unknown
+from koeval._errors import InputError, printable, unknown
 from koeval._explain.lengths import length_table
 from koeval._explain.matches import mark_table, token_table
 from koeval._explain.rows import finding_table, row_table
 from koeval._explain.slices import slice_table, usual_slices
-from koeval._output import differences, markup, saving, score_grids, terminal
+from koeval._explain.turns import turn_table
+from koeval._output import differences, markup, saving, terminal
+from koeval._output.document import document, warning_lines
+from koeval._output.language import checked_language
+from koeval._output.screen import screen
+from koeval._output.verdict import verdict
 from koeval._record import Record, Score, own_copy
 from koeval._run.cautions import warnings_of
 from koeval._run.floors import floor_table
@@ -93,16 +99,21 @@ class Result:
         """Plain floats under names that Weights & Biases and MLflow accept."""
         return saving.flat_dict(self._record, prefix, intervals)
 
-    def to_markdown(self) -> str:
-        return markup.markdown(score_grids.grids(self._record), score_grids.legend(self._record))
+    def verdict(self, *, lang: str | None = None) -> str:
+        """In plain words: the best system, how sure that is, and the commonest faults."""
+        return "\n".join(map(printable, verdict(self._in(lang))))
 
-    def to_latex(self) -> str:
-        """Tables for the booktabs package. Hangul in a name needs kotex."""
-        return markup.latex(score_grids.grids(self._record), score_grids.legend(self._record))
+    def to_markdown(self, *, lang: str | None = None) -> str:
+        """Bold marks the best score, and those that cannot be told from it."""
+        return markup.markdown(*document(self._in(lang)))
 
-    def save(self, path: str | PathLike[str]) -> None:
+    def to_latex(self, *, lang: str | None = None) -> str:
+        """Tables for the booktabs package. Hangul needs kotex."""
+        return markup.latex(*document(self._in(lang)))
+
+    def save(self, path: str | PathLike[str], *, lang: str | None = None) -> None:
         """Write .json (for `koeval.load`), .html (the report), .xlsx, .csv, .md or .tex."""
-        saving.save(self._record, Path(path))
+        saving.save(self._in(lang), Path(path))
 
     def save_rows(self, path: str | PathLike[str]) -> None:
         """Write `rows` as .csv, .tsv, .xlsx, .jsonl, .json or .parquet."""
@@ -113,6 +124,12 @@ class Result:
         from koeval._output import plots
 
         return plots.intervals(self._record, list(map(self._key, metrics)))
+
+    def plot_checkpoints(self, *metrics: str) -> Figure:
+        """Each metric with its interval, over systems with names such as step-200 and step-1000."""
+        from koeval._output import plots
+
+        return plots.over_checkpoints(self._record, list(map(self._key, metrics)))
 
     def plot_tradeoff(self, quality: str | None = None, diversity: str | None = None) -> Figure:
         """The systems by quality and diversity: by default, the first metric of each kind."""
@@ -152,16 +169,19 @@ class Result:
         return self._own("findings")
 
     def __repr__(self) -> str:
-        notes = [*score_grids.legend(self._record), *(f"Warning: {w}" for w in self.warnings)]
-        return terminal.as_text(score_grids.grids(self._record, terminal.WIDTH), notes)
+        blocks = screen(self._record, terminal.WIDTH, keep=list(self))
+        return "\n".join([terminal.as_text(blocks), *map(printable, warning_lines(self._record))])
 
     def _repr_html_(self) -> str:
-        notes = [*score_grids.legend(self._record), *(f"Warning: {w}" for w in self.warnings)]
-        return markup.html(score_grids.grids(self._record), notes)
+        opening, grids, notes = document(self._record)
+        return markup.html(opening, grids, [*notes, *warning_lines(self._record)])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy or pickle holds what a saved result holds."""
         return type(self), (self._record.complete(),)
+
+    def _in(self, lang: str | None) -> Record:
+        return self._record if lang is None else replace(self._record, lang=checked_language(lang))
 
     def _own(self, name: str) -> pd.DataFrame:
         return own_copy(self._record.table(name))
@@ -202,6 +222,8 @@ def result_of(measured: Measured, settings: Settings, baseline: str | None = Non
         "marks": partial(mark_table, measured),
         "statistics": partial(statistic_table, measured),
     }
+    if any(row.history for row in measured.rows or ()):
+        makers["turns"] = partial(turn_table, measured)
     record = Record(
         found,
         warnings_of(measured, found, settings.intervals, baseline),

@@ -74,7 +74,7 @@ def test_tables_show_rates_times_100_and_csv_does_not(command, data):
     arguments = ("compare", data, "-m", "rouge1@word", "--no-intervals")
     table = command(*arguments).out
     assert "25.0" in table and "+75.0" in table and "× 100" in table
-    assert "| 25.0 |" in command(*arguments, "--format=markdown").out
+    assert "| **25.0** |" in command(*arguments, "--format=markdown").out
     rows = list(csv.DictReader(io.StringIO(command(*arguments, "--format=csv").out)))
     assert [(row["value"], row["delta"]) for row in rows] == [("0.25", "0.0"), ("1.0", "0.75")]
 

@@ -133,7 +133,13 @@ def test_text_is_escaped_for_each_markup(hostile):
     markdown = hostile.to_markdown()
     assert r"\<script\>a\|b" in markdown
     assert (
-        len({line.replace(r"\|", "").count("|") for line in markdown.splitlines() if "|" in line})
+        len(
+            {
+                line.replace(r"\|", "").count("|")
+                for line in markdown.splitlines()
+                if line[:1] == "|"
+            }
+        )
         == 1
     )
     assert r"\$x\$ \_x0041\_" in hostile.to_latex()

@@ -39,41 +39,132 @@ def opened(browser, tmp_path):
     assert not faults
 
 
-def column(page, number):
-    return page.locator(f"#row-table tbody td:nth-child({number})").all_inner_texts()
+def ids(page):
+    return [text.removeprefix("row ") for text in page.locator("article h3").all_inner_texts()]
 
 
-def test_rows_sort_and_search(opened):
-    systems = {"base": ["비가 온다", "해", "달"], "tuned": ["비가 온다", "눈이 온다", "달 뜬다"]}
-    page = opened(koeval.compare(systems, ["비가 온다", "눈이 온다", "달"], ["rouge1@word", "wer"]))
-    assert column(page, 5)[:3] == ["+100.0", "-33.3", "0.0"]
-    page.get_by_role("columnheader", name="rouge1@word").click()
-    assert column(page, 4) == ["0.0", "66.7", *["100.0"] * 4]
-    page.fill("#search", "뜬다")
-    assert (column(page, 1), column(page, 2)) == (["2"], ["tuned"])
-    page.select_option("#rows select.metric", "1")
-    assert column(page, 4) == ["100.0"]
+def choose(page, name, label):
+    page.locator(f"#items [name={name}]").select_option(label=label)
+
+
+def outputs(page):
+    return page.locator(".output:visible .name").all_inner_texts()
+
+
+@pytest.fixture(scope="module")
+def small():
+    systems = {
+        "base": ["비가 온다", "해", "달", "별"],
+        "tuned": ["비가 온다", "눈이 온다", "달 뜬다", "별"],
+    }
+    columns = {"kind": list("aabb"), "memo": ["", "", "", "아주 " * 30 + "긴 메모"]}
+    references = ["비가 온다", "눈이 온다", "달", "별"]
+    return koeval.compare(systems, references, ["rouge1@word", "wer"], columns=columns)
+
+
+def test_items_are_sorted_filtered_and_searched(opened, small):
+    page = opened(small)
+    assert "No system is clearly best on rouge1" in page.inner_text("#verdict")
+    assert ids(page) == ["1", "2", "0", "3"]  # gaps of 100, 33, 0 and 0
+    choose(page, "system", "tuned")
+    choose(page, "sort", "worst first")
+    assert (ids(page)[0], outputs(page)) == ("2", ["tuned"] * 4)
+    for label, expected in (("a", ["0", "1"]), ("1", ["2", "3"])):  # a kind, and a length
+        page.locator("[name=slice]").select_option(label=label)
+        assert sorted(ids(page)) == expected
+    page.fill("[name=q]", "긴 메모")
+    assert ids(page) == ["3"]
+
+
+def test_the_address_keeps_the_view_and_back_restores_it(opened, small):
+    page = opened(small)
+    choose(page, "metric", "wer ↓ (word)")
+    page.fill("[name=q]", "뜬다")
+    page.reload()
+    assert ids(page) == ["2"] and page.locator(".value").first.inner_text() == "100.0"
+    page.go_back()
+    page.go_back()
+    assert [each.input_value() for each in page.locator("[name=metric]").all()] == ["0"] * 3
+    assert page.locator("[data-metric='0']").is_visible() and len(ids(page)) == 4
+    page.goto(page.url.partition("#")[0] + "#metric=9&page=x&slice=7.7&constructor=1")
+    assert len(ids(page)) == 4
+
+
+def test_each_slice_shows_its_own_n(opened):
+    systems = {"short": ["가"] * 4, "mixed": ["가", "가 나 다", "가 나 다", "가 나 다"]}
+    page = opened(koeval.evaluate(systems, metrics=["distinct1@word"]))
+    row = page.locator("#slice-tables tr", has_text="mixed")
+    assert row.locator(".under").all_inner_texts() == ["n = 1", "n = 3"]
+    assert page.locator("#tradeoff").is_hidden()  # there is no metric of quality
 
 
 def test_matches_are_marked_in_the_text_itself(opened):
     page = opened(koeval.evaluate(["😀 학교로 갔다"], ["학교에 왔다"], ["rouge1@content"]))
-    assert page.locator("#row-table .line:first-child mark").all_inner_texts() == ["학교"]
+    assert page.locator(".prediction mark").all_inner_texts() == ["학교"]
 
 
-def test_a_flag_marks_the_offending_words(opened):
-    page = opened(koeval.evaluate(["좋아요</s>", "네"], metrics=["leftover"]))
-    page.select_option("#flag", "0")
-    assert column(page, 1) == ["0"]
-    assert page.locator("#row-table mark.flag").all_inner_texts() == ["</s>"]
+def test_a_finding_marks_its_words_and_its_evidence(opened):
+    evidence = "올해 매출은 30억 원으로 늘었다."
+    summaries = ["올해 매출은 50억 원으로 늘었다.", evidence]
+    sources = [f"😀 회사가 실적을 발표했다. {evidence}"] * 2
+    page = opened(
+        koeval.evaluate(summaries, None, ["unsupported", "number_error"], sources=sources)
+    )
+    assert "not an error rate" in page.inner_text("#faults")
+    page.click("#faults a")
+    assert ids(page) == ["0"]
+    page.locator(".finding").press("Enter")  # the one finding of both checks
+    quoted, words = page.locator("mark.chosen").all_inner_texts()
+    assert quoted == evidence and "50억" in words
+
+
+def test_a_saved_conversation_is_shown_up_to_each_reply(opened, tmp_path):
+    said = ["안녕", "반가워요", "날씨는?", "맑아요</s>"]
+    roles = ["user", "assistant"] * 2
+    messages = [{"role": role, "content": text} for role, text in zip(roles, said, strict=True)]
+    result = koeval.evaluate({"messages": [messages]}, metrics=["leftover"], turns="all")
+    result.save(tmp_path / "result.json")
+    page = opened(koeval.load(tmp_path / "result.json"))
+    assert page.locator("article").first.locator(".passage").all_inner_texts() == said
+    assert page.locator("article mark.flag").all_inner_texts() == ["</s>"]
 
 
 def test_no_text_becomes_markup(opened):
     texts = [ATTACK, "가", "나", "다"]
     options = {"sources": texts, "ids": texts, "columns": {ATTACK: [ATTACK, ATTACK, "x", "x"]}}
     page = opened(koeval.compare({ATTACK: texts, "b": ["", *texts[1:]]}, texts, ["wer"], **options))
-    assert page.evaluate("window.ran") is None
-    assert page.locator("img[src=x]").count() == 0
-    assert ATTACK in page.inner_text("h1") and ATTACK in page.inner_text("#row-table")
+    page.fill("[name=q]", ATTACK)
+    page.reload()
+    assert page.evaluate("window.ran") is None and "<" not in page.url
+    assert page.locator("img").count() == 0
+    assert all(ATTACK in page.inner_text(part) for part in ("h1", "#verdict", "article"))
+
+
+def test_nothing_is_cut_off_on_a_phone_or_on_paper(opened):
+    names = [f"organisation/a-model-with-a-long-name-step-{n}00" for n in (10, 2, *range(3, 10))]
+    metrics = ["wer", "cer", "per", "ter", "chrf", "rouge1@word", "rouge2@word", "distinct1@word"]
+    systems = {name: ["긴 답변 " * 300, "가"] for name in names}
+    page = opened(koeval.compare(systems, ["답변", "가"], metrics))
+    assert page.locator("#steps figure").count() == len(metrics)
+    assert page.locator("#scores tr th:first-child").nth(1).inner_text().endswith("step-200")
+    cut = """selector => [...document.querySelectorAll(selector)]
+        .filter(e => e.scrollWidth > e.clientWidth + 1 || e.scrollHeight > e.clientHeight + 1)
+        .length"""
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+    assert page.evaluate(cut, ".passage") == 0
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4 within its margins
+    page.emulate_media(media="print")
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    assert page.evaluate(cut, ".scroll") == 0
+
+
+def test_the_keyboard_reaches_the_end(opened, small):
+    page = opened(small)
+    page.locator("[name=q]").focus()
+    for _ in range(page.locator("#items :is(select, button, summary):visible").count() + 1):
+        page.keyboard.press("Tab")
+    assert page.evaluate("document.activeElement.textContent") == "Signatures"
 
 
 def test_hangul_has_a_font_in_the_file(opened):
@@ -82,9 +173,11 @@ def test_hangul_has_a_font_in_the_file(opened):
     assert page.evaluate(loaded) == ["loaded"]
 
 
-def test_a_large_report_draws_one_page_of_rows(opened):
-    texts = [f"말{n} 끝" for n in range(20_000)]
+def test_a_large_report_draws_one_page_of_items(opened):
+    texts = [f"말{n} 끝" for n in range(10_000)]
     page = opened(koeval.evaluate(texts, texts, ["rouge1@word"], intervals=False))
-    page.click("#next")
-    assert page.inner_text("#count") == "26–50 of 20000"
-    assert column(page, 1) == [str(n) for n in range(25, 50)]
+    page.get_by_role("button", name="Next").last.press("Enter")
+    page.keyboard.press("Enter")  # the focus is still on Next
+    assert page.inner_text("#count").startswith("21–30 of 10,000")
+    page.get_by_role("button", name="1000").first.click()
+    assert ids(page) == [str(n) for n in range(9990, 10_000)]

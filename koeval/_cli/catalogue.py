@@ -6,35 +6,62 @@ import typing
 from typing import Any, Literal
 
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from koeval._cli.showing import require_format
+from koeval._errors import printable
+from koeval._output import terminal
+from koeval._output.language import Speaker
 from koeval._output.storage import to_json
 from koeval.metrics._base import Metric
 from koeval.metrics._options import as_written, option_types
 from koeval.metrics._registry import lookup, registered, usual_names
 
 _DIRECTIONS = {True: "higher is better", False: "lower is better", None: "no direction"}
-_FIELDS = ("summary", "use", "limits", "options")
+_ARROWS = {True: "↑", False: "↓", None: " "}
 
 
-def show(names: list[str], format: str) -> None:
+def show(names: list[str], format: str, lang: str) -> None:
     require_format(format, "markdown")
+    say = Speaker(lang)
     cards = list(map(_card, [lookup(name)[0] for name in names] or registered()))
     if format == "json":
         print(to_json(cards))
     elif format == "markdown":
         print("\n".join(map(_markdown, cards)), end="")
+    elif names:
+        terminal.show(block for card in cards for block in (_whole(card, say), ""))
     else:
-        console = Console()
-        for card in cards:
-            console.print(Text.assemble((", ".join(card["names"]), "bold"), f"  {_facts(card)}"))
-            table = Table.grid(padding=(0, 2), pad_edge=True)
-            for field in filter(card.get, _FIELDS):
-                text = "; ".join(card[field]) if field == "options" else card[field]
-                table.add_row(Text(field, "dim"), Text(text))
-            console.print(table, "")
+        _list(cards, say)
+
+
+def _list(cards: list[dict[str, Any]], say: Speaker) -> None:
+    console = Console()
+    names = [", ".join(card["names"]) for card in cards]
+    room = max(map(len, names))
+    for name, card in zip(names, cards, strict=True):
+        line = Text.assemble(
+            (name.ljust(room), "bold"),
+            f" {_ARROWS[card['higher_is_better']]} {printable(_summary(card, say))}",
+        )
+        console.print(line, no_wrap=True, overflow="ellipsis")
+    note = say("↑ higher is better, ↓ lower is better. koeval metrics NAME says more.")
+    terminal.show(["", terminal.Note(note)])
+
+
+def _whole(card: dict[str, Any], say: Speaker) -> terminal.Quote:
+    fields = {
+        "summary": _summary(card, say),
+        "range": _facts(card),
+        "use": card["use"],
+        "limits": card["limits"],
+        "options": "; ".join(card["options"]),
+    }
+    return terminal.Quote(", ".join(card["names"]), [each for each in fields.items() if each[1]])
+
+
+def _summary(card: dict[str, Any], say: Speaker) -> str:
+    return say.about(card["name"].removesuffix("N"), card["summary"])
 
 
 def _card(cls: type[Metric]) -> dict[str, Any]:

@@ -4,8 +4,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from koeval._cli.options import Modes, TokenizerOptions
+from koeval._cli.options import Modes, Nli, TokenizerOptions
+from koeval._cli.plugins import Plugins, load_plugins
 
+Lang = Annotated[str, Option(metavar="en|ko", help="The language of what people read.")]
 Json = Annotated[str, Option("--format", metavar="table|json", help="What to print.")]
 
 
@@ -25,16 +27,25 @@ def explain(
     prediction: Annotated[str, Argument(metavar="PREDICTION")],
     tokenizer: TokenizerOptions,
     references: Annotated[list[str] | None, Argument(metavar="[REFERENCE]...")] = None,
-    metric: Annotated[str, Option("--metric", "-m", metavar="SPEC")] = "koscore",
+    metric: Annotated[
+        str | None,
+        Option("--metric", "-m", metavar="SPEC", help="koscore; faithfulness with a source alone."),
+    ] = None,
     source: Annotated[str | None, Option(metavar="TEXT", help="The document or prompt.")] = None,
+    nli: Nli = False,
     format: Json = "table",
+    lang: Lang = "en",
+    plugin: Plugins = None,
 ) -> None:
-    """Show one text's score with its edits, matches or flags."""
-    from koeval._api import explain
+    """Show one text's score with its claims, edits, matches or flags."""
+    from koeval._api import explain, explained_by_default
     from koeval._cli import showing
 
-    found = explain(prediction, references or None, metric, source=source, **tokenizer.keywords())
-    showing.explanation(metric, found, format)
+    load_plugins(plugin)
+    metric = metric or explained_by_default(references or None, source)
+    options = tokenizer.keywords()
+    found = explain(prediction, references or None, metric, source=source, nli=nli, **options)
+    showing.explanation(metric, found, format, lang)
 
 
 def metrics(
@@ -42,8 +53,11 @@ def metrics(
     format: Annotated[
         str, Option("--format", metavar="table|json|markdown", help="What to print.")
     ] = "table",
+    lang: Lang = "en",
+    plugin: Plugins = None,
 ) -> None:
-    """List the metrics: range, direction, use, limits and options."""
+    """List the metrics, or show the cards of those named: range, use, limits and options."""
     from koeval._cli import catalogue
 
-    catalogue.show(names or [], format)
+    load_plugins(plugin)
+    catalogue.show(names or [], format, lang)

@@ -1,7 +1,7 @@
 """Results go to standard output, and warnings to standard error."""
 
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -10,28 +10,46 @@ from rich.console import Console
 from koeval._cli.options import Format
 from koeval._errors import printable
 from koeval._output import markup, score_grids, sheets, storage, terminal
+from koeval._output.document import document, warning_lines
 from koeval._output.grid import Grid, with_interval
+from koeval._output.screen import screen
 from koeval._record import Record
 from koeval._stats.correlation import METHODS
 
+_FOR_PROGRAMS = (Format.json, Format.csv)
+_SETTERS = {Format.markdown: markup.markdown, Format.latex: markup.latex}
+
 
 def scores(
-    record: Record, slices: Mapping[str, pd.DataFrame], format: Format, *, signatures: bool
+    record: Record,
+    slices: Mapping[str, pd.DataFrame],
+    format: Format,
+    *,
+    signatures: bool,
+    everything: bool = False,
+    named: Collection[str] = (),
 ) -> None:
-    def grids(width: int) -> list[Grid]:
-        by_slice = (score_grids.slice_grid(record, name, table) for name, table in slices.items())
-        return [*score_grids.grids(record, width), *score_grids.confusion_grids(record), *by_slice]
-
-    notes = score_grids.legend(record)
-    if signatures:
-        notes += dict.fromkeys(score.signature for score in record.scores)
-    document = storage.summary(record)
-    if slices:
-        document["slices"] = {name: table.to_dict("records") for name, table in slices.items()}
+    """The metrics whose specs were `named` are shown even if the screen is full."""
     if record.layout:
         print(printable(record.layout), file=sys.stderr)
-    _print(format, document, record.frame(), grids, notes)
-    warn(record.warnings)
+    more = score_grids.confusion_grids(record)
+    more += [score_grids.slice_grid(record, name, table) for name, table in slices.items()]
+    signed = list(dict.fromkeys(score.signature for score in record.scores if signatures))
+    if format in _FOR_PROGRAMS:
+        data = storage.summary(record)
+        if slices:
+            data["slices"] = {name: table.to_dict("records") for name, table in slices.items()}
+        _print_data(format, data, record.frame())
+    elif format is Format.table:
+        keep = [score.key for score in record.scores if score.metric in named]
+        blocks = screen(record, Console().width, everything=everything, keep=keep)
+        terminal.show([*blocks, *([""] if more else []), *more])
+        for signature in signed:  # unwrapped, so that it can be copied
+            print(printable(signature))
+    else:
+        opening, grids, notes = document(record)
+        print(_SETTERS[format](opening, [*grids, *more], [*notes, *signed]), end="")
+    _print_errors(warning_lines(record))
     if slices and format is Format.csv:
         warn(["CSV holds one table, so the slices are left out. Use another format."])
 
@@ -50,33 +68,28 @@ def correlations(table: pd.DataFrame, format: Format) -> None:
     grid = Grid(["metric", "mode", "n", *METHODS], rows, 2)
     note = "Row by row. Brackets: 95% intervals. Where lower is better, agreement is negative."
     warnings = table.attrs["warnings"]
-    document = {"format": storage.FORMAT, "correlations": lines, "warnings": warnings}
-    _print(format, document, table, lambda width: [grid], [note])
+    if format in _FOR_PROGRAMS:
+        data = {"format": storage.FORMAT, "correlations": lines, "warnings": warnings}
+        _print_data(format, data, table)
+    elif format is Format.table:
+        terminal.show([grid, terminal.Note(note)])
+    else:
+        print(_SETTERS[format]([], [grid], [note]), end="")
     warn(warnings)
 
 
 def warn(warnings: Iterable[str]) -> None:
+    _print_errors(f"Warning: {warning}" for warning in warnings)
+
+
+def _print_errors(lines: Iterable[str]) -> None:
     sys.stdout.flush()
-    for warning in warnings:
-        print(f"Warning: {printable(warning)}", file=sys.stderr)
+    for line in lines:
+        print(printable(line), file=sys.stderr)
 
 
-def _print(
-    format: Format,
-    document: dict[str, Any],
-    frame: pd.DataFrame,
-    grids: Callable[[int], Sequence[Grid]],
-    notes: list[str],
-) -> None:
+def _print_data(format: Format, data: dict[str, Any], frame: pd.DataFrame) -> None:
     if format is Format.json:
-        print(storage.to_json(document))
-    elif format is Format.csv:
-        print(*map(printable, sheets.delimited(frame).split("\r\n")[:-1]), sep="\n")
-    elif format is Format.table:
-        console = Console()
-        terminal.show(
-            console, grids(console.width if console.is_terminal else terminal.WIDTH), notes
-        )
+        print(storage.to_json(data))
     else:
-        setter = markup.markdown if format is Format.markdown else markup.latex
-        print(setter(grids(terminal.WIDTH), notes), end="")
+        print(*map(printable, sheets.delimited(frame).split("\r\n")[:-1]), sep="\n")

@@ -9,13 +9,19 @@ from rich.text import Text
 from koeval._api import Explanation
 from koeval._errors import printable, unknown
 from koeval._output import terminal
+from koeval._output.examples import evidence_label
+from koeval._output.faults import kind_name
 from koeval._output.grid import Grid
+from koeval._output.language import Speaker
+from koeval._output.legend import direction
 from koeval._output.storage import to_json
+from koeval._record import signature_fields
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.checks import checked_text
 from koeval._text.jamo import readable
 from koeval._text.surface import Token
 from koeval._text.tokenizer import MODES, TextView, Tokenizer
+from koeval.metrics._spec import request
 
 
 def require_format(format: str, *others: str) -> None:
@@ -52,17 +58,30 @@ def _shown(token: Token) -> Text:
     return Text(form) if token.kept else Text(f"({form})", "dim red")
 
 
-def explanation(spec: str, found: Explanation, format: str) -> None:
+def explanation(spec: str, found: Explanation, format: str, lang: str) -> None:
     require_format(format)
     if format == "json":
         print(to_json(found._asdict() | {"notes": [note._asdict() for note in found.notes]}))
         return
+    say, card = Speaker(lang), request(spec).metric.describe()
     parts = [[name, _rounded(value)] for name, value in found.parts.items()]
-    grids = [Grid([spec, _rounded(found.value)], parts)]
-    if found.notes:
-        rows = [[note.kind, readable(note.text), readable(note.reference)] for note in found.notes]
-        grids.append(Grid(["", "prediction", "reference"], rows, 3))
-    terminal.show(Console(), grids, [found.signature])
+    blocks: list[terminal.Block] = [Grid([spec, _rounded(found.value)], parts)]
+    if not parts:
+        blocks = [f"{spec}  {_rounded(found.value)}", ""]
+    rows = [[note.kind, readable(note.text), readable(note.reference)] for note in found.notes]
+    table = Grid(["", say("output"), say("reference")], rows, 3)
+    if card.family == "summary" or card.reports_findings or table.width > Console().width:
+        label = evidence_label(card.family, say)
+        for kind, text, reference in rows:
+            lines = [(say("output"), text), (label, reference)]
+            blocks += [terminal.Quote(kind_name(kind, say), [one for one in lines if one[1]]), ""]
+    elif rows:
+        blocks.append(table)
+    about = say.about(signature_fields(found.signature)["metric"], card.summary)
+    notes = [f"{about} {direction(card.higher_is_better, say)}"]
+    if card.family == "summary":
+        notes.append(say("The check misses errors: a claim that passes may still be wrong."))
+    terminal.show([*blocks, *map(terminal.Note, notes), terminal.Note(found.signature)])
 
 
 def _rounded(value: object) -> str:

@@ -47,24 +47,28 @@ def _categories(measured: Measured) -> list[str]:
     return [
         name
         for name in _extra_names(measured)
-        if name != LENGTH and 1 < len({_label(row.extras.get(name)) for row in rows}) <= most
+        if name != LENGTH and 1 < len({label_of(row.extras.get(name)) for row in rows}) <= most
     ]
 
 
-def _label(value: object) -> str:
+def label_of(value: object) -> str:
     return _NONE if is_missing(value) or value == "" else str(value)
+
+
+def length_of(references: Sequence[str], source: str | None, prediction: str) -> int:
+    """Of what all systems share, where there is such a thing, so that slices hold the same ids."""
+    return len(references[0] if references else source or prediction)
 
 
 def _slices(measured: Measured, column: str) -> tuple[list[str], np.ndarray]:
     rows = measured.rows or []
     if column == LENGTH and column not in _extra_names(measured):
-        # By what all systems share, where there is such a thing, so that slices hold the same ids.
-        lengths = [len(r.references[0] if r.references else r.source or r.prediction) for r in rows]
+        lengths = [length_of(row.references, row.source, row.prediction) for row in rows]
         return _quarters(np.array(lengths, dtype=float))
     if column == "group" and column not in _extra_names(measured):
-        labels = [_label(row.group) for row in rows]
+        labels = [label_of(row.group) for row in rows]
     elif column in _extra_names(measured):
-        labels = [_label(row.extras.get(column)) for row in rows]
+        labels = [label_of(row.extras.get(column)) for row in rows]
     else:
         raise unknown("column", column, [LENGTH, "group", *_extra_names(measured)])
     names = sorted(set(labels))

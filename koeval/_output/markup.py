@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from html import escape
 
 from koeval._errors import printable
-from koeval._output.grid import Grid
+from koeval._output.grid import Bold, Grid
 
 _MARKDOWN_SIGN = re.compile(r"[\\`*|<>~$&]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[])")
+# A paragraph may start with a system's name, which must not make it a heading or a list.
+_MARKDOWN_START = re.compile(r"^([0-9]*)([-+#.)])(?=[ #])")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
@@ -16,22 +18,25 @@ _LATEX = str.maketrans(
 )
 
 
-def markdown(grids: Sequence[Grid], notes: Sequence[str] = ()) -> str:
+def markdown(opening: Sequence[str], grids: Sequence[Grid], notes: Sequence[str]) -> str:
     def safe(text: str) -> str:
         return _MARKDOWN_SIGN.sub(lambda sign: "\\" + sign[0], text)
 
-    blocks = []
+    def paragraph(text: str) -> str:
+        return _MARKDOWN_START.sub(r"\1\\\2", safe(printable(text).strip()))
+
+    blocks = list(map(paragraph, opening))
     for grid in grids:
-        header, *rows = _cells(grid, safe)
+        header, *rows = _cells(grid, safe, "**{}**")
         rule = ["---" if place < grid.labels else "--:" for place in range(len(header))]
         blocks.append("\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *rows] if row))
-    return "\n\n".join([*blocks, *(safe(printable(note)) for note in notes)]) + "\n"
+    return "\n\n".join([*blocks, *map(paragraph, notes)]) + "\n"
 
 
-def latex(grids: Sequence[Grid], notes: Sequence[str]) -> str:
-    blocks = []
+def latex(opening: Sequence[str], grids: Sequence[Grid], notes: Sequence[str]) -> str:
+    blocks = [printable(line).translate(_LATEX) for line in opening]
     for grid in grids:
-        cells = _cells(grid, lambda text: text.translate(_LATEX))
+        cells = _cells(grid, lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
         header, *rows = (" & ".join(row) + r" \\" if row else r"\midrule" for row in cells)
         columns = "l" * grid.labels + "r" * (len(grid.header) - grid.labels)
         start, end = rf"\begin{{tabular}}{{{columns}}}", r"\end{tabular}"
@@ -41,12 +46,13 @@ def latex(grids: Sequence[Grid], notes: Sequence[str]) -> str:
     return "\n\n".join([*blocks, *(printable(note).translate(_LATEX) for note in notes)]) + "\n"
 
 
-def html(grids: Sequence[Grid], notes: Sequence[str]) -> str:
+def html(opening: Sequence[str], grids: Sequence[Grid], notes: Sequence[str]) -> str:
     """For Jupyter, where the two classes keep MathJax away from dollar signs."""
     parts = ['<div class="tex2jax_ignore mathjax_ignore">']
+    parts += [f"<p>{escape(printable(line))}</p>" for line in opening]
     for grid in grids:
         parts.append("<table>")
-        for number, row in enumerate(filter(None, _cells(grid, escape))):
+        for number, row in enumerate(filter(None, _cells(grid, escape, "<b>{}</b>"))):
             tag = "td" if number else "th"
             sides = ["left"] * grid.labels + ["right"] * (len(row) - grid.labels)
             cells = (
@@ -59,6 +65,11 @@ def html(grids: Sequence[Grid], notes: Sequence[str]) -> str:
     return "\n".join([*parts, "</div>"])
 
 
-def _cells(grid: Grid, safe: Callable[[str], str]) -> list[list[str]]:
+def _cells(grid: Grid, safe: Callable[[str], str], bold: str) -> list[list[str]]:
+    def written(cell: str) -> str:
+        text = safe(printable(cell).strip())
+        value, space, interval = text.partition(" ")
+        return bold.format(value) + space + interval if isinstance(cell, Bold) else text
+
     header = [re.sub("\n(.*)", r" (\1)", name) for name in grid.header]
-    return [[safe(printable(cell).strip()) for cell in row] for row in [header, *grid.rows]]
+    return [list(map(written, row)) for row in [header, *grid.rows]]

@@ -12,10 +12,12 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from koeval._errors import printable
-from koeval._output.font import FAMILY, font_path
-from koeval._output.score_grids import SIGNIFICANT, title
-from koeval._record import Record, Score
+from koeval._errors import InputError, printable
+from koeval._output.checkpoints import checkpoints, in_natural_order
+from koeval._output.font import FAMILY, FONT_PATH
+from koeval._output.score_grids import title
+from koeval._output.standings import quality_and_diversity
+from koeval._record import SIGNIFICANT, Record, Score
 
 # These stay apart for readers with any common colour blindness.
 _NEUTRAL, _BETTER, _WORSE, _GREY = "#3b5b7d", "#0072b2", "#d55e00", "#858b94"
@@ -51,31 +53,24 @@ class _Axis(NamedTuple):
 
 
 def intervals(record: Record, keys: Sequence[str] = ()) -> Figure:
-    """In a comparison, colour marks the systems that differ significantly from the baseline."""
+    """In a comparison, diamonds mark the systems that differ significantly from the baseline."""
     by_key = record.by_key()
     keys = keys or list(by_key)
-    across = min(_PANELS_ACROSS, len(keys))
-    down = math.ceil(len(keys) / across)
-    systems = record.systems
-    with _figure(1.4 + 3.1 * across, down * (0.75 + 0.25 * len(systems))) as figure:
-        panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
-        for panel, key in zip(panels, keys, strict=False):
-            _draw_intervals(panel, by_key[key], compared=record.baseline is not None)
+    systems = in_natural_order(record.systems)
+    with _panels(len(keys), 3.1, 0.75 + 0.25 * len(systems), names=1.4) as (figure, panels):
+        for panel, key in zip(panels, keys, strict=True):
+            scores = [by_key[key][record.systems.index(name)] for name in systems]
+            _draw_intervals(panel, scores, record.baseline)
             panel.set_yticks(range(len(systems)), list(map(_short, systems)), parse_math=False)
         panels[0].set_ylim(len(systems) - 0.4, -0.6)
-        for panel in panels[len(keys) :]:
-            panel.set_visible(False)
     return figure
 
 
 def tradeoff(record: Record, quality: str | None = None, diversity: str | None = None) -> Figure:
     """Where the run has no metric of a kind, Distinct-2 or the length stands in."""
     by_key = record.by_key()
-    rated = {key: s[0].family for key, s in by_key.items() if s[0].higher_is_better is not None}
-    quality = quality or next(
-        (k for k, f in rated.items() if f not in ("diversity", "check")), None
-    )
-    diversity = diversity or next((k for k, f in rated.items() if f == "diversity"), None)
+    usual = quality_and_diversity(record)
+    quality, diversity = quality or usual[0], diversity or usual[1]
     x = _axis(by_key[diversity]) if diversity else _stand_in(record, "distinct2")
     y = _axis(by_key[quality]) if quality else _stand_in(record, "characters")
     with _figure(8, 4.2) as figure:
@@ -95,16 +90,26 @@ def tradeoff(record: Record, quality: str | None = None, diversity: str | None =
     return figure
 
 
-def as_svg(figure: Figure) -> bytes:
-    image = io.BytesIO()
-    with matplotlib.rc_context({"svg.fonttype": "path", "svg.hashsalt": "koeval"}):
-        figure.savefig(image, format="svg", metadata={"Date": None})
-    return image.getvalue()
+def over_checkpoints(record: Record, keys: Sequence[str] = ()) -> Figure:
+    steps = checkpoints(record.systems)
+    if not steps:
+        raise InputError("Name the systems as checkpoints, such as step-200 and step-1000.")
+    by_key = record.by_key()
+    keys = keys or list(by_key)
+    with _panels(len(keys), 3.4, 2.3) as (figure, panels):
+        for panel, key in zip(panels, keys, strict=True):
+            axis = _axis([by_key[key][record.systems.index(name)] for name in steps])
+            values, lows, highs = zip(*axis.points, strict=True)
+            panel.fill_between(list(steps.values()), lows, highs, color=_NEUTRAL, alpha=0.16, lw=0)
+            panel.plot(list(steps.values()), values, "o-", color=_NEUTRAL, markersize=4)
+            panel.set_title(axis.label)
+            panel.grid(axis="y")
+    return figure
 
 
 @functools.cache
 def _add_font() -> None:
-    font_manager.fontManager.addfont(font_path())
+    font_manager.fontManager.addfont(FONT_PATH)
 
 
 @contextmanager
@@ -118,14 +123,29 @@ def _figure(width: float, height: float) -> Iterator[Figure]:
             panel.tick_params(labelfontfamily=_FONTS, labelsize=9, length=0)
 
 
-def _draw_intervals(panel: Axes, scores: list[Score], compared: bool) -> None:
+@contextmanager
+def _panels(
+    count: int, width: float, height: float, names: float = 0
+) -> Iterator[tuple[Figure, list[Axes]]]:
+    """`names` is the width for the systems' names, which the panels then share."""
+    across = min(_PANELS_ACROSS, count)
+    down = math.ceil(count / across)
+    with _figure(names + width * across, height * down) as figure:
+        panels = list(figure.subplots(down, across, sharey=bool(names), squeeze=False).ravel())
+        for panel in panels[count:]:
+            panel.set_visible(False)
+        yield figure, panels[:count]
+
+
+def _draw_intervals(panel: Axes, scores: list[Score], baseline: str | None) -> None:
     axis = _axis(scores)
-    if compared:
-        panel.axvline(axis.points[0][0], color=_GREY, linestyle=":", linewidth=1)
     for place, (score, (value, low, high)) in enumerate(zip(scores, axis.points, strict=True)):
-        colour = _colour(score) if compared else _NEUTRAL
+        if score.system == baseline:
+            panel.axvline(value, color=_GREY, linestyle=":", linewidth=1)
+        colour = _NEUTRAL if baseline is None else _colour(score)
+        marker = "D" if score.p_value < SIGNIFICANT else "o"
         panel.plot([low, high], [place, place], color=colour, linewidth=2, alpha=0.55)
-        panel.plot(value, place, "o", color=colour, markersize=5.5)
+        panel.plot(value, place, marker, color=colour, markersize=5.5)
     panel.set_title(axis.label)
     panel.locator_params(axis="x", nbins=6)
     panel.grid(axis="x")

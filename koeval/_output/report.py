@@ -1,18 +1,23 @@
 """The report: one HTML file that needs nothing else."""
 
-import base64
 import math
+from collections import Counter
 from typing import Any
 
 import jinja2
 import pandas as pd
 
 from koeval._errors import printable
-from koeval._output import plots, score_grids
+from koeval._output import faults, legend, score_grids, standings, verdict
+from koeval._output.checkpoints import checkpoints
+from koeval._output.examples import evidence_label
 from koeval._output.font import embedded_font
 from koeval._output.grid import number
+from koeval._output.language import Speaker
+from koeval._output.overview import HEADLINE_METRICS
+from koeval._output.report_rows import row_data, slice_data
 from koeval._output.storage import to_json
-from koeval._record import NOTES_SUFFIX, TEXT_COLUMNS, Record, Score
+from koeval._record import SIGNIFICANT, Record, Score
 from koeval._version import __version__
 
 _TOKENS_SHOWN = 12
@@ -26,89 +31,85 @@ def report(record: Record) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"number": number, "printable": printable, "verdict": _verdict}
-    figures = {"intervals": plots.intervals(record)}
-    if len(record.systems) > 1:
-        figures["tradeoff"] = plots.tradeoff(record)
-    floors = record.table("floors")
+    environment.filters |= {"number": number, "printable": printable}
+    say, found = Speaker(record.lang), faults.findings(record)
+    counts = faults.fault_counts(found)
     page = environment.get_template("report.html").render(
         record=record,
+        say=say,
         words=score_grids,
-        leaders={key: _leader(scores) for key, scores in record.by_key().items()},
-        floors=dict(
-            zip(zip(floors["system"], floors["metric"], strict=True), floors["floor"], strict=True)
-        ),
-        images={name: base64.b64encode(plots.as_svg(f)).decode() for name, f in figures.items()},
-        lengths={row["system"]: row for row in record.table("lengths").to_dict("records")},
+        legend=legend,
+        standings=standings,
+        significant=SIGNIFICANT,
+        headline_metrics=HEADLINE_METRICS,
+        ranking=verdict.ranking(record),
+        commonest=verdict.commonest_faults(record, found),
+        systems=standings.display_order(record),
+        counts=counts,
+        kinds={
+            k: faults.kind_name(k, say) for k, _ in sum(counts.values(), Counter()).most_common()
+        },
+        bars={key: _bars(scores) for key, scores in record.by_key().items()},
+        floors={(r["system"], r["metric"]): r["floor"] for r in _lines(record.table("floors"))},
+        lengths={row["system"]: row for row in _lines(record.table("lengths"))},
         tokens=_tokens(record.table("tokens")),
         # No text can close the script element, or open a comment in it.
-        data=to_json(_data(record)).replace("<", "\\u003c"),
+        data=to_json(_data(record, found, say)).replace("<", "\\u003c"),
         version=__version__,
     )
     return page.replace("FONT_DATA", embedded_font(page), 1)
 
 
-def _verdict(score: Score) -> str:
-    if not score.p_value < score_grids.SIGNIFICANT or score.higher_is_better is None:
-        return "level"
-    return "better" if (score.delta > 0) == score.higher_is_better else "worse"
-
-
-def _leader(scores: list[Score]) -> float:
-    """The best value, if there is a direction and the systems differ."""
-    values = {score.value for score in scores if not math.isnan(score.value)}
-    if len(values) < 2 or scores[0].higher_is_better is None:
-        return math.nan
-    return max(values) if scores[0].higher_is_better else min(values)
+def _lines(table: pd.DataFrame) -> list[dict[Any, Any]]:
+    return table.to_dict("records")
 
 
 def _tokens(table: pd.DataFrame) -> dict[Any, list[Any]]:
     groups = table.groupby(["system", "kind"], sort=False)
-    return {key: group.head(_TOKENS_SHOWN).to_dict("records") for key, group in groups}
+    return {key: _lines(group.head(_TOKENS_SHOWN)) for key, group in groups}
 
 
-def _data(record: Record) -> dict[str, Any]:
-    """What the page's script shows. A text stands once, and rows refer to it by number."""
-    rows, marks = record.table("rows"), record.table("marks")
-    texts: dict[str, int] = {}
-
-    def place(text: str | None) -> int | None:
-        return None if text is None else texts.setdefault(text, len(texts))
-
-    metrics = [
-        {
-            "key": key,
-            "label": f"{score_grids.title(first)} ({first.mode})",
-            "percent": first.percent,
-            "direction": {True: 1, False: -1, None: 0}[first.higher_is_better],
-            "values": rows[key].round(6).tolist() if key in rows else None,
-            "notes": rows[key + NOTES_SUFFIX].tolist() if key + NOTES_SUFFIX in rows else None,
-        }
-        for key, (first, *_) in record.by_key().items()
-    ]
-    shown = {*TEXT_COLUMNS, *(key + end for key in record.by_key() for end in ("", NOTES_SUFFIX))}
-    others = [name for name in rows if name not in shown]
+def _bars(scores: list[Score]) -> dict[str, list[float]]:
+    """By system: the low end, the value and the high end, in per cent of the plot's width."""
+    points = {
+        s.system: [s.value if math.isnan(each) else each for each in (s.low, s.value, s.high)]
+        for s in scores
+        if math.isfinite(s.value)
+    }
+    every = [each for own in points.values() for each in own]
+    low, high = min(every, default=0), max(every, default=0)
     return {
-        "systems": record.systems,
-        "baseline": record.baseline,
-        "metrics": metrics,
-        "slices": record.table("slices").to_dict("records"),
-        "id": rows["id"].tolist(),
-        "system": rows["system"].map(record.systems.index).tolist(),
-        "prediction": list(map(place, marks["prediction"])),
-        "references": [list(map(place, each)) for each in marks["references"]],
-        "source": list(map(place, rows["source"])) if "source" in rows else None,
-        "matched": marks["matched"].tolist(),
-        "referencesMatched": marks["references_matched"].tolist(),
-        "flags": marks["flags"].tolist(),
-        "columns": {name: [_brief(cell) for cell in rows[name]] for name in others},
-        "texts": list(texts),
+        system: [round(100 * (each - low) / (high - low), 1) if high > low else 50 for each in own]
+        for system, own in points.items()
     }
 
 
-def _brief(cell: object) -> object:
-    return (
-        cell
-        if isinstance(cell, int | float) or (isinstance(cell, str) and len(cell) <= 40)
-        else None
-    )
+def _data(record: Record, found: list[faults.Finding], say: Speaker) -> dict[str, Any]:
+    """What the page's script shows."""
+    rows, keys = record.table("rows"), list(record.by_key())
+    metrics = [
+        {
+            "key": key,
+            "label": f"{score_grids.title(scores[0])} ({scores[0].mode})",
+            "percent": scores[0].percent,
+            "direction": {True: 1, False: -1, None: 0}[scores[0].higher_is_better],
+            "evidence": evidence_label(scores[0].family, say),
+            "scores": [[s.value, s.low, s.high] for s in scores],
+            "values": rows[key].round(6).tolist() if key in rows else None,
+        }
+        for key, scores in record.by_key().items()
+    ]
+    tradeoff = standings.quality_and_diversity(record)
+    return {
+        "systems": record.systems,
+        "order": list(map(record.systems.index, standings.display_order(record))),
+        "compared": record.baseline is not None,
+        "steps": [[record.systems.index(s), n] for s, n in checkpoints(record.systems).items()],
+        "metrics": metrics,
+        "headline": next((keys.index(s.key) for s in standings.headline(record)), 0),
+        "tradeoff": [keys.index(key) for key in tradeoff if key],
+        "kinds": [[kind, faults.kind_name(kind, say)] for kind in {f.kind: 0 for f in found}],
+        "messages": say.messages,
+        "slices": slice_data(record),
+        "rows": row_data(record, found),
+    }

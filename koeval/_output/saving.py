@@ -7,7 +7,8 @@ from pathlib import Path
 import pandas as pd
 
 from koeval._errors import InputError
-from koeval._output import markup, score_grids, sheets, storage
+from koeval._output import markup, sheets, storage
+from koeval._output.document import document
 from koeval._record import Record
 from koeval._saving import replacing, write_text
 
@@ -30,14 +31,16 @@ def save(record: Record, path: Path) -> None:
     elif suffix == ".csv":
         save_table(record.frame(), path)
     elif suffix == ".xlsx":
-        names = [name for name in record.table_names if name not in ("marks", "statistics")]
+        names = [
+            name for name in record.table_names if name not in ("marks", "statistics", "turns")
+        ]
         tables = {name: record.table(name) for name in names}
         warnings = pd.DataFrame({"warning": pd.Series(record.warnings, dtype=object)})
         with replacing(path) as draft:
             sheets.write_workbook({"scores": record.frame(), **tables, "warnings": warnings}, draft)
     else:
         setter = markup.markdown if suffix == ".md" else markup.latex
-        write_text(path, setter(score_grids.grids(record), score_grids.legend(record)))
+        write_text(path, setter(*document(record)))
 
 
 def save_report(record: Record, path: Path) -> None:

@@ -104,14 +104,16 @@ SCORE: dict[str, Shape] = {
     "signature": TEXT,
     "parts": _parts,
     **OF_COMPARISONS,
-    **dict.fromkeys(("key", "remark", "family"), TEXT),
+    "p_best": number,
+    **dict.fromkeys(("key", "remark", "summary", "family"), TEXT),
     "percent": _FLAG,
     "higher_is_better": _or_null(_FLAG),
 }
 _SCORE_DEFAULTS: dict[str, Any] = {
-    **dict.fromkeys(("low", "high", *OF_COMPARISONS)),
+    **dict.fromkeys(("low", "high", "p_best", *OF_COMPARISONS)),
     "parts": {},
     "remark": "",
+    "summary": "",
 }
 
 RESULT = fields(
@@ -155,10 +157,15 @@ TABLES: dict[str, dict[str, Shape]] = {
         **dict.fromkeys(("system", "id", "metric", "kind", "text", "reference"), TEXT),
         **dict.fromkeys(("start", "end"), _WHOLE),
     },
+    "turns": {
+        **dict.fromkeys(("system", "id"), TEXT),
+        "after": _or_null(TEXT),
+        **dict.fromkeys(("roles", "texts"), list_of(TEXT)),
+    },
     # It has a line for each of the rows, and columns named "<key>#<number>".
     "statistics": {},
 }
-OPTIONAL_TABLES = ("findings", "statistics")
+OPTIONAL_TABLES = ("findings", "statistics", "turns")
 OPTIONAL_IN_ROWS: dict[str, Shape] = {
     "references": _or_null(list_of(TEXT)),
     "source": _or_null(TEXT),

@@ -1,90 +1,98 @@
-"""The layout of the score tables, which the terminal, Markdown, LaTeX and Jupyter share."""
-
-import math
+"""The full score tables, which the terminal, Markdown, LaTeX and Jupyter share."""
 
 import pandas as pd
-from rich.cells import cell_len
 
-from koeval._output.grid import Grid, number, with_interval
-from koeval._record import Record, Score
+from koeval._output.checkpoints import in_natural_order
+from koeval._output.grid import Bold, Grid, number, paged, with_interval
+from koeval._output.language import Speaker
+from koeval._output.standings import leaders
+from koeval._record import SIGNIFICANT, Record, Score
 
-SIGNIFICANT = 0.05
 _PAGE_WIDTH = 130
-_PADDING = 3
 _LABELS_SHOWN = 15
 
 
 def grids(record: Record, width: int = _PAGE_WIDTH) -> list[Grid]:
+    say = Speaker(record.lang)
     if record.baseline is not None:
-        return [_comparison(record)]
+        return [_comparison(record, say)]
     if len(record.systems) > 1:
-        return _systems_by_metric(record, width)
-    return _metrics_by_mode(record.scores)
-
-
-def legend(record: Record) -> list[str]:
-    scores = record.scores
-    sizes = sorted({score.n for score in scores})
-    rows = f"{sizes[0]:,}" + (f" to {sizes[-1]:,}" if len(sizes) > 1 else "")
-    notes = [f"n = {rows}{' a system' if len(record.systems) > 1 else ''}."]
-    if any(score.percent for score in scores):
-        natural = ", ".join(dict.fromkeys(s.metric for s in scores if not s.percent))
-        notes.append("Rates are × 100" + (f"; {natural}: natural scale." if natural else "."))
-    if any(not math.isnan(score.low) for score in scores):
-        notes.append("Brackets: 95% intervals.")
-    if any(score.higher_is_better is False for score in scores):
-        notes.append("↓ lower is better.")
-    lines = [" ".join(notes)]
-    if record.baseline is not None:
-        lines.append(
-            f"Δ is against {record.baseline}. p is from a paired test, Holm-corrected across "
-            f"systems; * marks p < {SIGNIFICANT}. W/T/L counts rows won, tied and lost."
-        )
-    several = len(record.systems) > 1
-    for key, of_key in record.by_key().items():
-        remarks = {score.remark: score.system for score in of_key if score.remark}
-        whose = " ({})" if several and len(remarks) > 1 else ""
-        lines += [f"{key}{whose.format(system)}: {text}" for text, system in remarks.items()]
-    return lines
+        return paged(_systems_by_metric(record, say), width)
+    return _metrics_by_mode(record.scores, say)
 
 
 def title(score: Score) -> str:
     """The spec without its mode, which tables show apart."""
     name, colon, options = score.metric.partition(":")
-    arrow = " ↓" if score.higher_is_better is False else ""
-    return f"{name.partition('@')[0]}{colon}{options}{arrow}"
+    return f"{name.partition('@')[0]}{colon}{options}{arrow(score)}"
+
+
+def arrow(score: Score) -> str:
+    return " ↓" if score.higher_is_better is False else ""
+
+
+def metric_name(record: Record, score: Score) -> str:
+    """As short a name as tells it from the others in the result."""
+    is_shared = any(title(s) == title(score) and s.key != score.key for s in record.scores)
+    return score.key if is_shared else title(score).removesuffix(" ↓")
 
 
 def value_text(score: Score) -> str:
     return with_interval(score.value, score.low, score.high, score.percent)
 
 
+def value_cells(scores: list[Score], *, intervals: bool = True) -> dict[str, str]:
+    """By system, for one metric."""
+    bold = leaders(scores)
+    texts = {s.system: value_text(s) if intervals else number(s.value, s.percent) for s in scores}
+    return {system: Bold(text) if system in bold else text for system, text in texts.items()}
+
+
 def delta_text(score: Score) -> str:
     return with_interval(score.delta, score.delta_low, score.delta_high, score.percent, "+")
 
 
+def p_number(p_value: float) -> str:
+    return "<0.001" if p_value < 0.0005 else number(p_value, False)
+
+
 def p_text(score: Score) -> str:
-    text = "<0.001" if score.p_value < 0.0005 else number(score.p_value, False)
-    return text + ("*" if score.p_value < SIGNIFICANT else " ")
+    return p_number(score.p_value) + ("*" if score.p_value < SIGNIFICANT else " ")
 
 
 def record_text(score: Score) -> str:
     return "" if score.wins is None else f"{score.wins}/{score.ties}/{score.losses}"
 
 
-def _comparison(record: Record) -> Grid:
+def comparison_grids(record: Record) -> list[Grid]:
+    """A table for each metric, which is narrower than one for all."""
+    say = Speaker(record.lang)
+    return [
+        Grid([f"{title(scores[0])} ({scores[0].mode})", *_compared_header(say)], _compared(scores))
+        for scores in record.by_key().values()
+    ]
+
+
+def _compared_header(say: Speaker) -> list[str]:
+    return [say("score"), "Δ", "p", say("won/tied/lost")]
+
+
+def _compared(scores: list[Score]) -> list[list[str]]:
+    cells = value_cells(scores)
+    tests = {s.system: [delta_text(s), p_text(s), record_text(s)] for s in scores[1:]}
+    systems = in_natural_order(list(cells))
+    return [[name, cells[name], *tests.get(name, ["", "", ""])] for name in systems]
+
+
+def _comparison(record: Record, say: Speaker) -> Grid:
     rows: list[list[str]] = []
-    for first, *others in record.by_key().values():
-        rows.append([title(first), first.mode, first.system, value_text(first), "", "", ""])
-        rows += [
-            ["", "", s.system, value_text(s), delta_text(s), p_text(s), record_text(s)]
-            for s in others
-        ]
-        rows.append([])
-    return Grid(["metric", "mode", "system", "score", "Δ", "p", "W/T/L"], rows[:-1], 3)
+    for scores in record.by_key().values():
+        first, *others = _compared(scores)
+        rows += [[title(scores[0]), scores[0].mode, *first], *(["", "", *r] for r in others), []]
+    return Grid([say("metric"), say("mode"), say("system"), *_compared_header(say)], rows[:-1], 3)
 
 
-def _metrics_by_mode(scores: list[Score]) -> list[Grid]:
+def _metrics_by_mode(scores: list[Score], say: Speaker) -> list[Grid]:
     """Metrics that ran in several modes have those side by side; the rest follow in a list."""
     by_title: dict[str, dict[str, Score]] = {}
     for score in scores:
@@ -96,36 +104,30 @@ def _metrics_by_mode(scores: list[Score]) -> list[Grid]:
         for name, by_mode in wide.items()
     ]
     listed = [[title(s), s.mode, value_text(s)] for s in scores if title(s) not in wide]
-    both = [Grid(["metric", *modes], side_by_side), Grid(["metric", "mode", "score"], listed, 2)]
+    both = [
+        Grid([say("metric"), *modes], side_by_side),
+        Grid([say("metric"), say("mode"), say("score")], listed, 2),
+    ]
     return [grid for grid in both if grid.rows]
 
 
-def _systems_by_metric(record: Record, width: int) -> list[Grid]:
-    """As many tables as it takes to fit the metrics into the width."""
-    names = ["system", *record.systems]
-    pages: list[list[list[str]]] = []
-    room = 0
-    for scores in record.by_key().values():
-        column = [f"{title(scores[0])}\n{scores[0].mode}", *map(value_text, scores)]
-        if (needed := _width(column)) > room:
-            pages.append([names])
-            room = width - _width(names)
-        pages[-1].append(column)
-        room -= needed
-    tables = [list(map(list, zip(*page, strict=True))) for page in pages]
-    return [Grid(header, rows) for header, *rows in tables]
-
-
-def _width(column: list[str]) -> int:
-    return _PADDING + max(cell_len(line) for cell in column for line in cell.split("\n"))
+def _systems_by_metric(record: Record, say: Speaker) -> Grid:
+    metrics = record.by_key().values()
+    columns = list(map(value_cells, metrics))
+    return Grid(
+        [say("system"), *(f"{title(scores[0])}\n{scores[0].mode}" for scores in metrics)],
+        [[name, *(cells[name] for cells in columns)] for name in in_natural_order(record.systems)],
+    )
 
 
 def confusion_grids(record: Record) -> list[Grid]:
     """One for each system, if the run has labels and they are few enough to read."""
+    say = Speaker(record.lang)
+    corner = say("true / predicted")
     found = {s.system: s.parts for s in record.scores if "confusion_matrix" in s.parts}
     return [
         Grid(
-            [f"{system}\ntrue \\ predicted", *parts["labels"]],
+            [f"{system}\n{corner}", *parts["labels"]],
             [
                 [label, *map(str, counts)]
                 for label, counts in zip(parts["labels"], parts["confusion_matrix"], strict=True)
@@ -137,12 +139,14 @@ def confusion_grids(record: Record) -> list[Grid]:
 
 
 def slice_grid(record: Record, column: str, table: pd.DataFrame) -> Grid:
+    """Metrics may count different rows, and `n` is then a range."""
+    say = Speaker(record.lang)
     first = {key: scores[0] for key, scores in record.by_key().items()}
     rows = [
         [
             str(part["slice"].iloc[0]),
             str(part["system"].iloc[0]),
-            f"{part['n'].iloc[0]:,}",
+            "–".join(f"{n:,}" for n in sorted({part["n"].min(), part["n"].max()})),
             *(
                 number(v, first[k].percent)
                 for k, v in zip(part["metric"], part["value"], strict=True)
@@ -150,5 +154,5 @@ def slice_grid(record: Record, column: str, table: pd.DataFrame) -> Grid:
         ]
         for _, part in table.groupby(["slice", "system"], sort=False)
     ]
-    header = [column, "system", "n", *(f"{title(s)}\n{s.mode}" for s in first.values())]
+    header = [column, say("system"), "n", *(f"{title(s)}\n{s.mode}" for s in first.values())]
     return Grid(header, rows, 2)

@@ -1,46 +1,88 @@
-"""Tables for a terminal. Users' text is never read as markup or as control codes."""
+"""Text that fits a terminal. Users' text is never read as markup or as control codes."""
 
-import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
-from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from koeval._errors import printable
-from koeval._output.grid import Grid
+from koeval._output.grid import GAP, Bold, Grid, narrowed, paged
 
-WIDTH = 120  # when there is no terminal to measure
+WIDTH = 100  # when there is no terminal to measure
 
 
-def show(console: Console, grids: Sequence[Grid], notes: Iterable[str] = ()) -> None:
-    """A table wider than the terminal runs on, rather than have its numbers cut."""
-    for grid in grids:
-        table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for place, name in enumerate(grid.header):
-            lines = [printable(line) for line in name.split("\n")]
-            cells = [printable(row[place]) for row in grid.rows if row]
-            table.add_column(
-                Text("\n".join(lines)),
-                justify="left" if place < grid.labels else "right",
-                min_width=max(map(cell_len, lines + cells)),
-                no_wrap=True,
+class Note(NamedTuple):
+    text: str
+
+
+class Quote(NamedTuple):
+    heading: str
+    lines: list[tuple[str, str]]  # a label and its text
+
+
+Block = str | Note | Quote | Grid
+
+
+def show(blocks: Iterable[Block]) -> None:
+    console = Console()
+    for line in lines(blocks, console.width):
+        console.print(line, soft_wrap=True)
+
+
+def as_text(blocks: Iterable[Block], width: int = WIDTH) -> str:
+    return "\n".join(line.plain for line in lines(blocks, width)).rstrip()
+
+
+def lines(blocks: Iterable[Block], width: int) -> list[Text]:
+    found: list[Text] = []
+    for block in blocks:
+        if isinstance(block, Grid):
+            for page in paged(narrowed(block, width), width):
+                found += [*_table(page), Text()]
+        elif isinstance(block, Quote):
+            found += _wrapped(block.heading, width, "bold")
+            room = max((cell_len(printable(label)) for label, _ in block.lines), default=0)
+            for label, text in block.lines:
+                margin = f"  {_padded(printable(label), room)}  "
+                found += _wrapped(" ".join(text.split()), width, margin=margin)
+        elif isinstance(block, Note):
+            found += _wrapped(block.text, width, "dim")
+        else:
+            found += _wrapped(block, width)
+    for line in found:
+        line.rstrip()
+    return found
+
+
+def _wrapped(text: str, width: int, style: str = "", margin: str = "") -> Iterator[Text]:
+    room = max(10, width - cell_len(margin))
+    for line in Text(printable(text), style).wrap(Console(), room, overflow="fold"):
+        yield Text.assemble((margin, "dim"), line)
+        margin = " " * cell_len(margin)
+
+
+def _table(grid: Grid) -> Iterator[Text]:
+    widths = grid.widths
+
+    def line(cells: Iterable[str], style: str = "") -> Text:
+        return Text(" " * GAP).join(
+            Text(
+                _padded(printable(cell), room, right=place >= grid.labels),
+                "bold" if isinstance(cell, Bold) else style,
             )
-        for row in grid.rows:
-            table.add_row(*(Text(printable(cell).replace(" ", "\xa0")) for cell in row or [""]))
-        unbounded = console.options.update(width=1_000_000)
-        for line in console.render_lines(table, unbounded, pad=False):
-            text = Text.assemble(*((s.text.replace("\xa0", " "), s.style or "") for s in line))
-            text.rstrip()
-            console.print(text, soft_wrap=True)
-        console.print()
-    for note in notes:
-        console.print(Text(printable(note), "dim"), soft_wrap=True)
+            for place, (cell, room) in enumerate(zip(cells, widths, strict=False))
+        )
+
+    names, _, below = zip(*(name.partition("\n") for name in grid.header), strict=True)
+    yield line(names)
+    if any(below):
+        yield line(below, "dim")
+    yield Text("─" * grid.width, "dim")
+    yield from map(line, grid.rows)
 
 
-def as_text(grids: Sequence[Grid], notes: Iterable[str]) -> str:
-    text = io.StringIO()
-    show(Console(file=text, color_system=None, force_jupyter=False), grids, notes)
-    return text.getvalue().rstrip()
+def _padded(text: str, room: int, *, right: bool = False) -> str:
+    padding = " " * (room - cell_len(text))
+    return padding + text if right else text + padding

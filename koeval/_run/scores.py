@@ -9,6 +9,7 @@ from koeval._record import Score
 from koeval._run.measured import Measured
 from koeval._run.plan import Job
 from koeval._run.settings import Settings
+from koeval._run.standings import ranked
 from koeval._run.uncertainty import Uncertainty
 from koeval._stats.holm import holm
 
@@ -30,6 +31,8 @@ def scores(measured: Measured, settings: Settings, baseline: str | None) -> list
             ]
         if baseline is not None:
             of_job = list(compared(of_job, measured, job, uncertainty, settings.intervals))
+        elif settings.intervals:
+            of_job = ranked(of_job, measured, job, uncertainty)
         found += of_job
     return found
 
@@ -48,6 +51,7 @@ def _score(measured: Measured, job: Job, system: str) -> Score:
         parts=dict(measurement.parts),
         signature=measured.signature(job, rows),
         remark=job.metric.remark(measurement.parts) if n else "",
+        summary=card.summary,
         family=card.family,
         percent=card.percent,
         higher_is_better=card.higher_is_better,
@@ -58,7 +62,7 @@ def compared(
     of_job: list[Score], measured: Measured, job: Job, uncertainty: Uncertainty, intervals: bool
 ) -> Iterator[Score]:
     """The scores, the baseline's first, with their differences on the rows that both count."""
-    first, *others = of_job
+    first, *others = ranked(of_job, measured, job, uncertainty)
     testable = job.metric.describe().has_interval
     pairs = [measured.paired_rows(job, score.system, first.system) for score in others]
     p_values = [uncertainty.p_value(job, *pair) if testable else np.nan for pair in pairs]

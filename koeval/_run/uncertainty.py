@@ -67,13 +67,16 @@ class Uncertainty:
         rate = _rate_ends(job, ends)
         return _finished(found, gap, ours.units, _of_gaps(ends), rate and _of_gaps(rate))
 
-    def p_value(self, job: Job, rows: Ints, of_baseline: Ints) -> float:
+    def p_value(
+        self, job: Job, rows: Ints, of_baseline: Ints, *, beyond_draws: bool = False
+    ) -> float:
         ours, theirs = self._sample(rows), self._sample(of_baseline)
         if math.isnan(gap := self.difference(job, rows, of_baseline)):
             return math.nan
         # Labels often differ in a few rows only, where the jackknife's t-test is too bold.
         if isinstance(job.metric, Additive) or job.metric.describe().reads_labels:
-            return resampling.p_value(gap, ours.swapped_gaps(job, theirs))
+            test = resampling.tail_p_value if beyond_draws else resampling.p_value
+            return test(gap, ours.swapped_gaps(job, theirs))
         return jackknife.p_value(gap, _left_out(job, ours, theirs))
 
     def _sample(self, rows: Ints) -> Sample:

@@ -55,6 +55,18 @@ def p_value(real: float, swapped: Floats) -> float:
     return float(1 - smaller / (len(swapped) + 1))
 
 
+def tail_p_value(real: float, swapped: Floats) -> float:
+    """As `p_value`, but a gap that no swap reaches takes its p from the swaps' normal curve.
+
+    The draws alone give no p under 1 / resamples, which a correction for many pairs needs.
+    """
+    drawn = p_value(real, swapped)
+    spread = math.sqrt(2 * float(np.mean(swapped**2)))
+    if not (drawn < 1.5 / (len(swapped) + 1) and spread > 0):
+        return drawn
+    return min(drawn, math.erfc(abs(real) / spread))
+
+
 def _slabs(units: int, resamples: int) -> list[int]:
     size = max(1, _WEIGHTS_AT_ONCE // units)
     return [min(size, resamples - done) for done in range(0, resamples, size)]

@@ -1,0 +1,58 @@
+"""Who leads on each metric, as far as the tests in a result can tell."""
+
+import math
+
+from koeval._output.checkpoints import checkpoints, in_natural_order
+from koeval._record import SIGNIFICANT, Record, Score
+
+
+def headline(record: Record) -> list[Score]:
+    """The scores of the first metric that has a direction and a value."""
+    for scores in record.by_key().values():
+        if best_first(scores):
+            return scores
+    return []
+
+
+def best_first(scores: list[Score]) -> list[Score]:
+    """Those of one metric that can be ranked."""
+    ranked = [s for s in scores if s.higher_is_better is not None and not math.isnan(s.value)]
+    return sorted(ranked, key=lambda s: -s.value if s.higher_is_better else s.value)
+
+
+def against_best(scores: list[Score]) -> dict[str, float]:
+    """The p-value of each system that was tested against the best."""
+    tested = [score.p_value for score in scores if not math.isnan(score.p_value)]
+    if not tested and any(not math.isnan(score.delta) for score in scores):
+        return {}  # saved results that could not be compared: their own tests no longer apply
+    found = {score.system: score.p_best for score in scores if not math.isnan(score.p_best)}
+    if not found and tested and len(scores) == len(ranked := best_first(scores)) == 2:
+        # The first release stored no `p_best`, but two systems make only one pair.
+        agrees = scores[1].delta * (scores[1].value - scores[0].value) > 0
+        return {ranked[0].system: 1, ranked[1].system: tested[0] if agrees else 1}
+    return found
+
+
+def leaders(scores: list[Score]) -> set[str]:
+    """The best system, and those that cannot be told from it."""
+    return {system for system, p in against_best(scores).items() if p >= SIGNIFICANT}
+
+
+def behind(scores: list[Score]) -> set[str]:
+    return against_best(scores).keys() - leaders(scores)
+
+
+def display_order(record: Record) -> list[str]:
+    """Checkpoints by their step; other systems with the best first."""
+    if checkpoints(record.systems):
+        return in_natural_order(record.systems)
+    ranked = [score.system for score in best_first(headline(record))]
+    return list(dict.fromkeys([*ranked, *record.systems]))
+
+
+def quality_and_diversity(record: Record) -> tuple[str | None, str | None]:
+    """The key of the first metric of each kind."""
+    rated = {s.key: s.family for s in record.scores if s.higher_is_better is not None}
+    quality = (key for key, family in rated.items() if family not in ("diversity", "check"))
+    diversity = (key for key, family in rated.items() if family == "diversity")
+    return next(quality, None), next(diversity, None)
