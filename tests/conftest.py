@@ -1,4 +1,7 @@
 import json
+import os
+import uuid
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -15,6 +18,25 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _own_environment(tmp_path_factory):
+    """No test sees the user's cache or key. A judge that is given no server has no address."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+            patch.delenv(name)
+        patch.setenv("OPENAI_BASE_URL", "")
+        patch.setenv("KOEVAL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def cache_folder(_own_environment, monkeypatch):
+    """Each test starts with an empty cache, or it might compare a stored value with itself."""
+    folder = Path(os.environ["KOEVAL_CACHE"], uuid.uuid4().hex)
+    monkeypatch.setenv("KOEVAL_CACHE", str(folder))
+    return folder
 
 
 class Ran(NamedTuple):

@@ -6,8 +6,8 @@ from graphlib import TopologicalSorter
 from support import ROOT
 
 FLOW = [
-    "_text", "_input", "_kernels", "_korean", "_models", "metrics", "_stats", "_run", "_explain",
-    "_output", "_result", "_api", "_fitting", "_training", "integrations", "_cli",
+    "_text", "_input", "_kernels", "_korean", "_models", "_judge", "metrics", "_stats", "_run",
+    "_explain", "_output", "_result", "_api", "_fitting", "_training", "integrations", "_cli",
 ]  # fmt: skip
 
 

@@ -1,14 +1,18 @@
 """A natural-language-inference model: does one text entail another, or contradict it?"""
 
 import os
-from collections.abc import Sequence
+import struct
+from collections.abc import Iterator, Sequence
 
+from koeval._cache import Store
 from koeval._errors import InputError
 from koeval._models import pretrained
 
 USUAL_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 
 Pair = tuple[str, str]  # a premise and a hypothesis
+
+_TWO_NUMBERS = struct.Struct("<2d")
 
 
 def load(model: str | os.PathLike[str], device: str | None) -> pretrained.Pretrained:
@@ -20,22 +24,30 @@ def load(model: str | os.PathLike[str], device: str | None) -> pretrained.Pretra
 
 def infer(model: pretrained.Pretrained, pairs: Sequence[Pair]) -> dict[Pair, tuple[float, float]]:
     """For each distinct pair, the probabilities of entailment and of contradiction."""
+    store = Store("inference", *model.conditions())
+    found = {pair: _TWO_NUMBERS.unpack(value) for pair, value in store.get(pairs).items()}
+    for new in _in_batches(model, [pair for pair in dict.fromkeys(pairs) if pair not in found]):
+        store.put({pair: _TWO_NUMBERS.pack(*chances) for pair, chances in new.items()})
+        found |= new
+    return found
+
+
+def _in_batches(
+    model: pretrained.Pretrained, distinct: Sequence[Pair]
+) -> Iterator[dict[Pair, tuple[float, float]]]:
     import torch
 
-    if not (distinct := list(dict.fromkeys(pairs))):
-        return {}
+    if not distinct:
+        return
     entailed, contradicted = _columns(model)
     inputs, _ = model.encode(*zip(*distinct, strict=True))
-    found = {}
     for places, tensors in model.batches(inputs, "Checking claims"):
         with torch.inference_mode():
             chances = model.model(**tensors).logits.softmax(dim=-1).tolist()
-        for place, each in zip(places, chances, strict=True):
-            found[distinct[place]] = (
-                each[entailed],
-                0 if contradicted is None else each[contradicted],
-            )
-    return found
+        yield {
+            distinct[place]: (each[entailed], 0 if contradicted is None else each[contradicted])
+            for place, each in zip(places, chances, strict=True)
+        }
 
 
 def _columns(model: pretrained.Pretrained) -> tuple[int, int | None]:

@@ -12,6 +12,7 @@ from typing import Any
 from koeval._errors import InputError, import_extra
 from koeval._models import hangul, versions
 from koeval._progress import track
+from koeval._version import __version__
 
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LOADED_AT_ONCE = 4
@@ -46,6 +47,12 @@ class Pretrained:
             names = [each for each in tokenizer.model_input_names if each != "token_type_ids"]
             tokenizer.model_input_names = tokenizer.init_kwargs["model_input_names"] = names
         return cls(model, tokenizer, _positions(model, tokenizer), versions.versioned_name(name))
+
+    def conditions(self) -> list[object]:
+        """What its outputs depend on, besides its inputs. The cache keeps them apart by these."""
+        import transformers
+
+        return [self.name, self.positions, transformers.__version__, __version__]
 
     @property
     def padding(self) -> int:

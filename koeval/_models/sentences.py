@@ -6,12 +6,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from koeval._cache import Store
 from koeval._errors import InputError, import_extra, unknown
 from koeval._models import pretrained, versions
 from koeval._models.encoder import Vectors
 from koeval._models.pretrained import Pretrained
 
 _KIND = "an encoder"
+_STORED = np.dtype("<f4")  # in the cache, after one byte that says whether the text was cut
 
 _in_use = threading.Lock()  # a tokenizer keeps the padding and the length of its last call
 
@@ -20,6 +24,7 @@ _in_use = threading.Lock()  # a tokenizer keeps the padding and the length of it
 class SentenceEncoder:
     pipeline: Any  # the SentenceTransformer
     transformer: Pretrained  # its first step
+    pooling: str
 
     def prompt(self, name: str | None) -> str:
         """The text of one of the folder's prompts, or of its default one."""
@@ -30,7 +35,18 @@ class SentenceEncoder:
 
     def encode(self, texts: Sequence[str], prompt: str) -> Iterator[tuple[str, Vectors, bool]]:
         """Each distinct text with its vector, and whether it was cut, in no particular order."""
-        distinct = list(dict.fromkeys(texts))
+        store = Store("vectors", *self.transformer.conditions(), self.pooling, prompt)
+        known = store.get(texts)
+        for text, value in known.items():
+            yield text, np.frombuffer(value, _STORED, offset=1), bool(value[0])
+        new = [text for text in dict.fromkeys(texts) if text not in known]
+        for group in self._in_groups(new, prompt) if new else ():
+            store.put({text: bytes([cut]) + v.astype(_STORED).tobytes() for text, v, cut in group})
+            yield from group
+
+    def _in_groups(
+        self, distinct: Sequence[str], prompt: str
+    ) -> Iterator[list[tuple[str, Vectors, bool]]]:
         with _in_use:
             inputs, cut = self.transformer.encode([prompt + text.strip() for text in distinct])
         for places in self.transformer.groups(inputs, "Encoding"):
@@ -39,8 +55,7 @@ class SentenceEncoder:
                 vectors = self.pipeline.encode(
                     group, prompt=prompt, batch_size=len(group), show_progress_bar=False
                 )
-            for place, vector in zip(places, vectors, strict=True):
-                yield distinct[place], vector, cut[place]
+            yield [(distinct[n], vector, cut[n]) for n, vector in zip(places, vectors, strict=True)]
 
 
 def load(name: str, pooling: str = "auto", device: str | None = None) -> SentenceEncoder:
@@ -76,7 +91,7 @@ def _cached(name: str, pooling: str, device: str | None, stamp: object) -> Sente
             if pooling != "auto" and hasattr(module, "pooling_mode"):
                 module.pooling_mode = pooling
         pipeline.encode([""], show_progress_bar=False)  # parts that do not fit fail here
-    return SentenceEncoder(pipeline, transformer)
+    return SentenceEncoder(pipeline, transformer, pooling)
 
 
 def _transformer_folder(name: str) -> str:
