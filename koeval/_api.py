@@ -63,7 +63,7 @@ def evaluate(
     `predictions[i]`; with `turns="all"`, every reply of a conversation is scored.
 
     Options: `task`, `profile`, `mode` (one or several), the keywords of `Tokenizer`, `nli`,
-    `intervals`, `resamples`, `seed`, `executor` and `chunk_size`.
+    `cache`, `intervals`, `resamples`, `seed`, `executor` and `chunk_size`.
     """
     settings = Settings.of(metrics, options)
     corpus = _corpus(
@@ -139,7 +139,7 @@ def compare_results(
 
 def compare_corpus(corpus: Corpus, settings: Settings, baseline: str | None) -> Comparison:
     corpus, baseline = paired(corpus, None if baseline is None else as_name(baseline))
-    comparison = result_of(run(corpus, settings), settings, baseline)
+    comparison = result_of(run(corpus, settings, baseline=baseline), settings, baseline)
     assert isinstance(comparison, Comparison)
     return comparison
 

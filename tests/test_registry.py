@@ -9,6 +9,7 @@ import unicodedata
 
 import numpy as np
 import pytest
+from mock_judge import MockJudge
 from support import RESOURCES, examples
 
 import koeval
@@ -24,6 +25,7 @@ NEEDED = {
     "perplexity": {"corpus": RESOURCES / "summaries.jsonl"},
     "adversarial": {"real": RESOURCES / "summaries.jsonl"},
     "msttr": {"window": 10},
+    "judge": {"rubric": "correctness", "model": "mock"},
 }
 # bleurt needs a trained checkpoint; test_neural.py holds it to these properties with one.
 BUILT_IN = [
@@ -45,13 +47,21 @@ ROWS = [*examples("summaries", "sloppy")[::5], *examples("dialog", "unstable")[4
 ROWS.append({"prediction": "", "references": ["비가 온다"], "source": "날씨는?"})
 
 
+@pytest.fixture(autouse=True, scope="module")
+def _a_judge():
+    with MockJudge() as server, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("OPENAI_BASE_URL", server.address)
+        yield
+
+
 def run(metric, rows=ROWS, change=str, systems=("one",), **options):
     most = 1 if metric.card.family == "label" else None
     references = [list(map(change, row["references"][:most])) for row in rows]
     predictions = {name: [change(row["prediction"]) for row in rows] for name in systems}
     call = koeval.compare if len(systems) > 1 else koeval.evaluate
     sources = [change(row["source"]) for row in rows]
-    return call(predictions, references, [metric], sources=sources, resamples=50, **options)
+    options |= {"sources": sources, "resamples": 50, "cache": False}  # both runs must do the work
+    return call(predictions, references, [metric], **options)
 
 
 def numbers(result):
@@ -118,7 +128,8 @@ def test_every_option_changes_the_signature(metric):
     variants = [metric]
     for name, value in options_of(metric).items():
         for other in other_values(option_types(type(metric))[name], value):
-            if (name, other) != ("rescale", True):  # no baseline ships for this layer
+            # No baseline ships for this layer, and a pairwise judge needs two systems.
+            if (name, other) not in (("rescale", True), ("pairwise", True)):
                 variants.append(dataclasses.replace(metric, **{name: other}))
     signatures = [run(each, ROWS[:2], intervals=False).scores[0].signature for each in variants]
     assert len(set(signatures)) == len(variants)

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from koeval._cli import fitting, inspecting, scoring
+from koeval._cli import caching, fitting, inspecting, scoring
 from koeval._cli.options import expanded
 from koeval._errors import InputError, printable
 from koeval._version import __version__
@@ -31,6 +31,7 @@ for command in (
     inspecting.explain,
     inspecting.metrics,
     fitting.fit,
+    caching.cache,
 ):
     app.command()(expanded(command))
 

@@ -124,6 +124,12 @@ class RunOptions:
         str | None, Option(metavar="NAME", help="malpyeong, dacon or sacrebleu-ko-mecab.")
     ] = None
     nli: Nli = False
+    cache: Annotated[
+        bool, Option(help="Keep judges' answers and models' outputs on disk, and use them again.")
+    ] = True
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show what a judge would be asked, and send nothing.")
+    ] = False
     intervals: Annotated[bool, Option(help="Give 95% intervals.")] = True
     resamples: Annotated[int, Option(metavar="N", help="For intervals and tests.")] = 1000
     seed: Annotated[int, Option(metavar="N", help="For the resampling.")] = 0

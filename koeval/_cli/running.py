@@ -9,7 +9,7 @@ from pathlib import Path
 import typer
 
 from koeval._api import compare_corpus, compare_results, correlate_corpus, results_among
-from koeval._cli import gates, printing
+from koeval._cli import dry_run, gates, printing
 from koeval._cli.options import Format, InputOptions, OutputOptions, RunOptions, TokenizerOptions
 from koeval._cli.targets import require_free
 from koeval._corpus import Corpus
@@ -20,6 +20,8 @@ from koeval._input.layout import Layout
 from koeval._output import saving
 from koeval._result import Result, result_of
 from koeval._run.engine import run as run_corpus
+from koeval._run.judging import estimates
+from koeval._run.pairing import paired
 from koeval._run.settings import Settings
 
 _CONNECT_SECONDS = 10
@@ -44,6 +46,8 @@ def score(
         raise InputError(f"{files[0]} is a saved result. Use koeval compare, or koeval.load.")
     if results is not None and inputs != InputOptions():
         raise InputError("Saved results hold their own input, so no option for reading applies.")
+    if results is not None and run.dry_run:
+        raise InputError("Saved results are not judged again, so there is no dry run of them.")
     with _settings(run, tokenizer) as settings:
         settings = replace(settings, slices=output.by or (), also=[gate.spec for gate in limits])
         result: Result
@@ -51,6 +55,10 @@ def score(
             result = compare_results(results, settings, baseline)
         else:
             corpus = corpus_of(files, inputs, keep=output.by or ())
+            if run.dry_run:
+                corpus, baseline = paired(corpus, baseline) if compared else (corpus, None)
+                dry_run.show(estimates(corpus, settings, baseline), output.format)
+                return
             if output.rows or output.report or output.save or output.by:  # these need the texts
                 corpus.rows = list(corpus.rows)
             if compared:
@@ -81,7 +89,11 @@ def correlate(
     format: Format,
 ) -> None:
     with _settings(run, tokenizer) as settings:
-        table = correlate_corpus(corpus_of(files, inputs, keep=[human]), settings, human)
+        corpus = corpus_of(files, inputs, keep=[human])
+        if run.dry_run:
+            dry_run.show(estimates(corpus, settings, None), format)
+            return
+        table = correlate_corpus(corpus, settings, human)
     if layout := table.attrs["layout"]:
         print(printable(layout), file=sys.stderr)
     printing.correlations(table, format)
@@ -132,12 +144,11 @@ def _layout(inputs: InputOptions, keep: Sequence[str] = ()) -> Layout:
 
 @contextmanager
 def _settings(run: RunOptions, tokenizer: TokenizerOptions) -> Iterator[Settings]:
-    options = {
-        name: value for name, value in vars(run).items() if name not in ("metric", "scheduler")
-    }
+    of_command = ("metric", "scheduler", "dry_run")
+    options = {name: value for name, value in vars(run).items() if name not in of_command}
     settings = Settings.of(run.metric or None, options | tokenizer.keywords())
     with ExitStack() as stack:
-        if run.scheduler:
+        if run.scheduler and not run.dry_run:
             distributed = import_extra("distributed", "dask")
             try:
                 client = distributed.Client(run.scheduler, timeout=_CONNECT_SECONDS)

@@ -1,7 +1,8 @@
 """The work on one chunk of rows, which is the same here and on a cluster's worker."""
 
 import functools
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from koeval._text.tokenizer import TextView
 from koeval._text.unwrapping import Unwrapped, unwrapped
 from koeval.metrics._base import Additive, Note, SetMetric
 from koeval.metrics._batch import Batch
+from koeval.metrics._judge import usage_of
 
 
 class ChunkOutput(NamedTuple):
@@ -25,6 +27,7 @@ class ChunkOutput(NamedTuple):
     ]  # the rows that it could score; their statistics or features
     notes: dict[str, dict[int, Sequence[Note]]]  # by key and row
     problems: list[Problem]
+    usage: Mapping[str, int] = {}  # by judges
 
 
 def measure_chunk(jobs: Sequence[Job], rows: Sequence[Row], cache: AnalysisCache) -> ChunkOutput:
@@ -47,7 +50,7 @@ def measure_chunk(jobs: Sequence[Job], rows: Sequence[Row], cache: AnalysisCache
         _measure(job, *batches[key], output)
     for batch, places in batches.values():
         output.problems.extend(p._replace(rows=places[p.rows]) for p in problems_of_tokens(batch))
-    return output
+    return output._replace(usage=sum((usage_of(each) for each, _ in batches.values()), Counter()))
 
 
 def _measure(job: Job, batch: Batch, places: Ints, output: ChunkOutput) -> None:

@@ -1,21 +1,24 @@
 """Takes a corpus through its jobs, chunk by chunk."""
 
 import functools
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 
 import numpy as np
 
+from koeval import _cache
 from koeval._corpus import Corpus, Row
 from koeval._errors import InputError
 from koeval._progress import track
 from koeval._run.chunk import ChunkOutput, measure_chunk
+from koeval._run.judging import against_baseline, usage_line
 from koeval._run.measured import Collector, Measured
 from koeval._run.needs import look_ahead, usable_places
 from koeval._run.plan import Job, candidates, plan
 from koeval._run.settings import Settings
+from koeval._telling import tell
 from koeval._text.analyzer import AnalysisCache
 from koeval.metrics._batch import Batch
 
@@ -23,14 +26,22 @@ CHUNK_CHARACTERS = 500_000
 CHUNKS_IN_FLIGHT = 64
 
 
-def run(corpus: Corpus, settings: Settings, cache: AnalysisCache | None = None) -> Measured:
+def run(
+    corpus: Corpus,
+    settings: Settings,
+    cache: AnalysisCache | None = None,
+    baseline: str | None = None,
+) -> Measured:
     """Plan, prepare and measure. The rows of a stream are not kept."""
     cache = cache or AnalysisCache()
     examples, rows = look_ahead(corpus.rows, candidates(settings))
     if not examples:
         raise InputError("There are no rows to score.")
     jobs = plan(settings, examples[0], corpus.warnings, *examples[1:])
-    measured = prepare_and_measure(jobs, rows, settings, cache, corpus.warnings)
+    if baseline is not None:
+        jobs = against_baseline(jobs, rows := list(rows), baseline)
+    with _cache.using(settings.cache):
+        measured = prepare_and_measure(jobs, rows, settings, cache, corpus.warnings)
     measured.layout = corpus.layout
     return measured
 
@@ -74,14 +85,18 @@ def measure(
     chunks = _chunks(rows, settings.chunk_size)
     outputs: Iterator[tuple[list[Row], ChunkOutput]]
     if settings.executor is None:
-        outputs = ((chunk, measure_chunk(jobs, chunk, cache)) for chunk in chunks)
+        outputs = ((chunk, _measured(jobs, chunk, settings.cache, cache)) for chunk in chunks)
     else:
-        outputs = _on_executor(settings.executor, jobs, chunks)
+        outputs = _on_executor(settings.executor, jobs, chunks, settings.cache)
     collector = Collector(jobs)
+    usage: Counter[str] = Counter()
     for chunk, output in track(
         outputs, "Scoring", len(kept) if kept else None, lambda done: len(done[0])
     ):
         collector.add(chunk, output)
+        usage.update(output.usage)
+    if usage:
+        tell(usage_line(usage))
     return collector.finish(order, kept, cache, warnings)
 
 
@@ -99,14 +114,14 @@ def _chunks(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
 
 
 def _on_executor(
-    executor: Executor, jobs: Sequence[Job], chunks: Iterable[list[Row]]
+    executor: Executor, jobs: Sequence[Job], chunks: Iterable[list[Row]], on_disk: bool
 ) -> Iterator[tuple[list[Row], ChunkOutput]]:
     """In order, and never so far ahead that a stream piles up in memory."""
     waiting: deque[tuple[list[Row], Future[ChunkOutput]]] = deque()
     try:
         for chunk in chunks:
             # A partial is opaque to Dask, which would search plain arguments for futures.
-            work = functools.partial(measure_chunk, jobs, chunk)
+            work = functools.partial(_measured, jobs, chunk, on_disk)
             waiting.append((chunk, executor.submit(_with_new_cache, work)))
             if len(waiting) == CHUNKS_IN_FLIGHT:
                 yield waiting[0][0], waiting.popleft()[1].result()
@@ -115,6 +130,13 @@ def _on_executor(
     finally:
         for _, future in waiting:
             future.cancel()
+
+
+def _measured(
+    jobs: Sequence[Job], chunk: list[Row], on_disk: bool, cache: AnalysisCache
+) -> ChunkOutput:
+    with _cache.using(on_disk):  # a worker does not inherit it
+        return measure_chunk(jobs, chunk, cache)
 
 
 def _with_new_cache(work: "functools.partial[ChunkOutput]") -> ChunkOutput:

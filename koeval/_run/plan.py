@@ -18,6 +18,7 @@ from koeval._text.unwrapping import EVERYTHING, Wrapping
 from koeval._version import __version__
 from koeval.metrics._base import Metric
 from koeval.metrics._inference import MayInfer
+from koeval.metrics._judge import Judge
 from koeval.metrics._options import as_written, options_of
 from koeval.metrics._registry import borrows_its_name
 from koeval.metrics._spec import Request, request, with_mode
@@ -39,7 +40,8 @@ class Job:
         if card.unwraps != "usual":
             return EVERYTHING if card.unwraps == "everything" else Wrapping.NONE
         kinds = Wrapping.REASONING
-        if card.analysed or card.reports_findings or self.mode in MORPHEME_MODES:
+        is_check = card.reports_findings and not isinstance(self.metric, Judge)
+        if card.analysed or is_check or self.mode in MORPHEME_MODES:
             kinds |= Wrapping.MARKUP
         return kinds | Wrapping.FRAMING if self.task in tasks.UNFRAMED else kinds
 

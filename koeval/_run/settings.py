@@ -27,6 +27,7 @@ class Options(TypedDict, total=False):
     user_dictionary: str | PathLike[str] | None
     unwrap: bool
     nli: bool
+    cache: bool
     intervals: bool
     resamples: int
     seed: int
@@ -42,6 +43,7 @@ class Settings:
     modes: list[str] = dataclasses.field(default_factory=list)
     tokenizer: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     nli: bool = False
+    cache: bool = True  # the one on disk
     intervals: bool = True
     resamples: int = 1000
     seed: int = 0
@@ -69,5 +71,7 @@ class Settings:
         require_whole_number("resamples", self.resamples, 20, MAX_RESAMPLES)
         require_whole_number("seed", self.seed, 0)
         require_whole_number("chunk_size", self.chunk_size, 1)
+        if self.cache not in (True, False):
+            raise InputError("cache must be True or False. KOEVAL_CACHE names its folder.")
         if self.executor is not None and not hasattr(self.executor, "submit"):
             raise InputError("executor must be a concurrent.futures executor.")

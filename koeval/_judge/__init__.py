@@ -1,0 +1,1 @@
+"""A language model as judge: rubrics, prompts, the server and its verdicts."""
