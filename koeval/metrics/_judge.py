@@ -30,7 +30,7 @@ _NEEDS = {
     "source": Need.SOURCES,
     "references": Need.REFERENCES,
     "source or references": Need.EITHER,
-    "conversation": "sources or a conversation",
+    "conversation": Need.PROMPTS,
 }
 _BLANK = "have nothing but blank text where the rubric needs some"
 _OTHER_CONTEXT = "differ from the baseline's row in what the judge is shown beside the answer"
