@@ -46,6 +46,13 @@ def test_a_clear_winner_of_many_systems_is_not_hidden_by_too_few_resamples():
     assert compared(counts).verdict().startswith("top is best")
 
 
+def test_one_huge_row_does_not_keep_the_worst_of_many_systems_among_the_best():
+    systems = {f"s{n}": right_in(n) for n in range(10)} | {"top": right_in(40)}
+    systems["loop"] = ["눈 " * 5000, *right_in(0, 39)]  # it loses all 40 rows
+    result = koeval.evaluate(systems, ["비"] * 40, ["wer"])
+    assert result["loop", "wer"].p_best < 0.05
+
+
 def test_equal_systems_seldom_have_a_loser():
     random = np.random.default_rng(0)
     alarms = 0

@@ -27,6 +27,7 @@ def headline_grid(record: Record, keys: list[str], width: int, *, numbered: bool
                     s.system: delta_text(s) if detail >= 2 else number(s.delta, s.percent, "+")
                     for s in compared
                 }
+                deltas[scores[0].system] = say("baseline")
                 columns += [("Δ", deltas), ("p", {s.system: p_text(s) for s in compared})]
         rows = [
             [f"{place:>2} {name}" if numbered else name, *(c.get(name, "") for _, c in columns)]

@@ -68,7 +68,10 @@ def comparison_grids(record: Record) -> list[Grid]:
     """A table for each metric, which is narrower than one for all."""
     say = Speaker(record.lang)
     return [
-        Grid([f"{title(scores[0])} ({scores[0].mode})", *_compared_header(say)], _compared(scores))
+        Grid(
+            [f"{title(scores[0])} ({scores[0].mode})", *_compared_header(say)],
+            _compared(scores, say),
+        )
         for scores in record.by_key().values()
     ]
 
@@ -77,17 +80,17 @@ def _compared_header(say: Speaker) -> list[str]:
     return [say("score"), "Δ", "p", say("won/tied/lost")]
 
 
-def _compared(scores: list[Score]) -> list[list[str]]:
+def _compared(scores: list[Score], say: Speaker) -> list[list[str]]:
     cells = value_cells(scores)
     tests = {s.system: [delta_text(s), p_text(s), record_text(s)] for s in scores[1:]}
     systems = in_natural_order(list(cells))
-    return [[name, cells[name], *tests.get(name, ["", "", ""])] for name in systems]
+    return [[name, cells[name], *tests.get(name, [say("baseline"), "", ""])] for name in systems]
 
 
 def _comparison(record: Record, say: Speaker) -> Grid:
     rows: list[list[str]] = []
     for scores in record.by_key().values():
-        first, *others = _compared(scores)
+        first, *others = _compared(scores, say)
         rows += [[title(scores[0]), scores[0].mode, *first], *(["", "", *r] for r in others), []]
     return Grid([say("metric"), say("mode"), say("system"), *_compared_header(say)], rows[:-1], 3)
 

@@ -6,13 +6,16 @@ from itertools import combinations
 
 import numpy as np
 
-from koeval._record import Score
+from koeval._record import SIGNIFICANT, Score
 from koeval._run.measured import Measured
 from koeval._run.plan import Job
 from koeval._run.uncertainty import Uncertainty
 from koeval._stats.holm import holm
 
 _MOST_PAIRS = 300  # 25 systems
+_FEW_DRAWS = 5  # a p that rests on so few is coarse
+_DRAWS_A_PAIR = 200
+_MOST_DRAWS = 100_000
 
 
 def ranked(
@@ -35,7 +38,7 @@ def ranked(
     pairs = list(combinations(systems, 2))
     is_slow = card.reads_labels or len(pairs) > _MOST_PAIRS
 
-    def p_value(earlier: str, later: str) -> float:
+    def p_value(earlier: str, later: str, tests: Uncertainty = uncertainty) -> float:
         if is_slow and best not in (earlier, later):
             return 1  # which can only make the correction stricter
         rows = measured.paired_rows(job, later, earlier)
@@ -43,9 +46,18 @@ def ranked(
         # On the rows that count for both, the best system may be the one behind.
         if (best == earlier and gain > 0) or (best == later and gain < 0):
             return 1
-        return uncertainty.p_value(job, *rows, beyond_draws=True)
+        return tests.p_value(job, *rows, beyond_draws=True)
 
-    corrected = holm(np.array([p_value(*pair) for pair in pairs], dtype=float)).tolist()
+    raw = np.array([p_value(*pair) for pair in pairs], dtype=float)
+    # A system must not count among the best just because the draws were too few for so many pairs.
+    coarse = (holm(raw) >= SIGNIFICANT) & (raw <= _FEW_DRAWS / uncertainty.resamples)
+    draws = min(_DRAWS_A_PAIR * len(pairs), _MOST_DRAWS)
+    if len(pairs) > 1 and draws > uncertainty.resamples and not card.reads_labels:
+        finer = uncertainty.with_resamples(draws)
+        for place in np.flatnonzero(coarse):
+            if best in pairs[place]:
+                raw[place] = p_value(*pairs[place], finer)
+    corrected = holm(raw).tolist()
     found = {
         later if earlier == best else earlier: p
         for (earlier, later), p in zip(pairs, corrected, strict=True)

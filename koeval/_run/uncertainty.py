@@ -1,6 +1,7 @@
 """Each score's interval, and each system's paired test against the baseline."""
 
 import math
+from dataclasses import replace
 from functools import reduce
 from operator import sub
 
@@ -28,6 +29,13 @@ class Uncertainty:
         self._measured = measured
         self._settings = settings
         self._samples: dict[bytes, Sample] = {}
+
+    @property
+    def resamples(self) -> int:
+        return self._settings.resamples
+
+    def with_resamples(self, resamples: int) -> "Uncertainty":
+        return Uncertainty(self._measured, replace(self._settings, resamples=resamples))
 
     def interval(self, job: Job, rows: Ints) -> Interval:
         sample, ends = self._sample(rows), self._measured.range_of(job)
