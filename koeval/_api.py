@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import pandas as pd
 
@@ -19,6 +19,7 @@ from koeval._input.layout import Layout
 from koeval._input.lists import corpus_of_lists
 from koeval._input.tables import Origin
 from koeval._input.values import as_name
+from koeval._output.language import checked_language
 from koeval._output.storage import is_result, read_record
 from koeval._result import Comparison, Result, result_of
 from koeval._run.cautions import warnings_of
@@ -37,6 +38,7 @@ Metrics = str | Metric | Iterable[str | Metric] | None
 Column = Iterable[Any] | None
 Turns = Literal["last", "all"]
 
+_R = TypeVar("_R", bound=Result)
 _HUMAN = "human"
 
 
@@ -51,6 +53,7 @@ def evaluate(
     columns: Mapping[str, Any] | None = None,
     histories: Column = None,
     turns: Turns = "last",
+    lang: str = "en",
     **options: Unpack[Options],
 ) -> Result:
     """Score `predictions`: a list of texts, a table, or a mapping from systems to either.
@@ -62,14 +65,16 @@ def evaluate(
     A table is a data frame or a dict of columns. `histories[i]` is the list of chat messages before
     `predictions[i]`; with `turns="all"`, every reply of a conversation is scored.
 
+    With `lang="ko"`, the verdict, tables and report are in Korean.
+
     Options: `task`, `profile`, `mode` (one or several), the keywords of `Tokenizer`, `nli`,
     `cache`, `intervals`, `resamples`, `seed`, `executor` and `chunk_size`.
     """
-    settings = Settings.of(metrics, options)
+    settings, lang = Settings.of(metrics, options), checked_language(lang)
     corpus = _corpus(
         predictions, references, settings, sources, ids, groups, columns, histories, turns
     )
-    return result_of(run(corpus, settings), settings)
+    return _speaking(result_of(run(corpus, settings), settings), lang)
 
 
 def compare(
@@ -84,6 +89,7 @@ def compare(
     columns: Mapping[str, Any] | None = None,
     histories: Column = None,
     turns: Turns = "last",
+    lang: str = "en",
     **options: Unpack[Options],
 ) -> Comparison:
     """Test each system against the baseline, which is the first unless named.
@@ -94,15 +100,15 @@ def compare(
     It may also map names to results, or to the `Path`s of saved ones. Their signatures must be
     equal, and `metrics` chooses among the metrics that they hold.
     """
-    settings = Settings.of(metrics, options)
+    settings, lang = Settings.of(metrics, options), checked_language(lang)
     if (results := results_among(systems)) is not None:
         if any(each is not None for each in (references, sources, ids, groups, columns, histories)):
             raise InputError("Results hold their own references, sources, ids and columns.")
         if turns != "last":
             raise InputError("Results are compared as they were scored, so turns cannot apply.")
-        return compare_results(results, settings, baseline)
+        return _speaking(compare_results(results, settings, baseline), lang)
     corpus = _corpus(systems, references, settings, sources, ids, groups, columns, histories, turns)
-    return compare_corpus(corpus, settings, baseline)
+    return _speaking(compare_corpus(corpus, settings, baseline), lang)
 
 
 def results_among(systems: Any) -> dict[str, Result] | None:
@@ -258,10 +264,15 @@ def read(
     return frame_of(read_corpus(system_names(files), one_or_more(references), sources, layout))
 
 
-def load(path: str | PathLike[str]) -> Result:
+def load(path: str | PathLike[str], *, lang: str = "en") -> Result:
     """Open a result that `save`, `--save` or `--format json` wrote."""
-    record = read_record(path)
+    record = replace(read_record(path), lang=checked_language(lang))
     return Result(record) if record.baseline is None else Comparison(record)
+
+
+def _speaking(result: _R, lang: str) -> _R:
+    result._record.lang = lang
+    return result
 
 
 def _corpus(

@@ -257,3 +257,22 @@ def test_no_output_replaces_an_input_under_another_name(command, data, tmp_path,
         monkeypatch.setattr(sys, "stdin", stdin)
         for read, written in ((data, hard), (soft, data), (data, soft), ("-", data)):
             assert "would replace an input" in command("score", read, "--rows", written).err
+
+
+def test_help_is_grouped_and_has_an_example(command):
+    out = command("compare", "--help").out
+    assert out.index("koeval compare summ") < out.index("When to fail:") < out.index("--fail-under")
+
+
+def test_all_shows_what_the_screen_leaves_out_and_a_named_metric_stays(command, data):
+    arguments = ("compare", data, *(f"-mrouge{n}@word" for n in range(1, 9)), "--task=dialog")
+    short, whole = command(*arguments).out, command(*arguments, "--all").out
+    assert "rouge8" in short and "--all shows" in short
+    assert "speech_shift" not in short and "echo" not in short
+    assert "leftover" in whole and "--all shows" not in whole
+
+
+def test_the_command_speaks_korean(command, data, tmp_path):
+    ran = command("compare", data, "-m", "wer", "--lang=ko", "--report", tmp_path / "a.html")
+    assert ran.out.startswith("wer 기준") and "경고: 4건 중 1건은 출력이 비어" in ran.err
+    assert '<html lang="ko">' in (tmp_path / "a.html").read_text("utf-8")

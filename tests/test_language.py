@@ -48,9 +48,8 @@ def test_what_the_check_misses_is_said_in_korean(model):
 
 def test_a_result_speaks_korean():
     systems = {"가": ["비"] * 12, "나": ["눈"] * 12}
-    result = koeval.compare(systems, ["비"] * 12, ["rouge1@word"])._in("ko")
-    result = koeval.Comparison(result)
+    result = koeval.compare(systems, ["비"] * 12, ["rouge1@word"], lang="ko")
     assert result.verdict().startswith("rouge1 기준 1위는 가입니다")
     assert "| 지표 |" in result.to_markdown() and "| metric |" in result.to_markdown(lang="en")
     with pytest.raises(koeval.InputError, match="Unknown language 'kr'"):
-        result.verdict(lang="kr")
+        koeval.evaluate(["비"], ["비"], ["wer"], lang="kr")

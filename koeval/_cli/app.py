@@ -9,6 +9,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from koeval._cli import caching, fitting, inspecting, scoring
+from koeval._cli.helping import GroupedCommand
 from koeval._cli.options import expanded
 from koeval._errors import InputError, printable
 from koeval._version import __version__
@@ -33,7 +34,7 @@ for command in (
     fitting.fit,
     caching.cache,
 ):
-    app.command()(expanded(command))
+    app.command(cls=GroupedCommand)(expanded(command))
 
 
 def _print_version(wanted: bool) -> None:
@@ -48,7 +49,12 @@ def koeval(
         bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    """Evaluate Korean text generation, by words or by morphemes."""
+    """Evaluate Korean text generation, by words or by morphemes.
+
+    \b
+    Example:
+      koeval compare summaries.jsonl --task summarization --report report.html
+    """
 
 
 def main(arguments: list[str] | None = None) -> None:

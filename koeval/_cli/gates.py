@@ -1,11 +1,13 @@
-"""--fail-under and --fail-over."""
+"""--fail-under and --fail-over, and the systems that gates hold."""
 
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from koeval._errors import InputError, shortened
-from koeval._record import Score
+from koeval._cli.options import GateOptions
+from koeval._errors import InputError, shortened, unknown
+from koeval._output.storage import read_record
+from koeval._record import Record, Score
 from koeval.metrics._spec import request, with_mode
 
 
@@ -19,8 +21,27 @@ def parse(under: list[str], over: list[str]) -> list[Gate]:
     return [*(_gate(text, "under") for text in under), *(_gate(text, "over") for text in over)]
 
 
+def saved_result(gating: GateOptions) -> Record | None:
+    """It is read before the work, which may be long."""
+    if gating.gate_system and not (gating.fail_under or gating.fail_over or gating.fail_if_worse):
+        raise InputError("--gate-system needs --fail-under, --fail-over or --fail-if-worse.")
+    if gating.fail_if_worse is None:
+        return None
+    record = read_record(gating.fail_if_worse)
+    if "rows" not in record.table_names:
+        raise InputError(f"{gating.fail_if_worse} holds no rows. Save a result with --save.")
+    return record
+
+
+def systems(named: list[str] | None, known: list[str]) -> list[str]:
+    for name in named or ():
+        if name not in known:  # its gates would always pass
+            raise unknown("system for --gate-system", name, known)
+    return named or known
+
+
 def failures(gates: list[Gate], scores: list[Score]) -> Iterator[str]:
-    """A gate holds for every system and mode. An undefined score fails it."""
+    """A gate holds in every mode. An undefined score fails it."""
     for spec, side, limit in gates:
         for score in scores:
             passes = score.value >= limit if side == "under" else score.value <= limit

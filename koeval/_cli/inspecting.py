@@ -4,10 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from koeval._cli.options import Modes, Nli, TokenizerOptions
-from koeval._cli.plugins import Plugins, load_plugins
+from koeval._cli.options import Lang, Modes, Nli, Plugins, TokenizerOptions
+from koeval._cli.plugins import load_plugins
 
-Lang = Annotated[str, Option(metavar="en|ko", help="The language of what people read.")]
 Json = Annotated[str, Option("--format", metavar="table|json", help="What to print.")]
 
 
@@ -37,7 +36,12 @@ def explain(
     lang: Lang = "en",
     plugin: Plugins = None,
 ) -> None:
-    """Show one text's score with its claims, edits, matches or flags."""
+    """Show one text's score with its claims, edits, matches or flags.
+
+    \b
+    Example:
+      koeval explain "매출은 50억 원이다." --source "올해 매출은 30억 원이다."
+    """
     from koeval._api import explain, explained_by_default
     from koeval._cli import showing
 

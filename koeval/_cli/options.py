@@ -33,6 +33,11 @@ Modes = Annotated[
 Nli = Annotated[
     bool, Option("--nli", help="Check summaries with an inference model too. Needs [neural].")
 ]
+Lang = Annotated[str, Option(metavar="en|ko", help="The language of what people read.")]
+Plugins = Annotated[
+    list[Path] | None,
+    Option("--plugin", metavar="FILE", help="Run this Python file, which registers your metrics."),
+]
 
 
 class Format(str, Enum):
@@ -113,7 +118,9 @@ class TokenizerOptions:
 class RunOptions:
     task: Annotated[
         str | None,
-        Option(help="summarization, dialog, translation, asr or classification.", metavar="NAME"),
+        Option(
+            help="summarization, dialog, qa, translation, asr or classification.", metavar="NAME"
+        ),
     ] = None
     metric: Annotated[
         list[str] | None,
@@ -121,9 +128,10 @@ class RunOptions:
     ] = None
     mode: Modes = None
     profile: Annotated[
-        str | None, Option(metavar="NAME", help="malpyeong, dacon or sacrebleu-ko-mecab.")
+        str | None, Option(metavar="NAME", help="malpyeong, dacon, korquad or sacrebleu-ko-mecab.")
     ] = None
     nli: Nli = False
+    plugin: Plugins = None
     cache: Annotated[
         bool, Option(help="Keep judges' answers and models' outputs on disk, and use them again.")
     ] = True
@@ -141,6 +149,10 @@ class RunOptions:
 @dataclass
 class OutputOptions:
     format: FormatOption = Format.table
+    all: Annotated[bool, Option("--all", help="Print every metric, with intervals and tests.")] = (
+        False
+    )
+    lang: Lang = "en"
     rows: Annotated[
         Path | None, Option(metavar="OUT", help="Write each row's values: .csv, .xlsx, .jsonl, ...")
     ] = None
@@ -153,12 +165,23 @@ class OutputOptions:
         list[str] | None, Option(metavar="COLUMN", help="Also score by this column, or by length.")
     ] = None
     signatures: Annotated[bool, Option("--signatures", help="Print them under the table.")] = False
+
+
+@dataclass
+class GateOptions:
     fail_under: Annotated[
         list[str] | None,
         Option(metavar="SPEC=VALUE", help="Exit 1 if a score is lower. Rates are from 0 to 1."),
     ] = None
     fail_over: Annotated[
         list[str] | None, Option(metavar="SPEC=VALUE", help="Exit 1 if a score is higher.")
+    ] = None
+    fail_if_worse: Annotated[
+        Path | None,
+        Option(metavar="SAVED.json", help="Exit 1 if significantly worse than this saved result."),
+    ] = None
+    gate_system: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Hold only this system to them; repeatable.")
     ] = None
 
 

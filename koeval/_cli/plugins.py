@@ -4,16 +4,8 @@ import importlib.util
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
-
-from typer import Option
 
 from koeval._errors import InputError
-
-Plugins = Annotated[
-    list[Path] | None,
-    Option("--plugin", metavar="FILE", help="Run this Python file, which registers your metrics."),
-]
 
 
 def load_plugins(paths: Iterable[Path] | None) -> None:

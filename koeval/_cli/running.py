@@ -9,8 +9,16 @@ from pathlib import Path
 import typer
 
 from koeval._api import compare_corpus, compare_results, correlate_corpus, results_among
-from koeval._cli import dry_run, gates, printing
-from koeval._cli.options import Format, InputOptions, OutputOptions, RunOptions, TokenizerOptions
+from koeval._cli import dry_run, gates, printing, regressions
+from koeval._cli.options import (
+    Format,
+    GateOptions,
+    InputOptions,
+    OutputOptions,
+    RunOptions,
+    TokenizerOptions,
+)
+from koeval._cli.plugins import load_plugins
 from koeval._cli.targets import require_free
 from koeval._corpus import Corpus
 from koeval._errors import InputError, import_extra, printable
@@ -18,6 +26,7 @@ from koeval._fitting import TrainingData, fit_data
 from koeval._input.files import read_corpus, read_texts, system_names
 from koeval._input.layout import Layout
 from koeval._output import saving
+from koeval._output.language import checked_language
 from koeval._result import Result, result_of
 from koeval._run.engine import run as run_corpus
 from koeval._run.judging import estimates
@@ -33,13 +42,18 @@ def score(
     run: RunOptions,
     tokenizer: TokenizerOptions,
     output: OutputOptions,
+    gating: GateOptions,
     *,
     compared: bool = False,
     baseline: str | None = None,
 ) -> None:
-    limits = gates.parse(output.fail_under or [], output.fail_over or [])
+    load_plugins(run.plugin)
+    lang = checked_language(output.lang)
+    limits = gates.parse(gating.fail_under or [], gating.fail_over or [])
+    saved = gates.saved_result(gating)
     specs = [*(run.metric or []), *(gate.spec for gate in limits)]
-    require_free(_targets(output), _names_read(files, inputs, tokenizer), specs)
+    others = map(str, filter(None, [gating.fail_if_worse, *(run.plugin or ())]))
+    require_free(_targets(output), [*_names_read(files, inputs, tokenizer), *others], specs)
     named = system_names(files)
     results = results_among({name: Path(str(file)) for name, file in named.items()})
     if results is not None and not compared:
@@ -59,12 +73,15 @@ def score(
                 corpus, baseline = paired(corpus, baseline) if compared else (corpus, None)
                 dry_run.show(estimates(corpus, settings, baseline), output.format)
                 return
-            if output.rows or output.report or output.save or output.by:  # these need the texts
+            if (
+                output.rows or output.report or output.save or output.by or saved
+            ):  # these need the texts
                 corpus.rows = list(corpus.rows)
             if compared:
                 result = compare_corpus(corpus, settings, baseline)
             else:
                 result = result_of(run_corpus(corpus, settings), settings)
+    result._record.lang = lang
     slices = {column: result.by(column) for column in output.by or ()}
     try:  # files first, so that a closed pipe cannot lose them; and scores even if a file fails
         if output.rows:
@@ -74,8 +91,21 @@ def score(
         for path in output.save or ():
             result.save(path)
     finally:
-        printing.scores(result._record, slices, output.format, signatures=output.signatures)
-    if failures := list(gates.failures(limits, result.scores)):
+        printing.scores(
+            result._record,
+            slices,
+            output.format,
+            signatures=output.signatures,
+            everything=output.all,
+            named=specs,
+        )
+    gated = gates.systems(gating.gate_system, result.systems)
+    failures = list(gates.failures(limits, [s for s in result.scores if s.system in gated]))
+    if saved:
+        outcome = regressions.against_saved(result._record, saved, gated, settings)
+        printing.warn(outcome.warnings)
+        failures += outcome.failures
+    if failures:
         print(*map(printable, failures), sep="\n", file=sys.stderr)
         raise typer.Exit(1)
 
@@ -88,6 +118,7 @@ def correlate(
     human: str,
     format: Format,
 ) -> None:
+    load_plugins(run.plugin)
     with _settings(run, tokenizer) as settings:
         corpus = corpus_of(files, inputs, keep=[human])
         if run.dry_run:
@@ -144,7 +175,7 @@ def _layout(inputs: InputOptions, keep: Sequence[str] = ()) -> Layout:
 
 @contextmanager
 def _settings(run: RunOptions, tokenizer: TokenizerOptions) -> Iterator[Settings]:
-    of_command = ("metric", "scheduler", "dry_run")
+    of_command = ("metric", "plugin", "scheduler", "dry_run")
     options = {name: value for name, value in vars(run).items() if name not in of_command}
     settings = Settings.of(run.metric or None, options | tokenizer.keywords())
     with ExitStack() as stack:

@@ -8,6 +8,7 @@ from koeval._cli.options import (
     Files,
     Format,
     FormatOption,
+    GateOptions,
     InputOptions,
     OutputOptions,
     RunOptions,
@@ -20,12 +21,19 @@ def score(
     run: RunOptions,
     tokenizer: TokenizerOptions,
     output: OutputOptions,
+    gating: GateOptions,
     inputs: InputOptions,
 ) -> None:
-    """Score one or more systems."""
+    """Score one or more systems.
+
+    \b
+    Examples:
+      koeval score replies.jsonl --task dialog --lang ko
+      koeval score new.csv -r answers.csv -m chrf --fail-if-worse old.json
+    """
     from koeval._cli import running
 
-    running.score(files, inputs, run, tokenizer, output)
+    running.score(files, inputs, run, tokenizer, output, gating)
 
 
 def compare(
@@ -33,13 +41,20 @@ def compare(
     run: RunOptions,
     tokenizer: TokenizerOptions,
     output: OutputOptions,
+    gating: GateOptions,
     inputs: InputOptions,
     baseline: Annotated[str | None, Option(metavar="NAME", help="If not the first system.")] = None,
 ) -> None:
-    """Test each system's difference from a baseline. The files may be saved results."""
+    """Test each system's difference from a baseline. The files may be saved results.
+
+    \b
+    Examples:
+      koeval compare summaries.jsonl --task summarization --report report.html
+      koeval compare base.txt tuned.txt -r answers.txt -m chrf -m bleu
+    """
     from koeval._cli import running
 
-    running.score(files, inputs, run, tokenizer, output, compared=True, baseline=baseline)
+    running.score(files, inputs, run, tokenizer, output, gating, compared=True, baseline=baseline)
 
 
 def correlate(
@@ -50,7 +65,12 @@ def correlate(
     inputs: InputOptions,
     format: FormatOption = Format.table,
 ) -> None:
-    """Correlate metrics with human ratings."""
+    """Correlate metrics with human ratings.
+
+    \b
+    Example:
+      koeval correlate rated.csv --human rating -m koscore -m chrf
+    """
     from koeval._cli import running
 
     running.correlate(files, inputs, run, tokenizer, human, format)

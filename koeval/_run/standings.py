@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 
+from koeval._limits import MAX_RESAMPLES
 from koeval._record import SIGNIFICANT, Score
 from koeval._run.measured import Measured
 from koeval._run.plan import Job
@@ -15,7 +16,6 @@ from koeval._stats.holm import holm
 _MOST_PAIRS = 300  # 25 systems
 _FEW_DRAWS = 5  # a p that rests on so few is coarse
 _DRAWS_A_PAIR = 200
-_MOST_DRAWS = 100_000
 
 
 def ranked(
@@ -51,7 +51,7 @@ def ranked(
     raw = np.array([p_value(*pair) for pair in pairs], dtype=float)
     # A system must not count among the best just because the draws were too few for so many pairs.
     coarse = (holm(raw) >= SIGNIFICANT) & (raw <= _FEW_DRAWS / uncertainty.resamples)
-    draws = min(_DRAWS_A_PAIR * len(pairs), _MOST_DRAWS)
+    draws = min(_DRAWS_A_PAIR * len(pairs), MAX_RESAMPLES)
     if len(pairs) > 1 and draws > uncertainty.resamples and not card.reads_labels:
         finer = uncertainty.with_resamples(draws)
         for place in np.flatnonzero(coarse):
