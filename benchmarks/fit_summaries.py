@@ -17,7 +17,7 @@ from summary_sets import DIALOGUES, arguments, batch, labelled_sets, lies_on_an_
 from koeval._korean.summaries import coverage, score
 from koeval._korean.summaries.claims import claims
 from koeval._korean.summaries.suspicions import KINDS
-from koeval._korean.summaries.verdicts import Weights, features
+from koeval._korean.summaries.verdicts import Weights, features, with_inference
 from koeval.metrics._readings import readings
 from koeval.metrics._summary_checking import suspects
 
@@ -50,8 +50,8 @@ def examples(name: str, rows: list[dict], model: str | None) -> list[Example]:
         example = Example(
             row,
             OF_A_DIALOGUE if name == DIALOGUES else 1,
-            [features(reasons) for _, reasons in own],
-            [lies_on_an_error(row, *claim.span()) for claim, _ in own],
+            [features(with_inference(*each)) for each in own],
+            [lies_on_an_error(row, *claim.span()) for claim, *_ in own],
             sentences,
             [telling.get(number, 0) >= TOLD for number in range(len(sentences))],
         )

@@ -25,9 +25,11 @@ class MayInfer(Metric):
 
 
 def inferences(
-    batch: Batch, claims: Sequence[Sequence[Claim]], model: File, device: str | None
+    batch: Batch, claims: Sequence[Sequence[Claim]], model: File | None, device: str | None
 ) -> list[list[Inference | None]]:
     """For each text's claims. A copied claim needs none, and no pair is read twice."""
+    if model is None:
+        return [[None] * len(own) for own in claims]
     pairs = [[None if c.copied else (premise(c), hypothesis(c)) for c in own] for own in claims]
     known = batch.shared(_none_yet, model)
     new = [pair for own in pairs for pair in own if pair and pair not in known]

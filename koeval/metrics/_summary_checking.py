@@ -9,7 +9,7 @@ from koeval._korean.reading.text import Reading
 from koeval._korean.summaries import coverage, score
 from koeval._korean.summaries.claims import Claim, claims
 from koeval._korean.summaries.suspicions import Suspicions, suspicions
-from koeval._korean.summaries.verdicts import Verdict, verdict, with_inference
+from koeval._korean.summaries.verdicts import Inference, Verdict, verdict
 from koeval.metrics._base import Note
 from koeval.metrics._batch import Batch
 from koeval.metrics._inference import inferences
@@ -27,17 +27,12 @@ class Covered(NamedTuple):
 
 def suspects(
     batch: Batch, model: File | None, device: str | None
-) -> list[list[tuple[Claim, Suspicions]]]:
-    """Each summary's claims, with the reasons to doubt them."""
+) -> list[list[tuple[Claim, Suspicions, Inference | None]]]:
+    """Each summary's claims, with the reasons to doubt them and what the model makes of them."""
     found = batch.shared(_by_rules)
-    if model is None:
-        return found
     inferred = inferences(batch, [[claim for claim, _ in own] for own in found], model, device)
     return [
-        [
-            (claim, with_inference(claim, reasons, inference) if inference else reasons)
-            for (claim, reasons), inference in zip(own, of_model, strict=True)
-        ]
+        [(*each, inference) for each, inference in zip(own, of_model, strict=True)]
         for own, of_model in zip(found, inferred, strict=True)
     ]
 
@@ -65,12 +60,12 @@ def coverages(batch: Batch, model: File | None, device: str | None) -> list[Cove
     wanted = [
         claims(each, summaries[row]) for each, row in zip(references, batch.owner, strict=True)
     ]
-    inferred = None if model is None else inferences(batch, wanted, model, device)
+    inferred = inferences(batch, wanted, model, device)
     by_references: dict[int, Covered] = {}
     for pair, row in enumerate(batch.owner.tolist()):
         homes = (sources[row].once(Index).search(claim.roots, 1) for claim in wanted[pair])
         through = [telling[row].get(home[0], 0) if home else 0 for home in homes]
-        entailed = [each.entailed if each else 1 for each in inferred[pair]] if inferred else None
+        entailed = [each.entailed if each else None for each in inferred[pair]]
         value, points = coverage.of_reference(wanted[pair], through, entailed)
         if value > (by_references[row].value if row in by_references else -1):
             by_references[row] = Covered(value, points, pair)

@@ -112,9 +112,9 @@ def _sums(mention: Mention, used: list[Mention]) -> Iterator[float]:
         first = chosen[0]
         if first.reading.text.startswith(("에서", "~"), first.value.end):  # 3만에서 6만으로
             continue
-        near = [closeness(mention, each) for each in chosen]
-        if total or max(near) - min(near) < _LOPSIDED:
-            yield sum(each.value.amount for each in chosen)
+        if claimed.admits(amount := sum(each.value.amount for each in chosen), claimed.amount):
+            near = [closeness(mention, each) for each in chosen]
+            yield from [amount] if total or max(near) - min(near) < _LOPSIDED else ()
 
 
 def _differences(claimed: Quantity, used: list[Quantity]) -> Iterator[float]:

@@ -57,7 +57,8 @@ class Mentions:
             return found
         wanted = surroundings(mention) | dict(roots(mention.reading.forms[mention.first]))
         numbers = found[0].reading.once(Index).search(wanted, _LIKELIEST)
-        return [each for number in numbers for each in self.in_passage(mention.topic, number)]
+        found = [each for number in numbers for each in self.in_passage(mention.topic, number)]
+        return found[: 2 * _ALL_TRIED]
 
     def in_passage(self, topic: Hashable, number: int) -> list[Mention]:
         if not self._by_passage:

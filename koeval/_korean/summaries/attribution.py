@@ -28,6 +28,10 @@ _I = word_set("나 저 내 제 우리 저희")
 _HOSTS = ("상담", "직원", "점원", "안내", "의사", "간호", "약사", "기자", "진행", "사회자")
 _HONOURING = ("시", "으시", "세요", "으세요")
 _TO, _AND = ("에게", "한테"), ("와", "과")
+# Then the words may well be the other speaker's.
+_FROM_ANOTHER = re.compile(
+    r"한테서|에게서|로부터|[듣들][는었고]|의 (?:안내|권유|설명|조언|말)[에로으을를]"
+)
 _SENTENCES = 8
 _REPEATED = 0.4  # what a word counts for once another speaker has brought it up
 _ENOUGH = 0.6  # information that must be found before it tells
@@ -46,7 +50,12 @@ def misattributed(claim: Claim) -> Fault | None:
     if not (actor := _actor(claim, people, act)):
         return None
     speaker = people.by_name[actor[1]]
-    about = bag_of(summary, max(claim.first, summary.place(actor.end())), claim.stop)
+    if _FROM_ANOTHER.search(summary.text, start, end):
+        return None
+    # In 목이 아픈 민수가, what stands before the name is about him too.
+    name = summary.place(actor.start())
+    described = name > claim.first and summary.tags[name - 1] == "ETM"
+    about = bag_of(summary, claim.first if described else max(claim.first, name), claim.stop)
     names = (name if name[0] == "#" else name.lower() for name in people.by_name)
     for root, _ in (each for word in (*names, *SPEECH_VERBS) for each in roots(word)):
         about.pop(root, None)
@@ -107,6 +116,8 @@ def _owner(index: Index, number: int, act: str, people: Cast, speaker: str) -> t
     honours = any(
         tag[0] == "E" and form in _HONOURING for form, tag in zip(forms, tags, strict=True)
     )
+    if "주" in forms[-3:] and honours and not asks:  # a request is of both
+        return passage.label, 0.3
     if subjects & _I or not (asks or honours or subjects & _YOU):
         return passage.label, 1
     return (listener, 0.6) if listener else (passage.label, 0.3)

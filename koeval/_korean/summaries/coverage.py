@@ -117,21 +117,18 @@ def of_source(
 
 
 def of_reference(
-    in_summary: Sequence[Claim],
-    through_source: Sequence[float] | None,
-    entailed: Sequence[float] | None,
+    in_summary: Sequence[Claim], through_source: Sequence[float], entailed: Sequence[float | None]
 ) -> tuple[float, list[Point]]:
     """`in_summary` are the reference's claims, each with its evidence in the summary.
 
     Two wordings that share little may still rest on one sentence of the source.
     """
     points = []
-    for number, claim in enumerate(in_summary):
+    for claim, shared, by_model in zip(in_summary, through_source, entailed, strict=True):
         share = 1 if claim.copied else min(1, claim.found_in(*claim.evidence) / _MOST_OF_A_CLAIM)
-        if through_source:
-            share += _THROUGH_SOURCE * max(0, through_source[number] - share)
-        if entailed and not claim.copied:
-            share = max(entailed[number], (share + entailed[number]) / 2)
+        share += _THROUGH_SOURCE * max(0, shared - share)
+        if by_model is not None:  # its yes is surer than its no
+            share = max(by_model, (share + by_model) / 2)
         points.append(Point(sum(claim.roots.values()), share, *claim.span()))
     wanted = sum(each.weight for each in points)
     return (

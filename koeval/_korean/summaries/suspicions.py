@@ -12,12 +12,14 @@ from koeval._korean.summaries.attribution import misattributed
 from koeval._korean.summaries.claims import Claim
 from koeval._korean.summaries.stance import miscaused, overgeneral, overstated
 from koeval._korean.summaries.substitutions import substitutions
+from koeval._korean.summaries.times import mistimed
 
 Suspicions = dict[str, Fault]
 
 _OF_ONE_CLAIM: dict[str, Callable[[Claim], Fault | None]] = {
     "speaker": misattributed,
     "modality": overstated,
+    "time": mistimed,
     "scope": overgeneral,
     "cause": miscaused,
 }

@@ -44,11 +44,18 @@ def _topic(claim: Claim) -> str:
     return summary.text[summary.starts[first] : summary.ends[marker]] + " "
 
 
+def reads_whole_source(claim: Claim) -> bool:
+    source = claim.source.reading
+    return not source.is_long and len(source.text) <= _PREMISE_CHARACTERS
+
+
 def premise(claim: Claim) -> str:
     """The evidence, in the source's order. Other sentences distract, so few are added.
 
     Where little of the claim was found, the search may have missed, and more are worth it.
     """
+    if reads_whole_source(claim):
+        return _named(" ".join(claim.source.reading.text.split()))
     index, sentence = claim.source, claim.clause.passage
     chosen: list[int] = []
     for number in claim.evidence:
