@@ -20,6 +20,7 @@ from koeval._explain.turns import turn_table
 from koeval._output import differences, markup, saving, terminal
 from koeval._output.document import document, warning_lines
 from koeval._output.language import checked_language
+from koeval._output.legend import flag_remarks
 from koeval._output.screen import screen
 from koeval._output.verdict import verdict
 from koeval._record import Record, Score, own_copy
@@ -101,7 +102,8 @@ class Result:
 
     def verdict(self, *, lang: str | None = None) -> str:
         """In plain words: the best system, how sure that is, and the commonest faults."""
-        return "\n".join(map(printable, verdict(self._in(lang))))
+        record = self._in(lang)
+        return "\n".join(map(printable, [*verdict(record), *flag_remarks(record)]))
 
     def to_markdown(self, *, lang: str | None = None) -> str:
         """Bold marks the best score, and those that cannot be told from it."""

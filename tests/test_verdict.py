@@ -139,7 +139,7 @@ def test_explain_prints_each_claim_with_its_evidence(command, monkeypatch):
     out = command("explain", source.replace("30", "50"), "--source", source).out
     assert_fits(out, 40)
     said = " ".join(out.split())
-    assert "supported output 회사가" in said and "wrong number output 50억" in said
+    assert "supported output 회사가" in said and "wrong number output 올해 매출은 «50억" in said
     assert "source 올해 매출은 30억 원으로 늘었다." in said
 
 

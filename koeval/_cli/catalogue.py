@@ -18,6 +18,7 @@ from koeval.metrics._options import as_written, option_types
 from koeval.metrics._registry import lookup, registered, usual_names
 
 _DIRECTIONS = {True: "higher is better", False: "lower is better", None: "no direction"}
+_NAME_CELLS = 16
 _ARROWS = {True: "↑", False: "↓", None: " "}
 
 
@@ -38,10 +39,9 @@ def show(names: list[str], format: str, lang: str) -> None:
 def _list(cards: list[dict[str, Any]], say: Speaker) -> None:
     console = Console()
     names = [", ".join(card["names"]) for card in cards]
-    room = max(map(len, names))
     for name, card in zip(names, cards, strict=True):
         line = Text.assemble(
-            (name.ljust(room), "bold"),
+            (name.ljust(_NAME_CELLS), "bold"),
             f" {_ARROWS[card['higher_is_better']]} {printable(_summary(card, say))}",
         )
         console.print(line, no_wrap=True, overflow="ellipsis")

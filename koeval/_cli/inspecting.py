@@ -49,7 +49,7 @@ def explain(
     metric = metric or explained_by_default(references or None, source)
     options = tokenizer.keywords()
     found = explain(prediction, references or None, metric, source=source, nli=nli, **options)
-    showing.explanation(metric, found, format, lang)
+    showing.explanation(prediction, metric, found, format, lang)
 
 
 def metrics(

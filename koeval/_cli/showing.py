@@ -9,7 +9,7 @@ from rich.text import Text
 from koeval._api import Explanation
 from koeval._errors import printable, unknown
 from koeval._output import terminal
-from koeval._output.examples import evidence_label
+from koeval._output.examples import around, evidence_label
 from koeval._output.faults import kind_name
 from koeval._output.grid import Grid
 from koeval._output.language import Speaker
@@ -58,7 +58,7 @@ def _shown(token: Token) -> Text:
     return Text(form) if token.kept else Text(f"({form})", "dim red")
 
 
-def explanation(spec: str, found: Explanation, format: str, lang: str) -> None:
+def explanation(prediction: str, spec: str, found: Explanation, format: str, lang: str) -> None:
     require_format(format)
     if format == "json":
         print(to_json(found._asdict() | {"notes": [note._asdict() for note in found.notes]}))
@@ -72,7 +72,9 @@ def explanation(spec: str, found: Explanation, format: str, lang: str) -> None:
     table = Grid(["", say("output"), say("reference")], rows, 3)
     if card.family == "summary" or card.reports_findings or table.width > Console().width:
         label = evidence_label(card.family, say)
-        for kind, text, reference in rows:
+        for note, (kind, text, reference) in zip(found.notes, rows, strict=True):
+            before, after = around(prediction, note.text, note.start)
+            text = f"{before}«{text}»{after}" if before or after else text
             lines = [(say("output"), text), (label, reference)]
             blocks += [terminal.Quote(kind_name(kind, say), [one for one in lines if one[1]]), ""]
     elif rows:

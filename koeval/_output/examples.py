@@ -1,5 +1,7 @@
 """A few findings for the terminal, each beside its evidence."""
 
+import re
+
 from koeval._output import faults, standings
 from koeval._output.faults import Finding
 from koeval._output.language import Speaker
@@ -7,8 +9,9 @@ from koeval._output.terminal import Block, Quote
 from koeval._record import Record
 from koeval._text.clean import clean
 
-_AROUND = 18  # characters on each side of the flagged words
+_AROUND = 22  # characters on each side of the flagged words
 _LONGEST = 110
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|\n")
 
 
 def examples(record: Record, found: list[Finding], count: int) -> list[Block]:
@@ -51,17 +54,26 @@ def _chosen(record: Record, wrong: list[Finding]) -> list[Finding]:
 
 
 def _in_context(record: Record, found: Finding) -> str:
-    words = f"«{_cut(found.text)}»"
-    if "rows" not in record.table_names:  # a stream keeps no texts
-        return words
-    rows = record.table("rows")
-    given = rows["prediction"][(rows["system"] == found.system) & (rows["id"] == found.id)]
-    text = clean(given.iloc[0]) if len(given) else ""
-    if text[found.start : found.end] != found.text:
-        return words
-    before, after = text[: found.start], text[found.end :]
+    prediction = ""
+    if "rows" in record.table_names:  # a stream keeps no texts
+        rows = record.table("rows")
+        own = rows["prediction"][(rows["system"] == found.system) & (rows["id"] == found.id)]
+        prediction = next(iter(own), "")
+    before, after = around(prediction, found.text, found.start)
     before = before if len(before) <= _AROUND else "…" + before[-_AROUND:]
-    return before + words + _cut(after, _AROUND)
+    return f"{before}«{_cut(found.text)}»{_cut(after, _AROUND)}"
+
+
+def around(prediction: str, words: str, start: int) -> tuple[str, str]:
+    """The rest of their sentence, before and after the words of a finding."""
+    text = clean(prediction)
+    if not words or not text.startswith(words, start):
+        return "", ""
+    rest = text[start + len(words) :]
+    after = (
+        "" if _SENTENCE_BREAK.match(text, start + len(words)) else _SENTENCE_BREAK.split(rest)[0]
+    )
+    return _SENTENCE_BREAK.split(text[:start])[-1], after
 
 
 def _cut(text: str, length: int = _LONGEST) -> str:
