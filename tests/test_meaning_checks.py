@@ -81,6 +81,14 @@ FAITHFUL = pairs("""
     물가가 올랐다. | 물가가 상승했다.
     수출은 늘고 수입은 줄었다. | 수입은 줄고 수출은 늘었다.
     매출은 증가했고 비용은 감소했다. | 비용은 줄었고 매출은 늘었다.
+    공연은 2031년 7월 8일에 끝난다. | 공연은 2031. 7. 8.에 끝난다.
+    공연은 7월 8일까지 한다. | 공연은 7/8까지 한다.
+    수리비는 4만 원에서 6만 원이다. | 수리비는 4~6만 원이다.
+    기온은 영하 7도였다. | 기온은 -7℃였다.
+    직원의 4분의 3이 찬성했다. | 직원의 75%가 찬성했다.
+    매일 2시간 걷는다. | 하루 2시간 걷는다.
+    손님 세 분이 오셨다. | 손님 3명이 왔다.
+    방이 좁다고 느꼈다. | 방이 좁지 않나 느꼈다.
 """)
 
 # The check, the reference, the prediction, and the words that must be marked.
@@ -97,6 +105,10 @@ BROKEN = pairs("""
     number_error | 사고로 3명이 죽고 5명이 다쳤다. | 사고로 5명이 죽고 3명이 다쳤다. | 3명
     number_error | 3명이 죽고 5명이 다쳤다. | 3명이 죽고 3명이 다쳤다. | 3명
     number_error | #Person2#는 표를 3장 샀다. | #Person2#는 표를 2장 샀다. | 2장
+    number_error | 공연은 2031.11.2에 끝난다. | 공연은 2031.1.2에 끝난다. | 1
+    number_error | 2명이 입원했다. 의사 5명이 출동했다. | 5명이 입원했다. | 5명
+    number_error | 회비가 800원에서 900원으로 오른다. | 회비가 100원으로 오른다. | 100원
+    number_error | 3명이 죽고 5명이 다쳤다. | 8명이 죽었다. | 8명
     negation_flip | 그는 학교에 갔다. | 그는 학교에 안 갔다. | 안 갔다
     negation_flip | 그는 학교에 가지 않았다. | 그는 학교에 갔다. | 갔다
     negation_flip | 갔다. | 안 갔다. | 안 갔다
@@ -176,6 +188,20 @@ def test_numerals_are_read(text, values):
 def test_a_rounded_number_needs_a_word_that_says_so():
     assert notes("관객 약 1만 5천 명이 왔다.", "관객 15,230명이 왔다.") == []
     assert notes("관객 1만 5천 명이 왔다.", "관객 15,230명이 왔다.") != []
+
+
+@pytest.mark.parametrize(
+    ("evidence", "prediction"),
+    [
+        ("어른 7명과 아이 9명이 탔다.", "모두 16명이 탔다."),
+        ("회비가 800원에서 900원으로 오른다.", "회비가 100원 오른다."),
+        ("40명 가운데 10명이 합격했다.", "25%가 합격했다."),
+        ("개막이 4월 28일에서 5월 5일로 미뤄졌다.", "개막이 일주일 미뤄졌다."),
+        ("관중 20,400명이 모였다.", "관중 2만여 명이 모였다."),
+    ],
+)
+def test_a_figure_that_was_worked_out_passes(evidence, prediction):
+    assert notes(prediction, evidence) == []
 
 
 def test_a_note_says_what_was_expected():

@@ -33,7 +33,29 @@ BY_RULES = Weights(
         "scrambled": 3.2,
     },
 )
-WITH_INFERENCE = Weights(4.0, {**BY_RULES.by_kind, "contradicted": 3.0, "not_entailed": 1.0})
+WITH_INFERENCE = Weights(
+    limit=2.91,
+    by_kind={
+        "number_error": 3.3,
+        "negation_flip": 4.0,
+        "name_error": 3.2,
+        "role_swap": 4.0,
+        "antonym": 3.9,
+        "unfound": 3.2,
+        "speaker": 5.7,
+        "modality": 3.4,
+        "time": 3.9,
+        "scope": 4.3,
+        "cause": 4.8,
+        "other_name": 4.6,
+        "moved": 3.2,
+        "new": 6.0,
+        "unrelated": 4.0,
+        "scrambled": 3.2,
+        "contradicted": 3.6,
+        "not_entailed": 1.2,
+    },
+)
 SALIENCE = Salience(
     size=1.1, recurs=0.33, echoes_first=0.9, concludes=0.08, has_figure=0.52, bias=-4.03
 )
