@@ -75,7 +75,8 @@ def explanation(prediction: str, spec: str, found: Explanation, format: str, lan
         for note, (kind, text, reference) in zip(found.notes, rows, strict=True):
             before, after = around(prediction, note.text, note.start)
             text = f"{before}«{text}»{after}" if before or after else text
-            lines = [(say("output"), text), (label, reference)]
+            is_quoted = note.end > note.start or note.text in prediction  # a judge's reason is not
+            lines = [(say("output") if is_quoted else say("note"), text), (label, reference)]
             blocks += [terminal.Quote(kind_name(kind, say), [one for one in lines if one[1]]), ""]
     elif rows:
         blocks.append(table)
