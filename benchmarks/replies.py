@@ -38,7 +38,9 @@ GAMES = {
 
 
 def flags(rows: list[Row]) -> pd.DataFrame:
-    return pd.DataFrame(ReplyError().values(batch_of(rows)), columns=["reply_error", *CHECKS])
+    batch = batch_of(rows)
+    found = pd.DataFrame(ReplyError().values(batch), columns=["reply_error", *CHECKS])
+    return found.assign(off_topic=np.nan_to_num(OffTopic().values(batch)))
 
 
 def hulic(folder: Path, *, people: bool) -> list[dict]:
@@ -46,7 +48,7 @@ def hulic(folder: Path, *, people: bool) -> list[dict]:
 
 
 def written_faults(folder: Path) -> None:
-    """Every second conversation of each kind was set aside before the rules were written."""
+    """Every second conversation of each kind was set aside while the first rules were written."""
     conversations = records(folder, "chatbot_faults")
     found = flags(last_replies(conversations))
     seen: Counter[tuple[str, str]] = Counter()
@@ -56,7 +58,9 @@ def written_faults(folder: Path) -> None:
         seen[each["fault"], each["near"]] += 1
         check = CHECK_OF_FAULT.get(each["fault"], each["fault"])
         outcomes = {"good replies flagged": found.reply_error[place]}
-        if check != "none":
+        if check == "none":
+            outcomes["good replies flagged by off_topic"] = found.off_topic[place]
+        else:
             outcomes = dict.fromkeys((check, "all faults"), found[check][place])
             outcomes["by the checks of a single reply"] = found.loc[
                 place, list(WITHOUT_HISTORY)
@@ -128,23 +132,34 @@ def korquad(folder: Path) -> None:
 
 
 def cost(folder: Path) -> None:
-    conversations = records(folder, "rated_hulic") + records(folder, "dialog_carecall")
-    data = {"messages": [each["messages"] for each in conversations]}
-    texts = list({message["content"] for messages in data["messages"] for message in messages})
-    headline = ["reply_score", "reply_error"]
-    runs = {
-        "a bare Kiwi pass": lambda: sum(map(len, _kiwi("").tokenize(texts))),
-        "reply_score and reply_error": lambda: koeval.evaluate(data, metrics=headline, turns="all"),
-        "the dialog task": lambda: koeval.evaluate(data, task="dialog", turns="all"),
+    answers = [r for r in records(folder, "long_logickor")[::8] if r["prediction"]]
+    sets = {
+        "HuLiC, every fifth": [each["messages"] for each in records(folder, "rated_hulic")[::5]],
+        "LogicKor, every eighth": [
+            [("user", each["source"]), ("assistant", each["prediction"])] for each in answers
+        ],
     }
-    seconds = dict.fromkeys(runs, np.inf)
-    for name, run in [*runs.items()] * 2:
+    row("CPU time, best of 3", "bare Kiwi, seconds", "reply_error, ratio", "dialog task, ratio")
+    for name, conversations in sets.items():
+        bare, *others = seconds(conversations)
+        row(name, f"{bare:.1f}", *(f"{each / bare:.2f}" for each in others))
+
+
+def seconds(conversations: list[list]) -> np.ndarray:
+    data = {"messages": conversations}
+    messages = [message for each in conversations for message in each]
+    texts = list({each["content"] if isinstance(each, dict) else each[1] for each in messages})
+    runs = [
+        lambda: sum(map(len, _kiwi("").tokenize(texts))),
+        lambda: koeval.evaluate(data, metrics=["reply_error"], turns="all"),
+        lambda: koeval.evaluate(data, task="dialog", turns="all"),
+    ]
+    times = []
+    for run in runs * 3:
         start = time.process_time()
         run()
-        seconds[name] = min(seconds[name], time.process_time() - start)
-    row(f"{len(texts)} distinct turns", "CPU seconds, best of 2", "ratio")
-    for name, best in seconds.items():
-        row(name, f"{best:.1f}", f"{best / seconds['a bare Kiwi pass']:.2f}")
+        times.append(time.process_time() - start)
+    return np.reshape(times, (3, -1)).min(axis=0)
 
 
 def main() -> None:

@@ -62,6 +62,8 @@ class Flag(OfReplies):
                 Note(name, text[start:end][:_LONGEST_NOTE], better, start, end)
                 for start, end, better in found
             ]
+            if found
+            else ()
             for text, found in zip(batch.predictions.cleaned, self.found(batch), strict=True)
         ]
 

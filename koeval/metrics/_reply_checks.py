@@ -24,7 +24,7 @@ from koeval.metrics._flags import ANALYSED_CHECK, Flag, OfReplies
 from koeval.metrics._output_checks import Echo, ForeignScript, MixedSpeech, Repetition, debris
 from koeval.metrics._registry import register
 
-_RELATED = 0.15  # a cosine
+_RELATED = 0.2  # a cosine
 
 
 def _card(name: str, summary: str, limits: str, *needs: Need) -> Card:
@@ -116,7 +116,7 @@ class OffTopic(MayEncode, Flag):
     card = _card(
         "off_topic",
         "Share of replies about another subject than the user's. model= adds a sentence encoder.",
-        "A short reply passes, as does an answer to another question on the same subject.",
+        "Flags some apt replies in other words, and misses another answer on the same subject.",
         Need.PROMPTS,
     )
 
@@ -163,9 +163,10 @@ class SpeechShift(Flag):
         return list(map(shifts.shifted, exchanges(batch, with_context=True)))
 
 
+# off_topic is left out: among good replies its false alarms would outnumber all real faults.
 _CHECKS = (
     ParticleError(), TemplateResidue(), HonorificError(), Translationese(), Refusal(), Evasive(),
-    OffTopic(), RepeatedTurn(), SpeechShift(), MixedSpeech(), Repetition(), ForeignScript(), Echo(),
+    RepeatedTurn(), SpeechShift(), MixedSpeech(), Repetition(), ForeignScript(), Echo(),
 )  # fmt: skip
 
 
@@ -174,7 +175,7 @@ _CHECKS = (
 class ReplyError(OfReplies):
     card = _card(
         "reply_error",
-        "Share of replies that any check of replies flags. The parts are the checks.",
+        "Share of replies that any check of replies flags, off_topic aside.",
         "A flag rate, not an error rate: the checks miss faults, and do not test facts.",
     )
     part_names = (*(check.card.name for check in _CHECKS), "leftover")

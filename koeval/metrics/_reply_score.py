@@ -14,11 +14,12 @@ from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
 from koeval.metrics._closeness import MayEncode
 from koeval.metrics._exchanges import exchanges
-from koeval.metrics._flags import CHECK, Flag
+from koeval.metrics._flags import CHECK
 from koeval.metrics._output_checks import Echo, ForeignScript, Repetition
 from koeval.metrics._registry import register
-from koeval.metrics._reply_checks import Evasive, OffTopic, Refusal, RepeatedTurn, SpeechShift
+from koeval.metrics._reply_checks import Evasive, Refusal, RepeatedTurn, SpeechShift
 
+# By these a reply fails its turn. A slip in one word is left to reply_error.
 _FAILURES = (
     Echo(),
     Repetition(),
@@ -59,13 +60,13 @@ class ReplyScore(MayEncode):
         return np.column_stack([scores, features[:, :_PARTS], flagged])
 
     def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
-        by_check = [check.notes(batch) for check in self._checks()]
+        by_check = [check.notes(batch) for check in _FAILURES]
         return [
             [note for notes in of_row for note in notes] for of_row in zip(*by_check, strict=True)
         ]
 
     def flagged(self, batch: Batch) -> Floats:
-        found = zip(*(check.found(batch) for check in self._checks()), strict=True)
+        found = zip(*(check.found(batch) for check in _FAILURES), strict=True)
         return np.array(list(map(any, found)), dtype=float)
 
     def features(self, batch: Batch) -> Floats:
@@ -87,7 +88,3 @@ class ReplyScore(MayEncode):
 
     def _weights(self) -> quality.Weights:
         return quality.WEIGHTS if self.model is None else quality.WEIGHTS_WITH_MODEL
-
-    def _checks(self) -> list[Flag]:
-        """Those by which a reply fails its turn. A slip in one word is left to `reply_error`."""
-        return [*_FAILURES, OffTopic(model=self.model)]

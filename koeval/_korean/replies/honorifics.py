@@ -20,15 +20,16 @@ _THINGS = word_set(
     "용량 기간 주문 결제 배송 배달 출고 입고 발송 환불 반품 교환 취소 변경 예약 접수 신청 처리 "
     "적용 적립 할인 발급 승인 입금 출금 이체 송금 충전 포장 주차 수리 설치 개통 해지 조회 품절 "
     "매진 마감 만료 완료 청구 부과 차감 포함 제공 소요 진행 종료 연장 갱신 준비 사용 이용 체크인 "
-    "체크아웃 조식 결과 진료 검사 영업 운영 상담 공연 디자인 색감 소재 원단 보험 대출 무료 유료 "
-    "별도 이쪽 저쪽 오른쪽 왼쪽"
+    "체크아웃 조식 결과 진료 검사 영업 운영 상담 공연 디자인 색감 소재 원단 보험 대출 날씨 수업 "
+    "강의 공유 단말 번호 인터넷 회선 신호 계좌 통장 적금 예금 노선 무료 유료 별도 이쪽 저쪽 오른쪽 "
+    "왼쪽"
 )
 _THING_ENDINGS = ("료", "금", "액", "품", "권", "비", "제")
 _PEOPLE_ALL_THE_SAME = word_set("동료 지금 방금 조금 형제 어제 이제 언제 문제 준비 아비 선비")
 _UNITS = word_set("원 달러 퍼센트 % 포인트 개 층 시 호 호실 장 잔 기가 gb")
 _WHAT_THINGS_DO = word_set(
     "나오 나가 들어가 들어오 오르 내리 올라가 내려가 떨어지 빠지 걸리 붙 남 끝나 열리 닫히 바뀌 "
-    "쌓이 뜨 되 안되 도착 발생 만료 마감"
+    "쌓이 뜨 되 안되 도착 발생 시작 출발 나 끊기 적히 만료 마감"
 )
 # What the listener feels about a thing, or how it suits them.
 _FEELINGS = word_set(
@@ -42,7 +43,7 @@ _HONORIFIC_VERBS = {"계시": "있다", "드시": "먹다", "잡수시": "먹다
 _HONOURING = word_set("시 으시 세요 으세요").union(_HONORIFIC_VERBS)
 _NEVER_PRESENT = _THINGS | word_set("말씀 사항 문의 질문 점 것 거 일 시간")  # so 있다, not 계시다
 _ENDINGS = ("EF", "EC", "ETM", "ETN")
-_AFTERWARDS = word_set("뒤 후 다음 적 결과 대로")
+_AFTERWARDS = word_set("뒤 후 다음 적 결과 대로 예정 것 거 계획")
 _REACH = 14  # morphemes from a subject to its predicate
 
 _SET_PHRASES = {
@@ -96,7 +97,9 @@ def _subject(reading: Reading, predicate: int) -> int | None:
     bare = None
     for place in reversed(range(max(0, predicate - _REACH), predicate)):
         tag, following = tags[place], tags[place + 1]
-        if tag in ("EF", "SF", "ETN") or (tag == "EC" and following != "VX"):
+        if tag in ("EF", "SF", "ETN") or (
+            tag == "EC" and following != "VX" and forms[place] != "게"
+        ):
             break
         if reading.sentence(place) != reading.sentence(predicate):
             break
@@ -113,7 +116,8 @@ def _subject(reading: Reading, predicate: int) -> int | None:
 def _is_speakers_act(reading: Reading, subject: int, verb: int, ending: int) -> bool:
     tag, form = reading.tags[ending], reading.forms[ending]
     if tag == "ETM":  # in 제가 말씀하신 상품을 찾았습니다 it is the listener who spoke
-        return not _AFTERWARDS.isdisjoint(reading.forms[ending + 1 : ending + 2])
+        is_humble = reading.forms[verb] == "드리"
+        return is_humble or not _AFTERWARDS.isdisjoint(reading.forms[ending + 1 : ending + 2])
     if tag == "EC":
         return form in ("고", "어서", "어", "는데", "지만") and reading.tags[subject + 1] == "JKS"
     if not _states(reading, ending):
@@ -141,6 +145,7 @@ def _is_things_act(reading: Reading, subject: int | None, head: int, verb: int, 
         return of_thing and states
     # With 은/는 the noun may be no subject, and -세요 an order: 매장은 2층으로 올라가세요.
     may_order = forms[end].endswith(("세요", "오", "면")) and tags[verb] in ("VV", "XSV")
+    may_order = may_order or (forms[head] in ("시작", "출발") and forms[end] != "ᆸ니다")
     may_order = may_order or forms[end + 1 : end + 2] == ("수",)
     if subject is None or not of_thing or (may_order and tags[subject + 1] != "JKS"):
         return False

@@ -19,6 +19,8 @@ _RECURRING_SHARE = 0.33  # parallel points and refrains stay under it
 
 def loops(text: str) -> list[Span]:
     """The repeats in each loop."""
+    if len(text) < _LONG_RUN and max(map(text.count, text.replace(" ", "")), default=0) < 3:
+        return []  # a quick way out for most short replies
     prose = without_code(text)
     return _recurring_phrases(text) or _runs_of_words(prose) or _runs_of_characters(prose)
 

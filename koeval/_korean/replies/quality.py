@@ -39,11 +39,11 @@ class Weights(NamedTuple):
 
 # From benchmarks/fit_reply_score.py.
 WEIGHTS = Weights(
-    bias=0.34,
+    bias=0.33,
     features=Features(
         relevance=0.4,
         follow_up=0.59,
-        missed=-0.34,
+        missed=-0.35,
         generic=-0.3,
         recycled=-0.69,
         stale=-0.52,
@@ -53,19 +53,19 @@ WEIGHTS = Weights(
     ),
 )
 WEIGHTS_WITH_MODEL = Weights(
-    bias=0.44,
+    bias=0.43,
     features=Features(
         relevance=0.4,
-        follow_up=0.62,
+        follow_up=0.61,
         missed=-0.36,
         generic=-0.3,
-        recycled=-0.52,
+        recycled=-0.51,
         stale=-0.4,
         denial=-0.3,
         dodge=-0.49,
         padding=-1.0,
-        meaning=0.05,
-        said_before=-0.38,
+        meaning=0.06,
+        said_before=-0.37,
     ),
 )
 FLAGGED = 0.5  # what is left of the score of a reply that fails its turn. Not fitted.
@@ -100,7 +100,7 @@ def features(exchange: Exchange) -> Features:
     adding = _sentences_with(said.values(), reply)
     ends = (reply.text[end - 1] for _, end in reply.sentences)
     questions = [end == "?" for end in ends]
-    recycled = max((_overlap(reply, turn) for turn in earlier_replies), default=0)
+    recycled = _recycled(reply, earlier_replies)
     denies = not _DENIALS.isdisjoint(reply.reading.vocabulary)
     return Features(
         relevance=relevance,
@@ -149,6 +149,10 @@ def _sentences_with(starts: Iterable[int], turn: Utterance) -> list[bool]:
     return [bisect_left(ordered, low) < bisect_left(ordered, high) for low, high in turn.sentences]
 
 
-def _overlap(one: Utterance, other: Utterance) -> float:
-    own, others = one.letter_pairs, other.letter_pairs
-    return len(own & others) / max(_FEWEST_PAIRS, min(len(own), len(others)))
+def _recycled(reply: Utterance, earlier: Iterable[Utterance]) -> float:
+    """Against the shorter of each two, so that padding a repeat does not hide it."""
+    own, most = reply.letter_pairs, 0.0
+    for turn in earlier:
+        if shared := len(own & turn.letter_pairs):
+            most = max(most, shared / max(_FEWEST_PAIRS, min(len(own), len(turn.letter_pairs))))
+    return most

@@ -14,7 +14,7 @@ _EITHER = "|".join(
 _OPEN_PARTICLE = re.compile(
     rf"(?<=[\w\]}})'\"”’])(?:{_EITHER}|\(으\)로|으?로\(으?로\)|\(이\)[가-힣]{{1,3}})"
 )
-_NAME = r"[A-Za-z_가-힣][\w. ]{1,40}"
+_NAME = r"[A-Za-z_가-힣][\w. ]{1,40}(?::[,.\d]{1,4}[df]?)?"
 _VARIABLE = re.compile(
     rf"(?<![\\^_}}A-Za-z])[$#]?(?:\{{\{{ ?{_NAME}\}}\}}|\{{{_NAME}\}}|\{{\d?\}}(?=[가-힣]))"
     r"|(?<![\w%])%(?:\(\w{1,40}\)|\d\$)?[sd](?![A-Za-z\d])|%[A-Za-z_]{3,40}%|\[object Object\]"
@@ -28,7 +28,7 @@ _SLOT = re.compile(
     r"[\[<](?:여기에 [^\[\]<>\n]{1,30}|[^\[\]<>\n]{0,20}?(?:"
     r"이름|성함|(?<=[가-힣 ]{2})(?<![설증조발생운변투유수혁문])명|성명|번호|날짜|일자|일시|예정일"
     r"|주소|링크|금액"
-    r"|가격|연락처|이메일|시간|기간|기한|장소|수량|담당자|닉네임|직[책위함]|삽입"
+    r"|가격|연락처|이메일|시간|기간|기한|장소|수량|담당자|닉네임|도시|지역|직[책위함]|삽입"
     r"|(?i:name|date|url|link|number|address|email|amount|price)))[\]>](?!\()"
 )
 _ON_SCREEN = re.compile(
@@ -38,20 +38,24 @@ _ON_SCREEN = re.compile(
 )
 _SPEAKER = re.compile(
     r"(?:^|(?<=[.!?] )) {0,4}[\[<]?(?:(?i:user|human|assistant|system|bot|instruction|response)|AI"
-    r"|(?P<korean>사용자|유저|고객|손님|상담[원사]|챗?봇|어시스턴트))(?:[\]>]:?(?!\S)| ?:)"
+    r"|(?P<korean>사용자|유저|고객|손님|상담[원사]|챗?봇|어시스턴트|(?<=\n)질문))"
+    r"(?:[\]>]:?(?!\S)| ?:)"
     r"(?P<said>.{0,200})",
     re.MULTILINE,
 )
+_TURN_MARK = re.compile(r"\[/?INST\]|<start_of_turn>|<\|(?:im_start|user|assistant|system)\|>")
 _SPEECH = re.compile(r"^\s*$|[?!]|[요다까어야줘네][.~]?(?: |$)")
 _LIST_MARK = re.compile(r"(?:[-*•+]|\d[.)]) \**$")
 _SUSPECT = re.compile(r"[(/{%$<\[:OXY○◯]|null|undefined|None|[Nn]a[Nn]")
 _FORMULA = re.compile(r"\$\$[^$]{1,2000}\$\$|\$[^$\n가-힣]{1,200}\$|\\[(\[][^\n]{1,300}?\\[)\]]")
-_LINE_OF_CODE = re.compile(r"^(?=.*(?:[=;]|</|\([\"'f]|\": |\\[a-z])).*", re.MULTILINE)
+_LINE_OF_CODE = re.compile(r"^(?=.*(?:[A-Za-z\])] ?=|;$|</|\([\"'f]|\": |\\[a-z])).*", re.MULTILINE)
 _ASKS_FOR_FORM = re.compile(
     r"템플릿|양식|서식|초안|예[시문]|변수|포[맷매]|f-string"
     r"|(?:메일|편지|문자|공지).{0,40}(?:작성|써)"
 )
-_ASKS_FOR_DIALOGUE = re.compile(r"대화|대본|역할극|시나리오|스크립트|프롬프트|회화|예[시문]")
+_ASKS_FOR_DIALOGUE = re.compile(
+    r"대화|대본|질문|문답|FAQ|퀴즈|역할극|시나리오|스크립트|프롬프트|회화|예[시문]"
+)
 _ABOUT_GRAMMAR = re.compile("조사|문법|받침")
 
 
@@ -60,7 +64,7 @@ def residue(exchange: Exchange) -> list[Finding]:
     if not _SUSPECT.search(reply.prose):
         return []
     prose = _FORMULA.sub(lambda formula: HIDDEN * len(formula[0]), reply.prose)
-    spans = []
+    spans = [mark.span() for mark in _TURN_MARK.finditer(prose)]
     if not _ABOUT_GRAMMAR.search(prompt):
         spans += [match.span() for match in _OPEN_PARTICLE.finditer(prose)]
     if not _ASKS_FOR_FORM.search(prompt):

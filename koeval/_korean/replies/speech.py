@@ -26,8 +26,9 @@ _DISPLAYED = re.compile(
     r"^ {0,12}(?:(?:[-*•>#]{1,6}|\d{1,2}[.)]) |\*\*|\|).*|:\s{1,4}.*", re.MULTILINE
 )
 _TRAILING_OFF = ("데", "는지", "ᆫ지", "은지", "니까")  # at home in polite speech too
-# Exclamations, and chat's playful spellings: 그러시구나, 있오, 거든여.
-_ASIDES = ("구나", "군", "구만", "구먼", "오", "여")
+# Exclamations, wondering, and chat's playful spellings: 그러시구나, 있을까, 있오, 거든여.
+_ASIDES = ("구나", "군", "구만", "구먼", "ᆯ까", "을까", "오", "여")
+_LAUGHS = re.compile("[ㅋㅎㅠㅜ](?![가-힣])")
 _GOES_ON = re.compile(" [가-힣]")
 _CLOSES_QUOTE = re.compile(r"[.!?]{0,3} ?[\"”'’](?!\w+[\"”'’])")
 
@@ -121,7 +122,7 @@ def _ends_sentence(reading: Reading, place: int) -> bool:
     if after == len(reading.tags) or reading.tags[after] in ("SF", "SO", "W_EMOJI"):
         return True
     if reading.tags[place] != "EF":
-        return reading.forms[after][0] in "ㅋㅎㅠㅜ"
+        return bool(_LAUGHS.match(reading.text, reading.starts[after]))
     return reading.tags[after] in ("SW", "SSC") or reading.sentence(after) != reading.sentence(
         place
     )

@@ -59,7 +59,7 @@ def _stems(turn: Utterance) -> set[str]:
 def context(exchange: Exchange) -> list[Utterance]:
     """The turns that a reply may be about: the prompt, and those that a short one leans on."""
     if len(exchange.prompt.once(topical)) > _FOLLOW_UP:
-        return [exchange.prompt, *exchange.earlier_prompts[:1]]
+        return [exchange.prompt]
     return [exchange.prompt, *exchange.earlier_prompts[:2], *exchange.earlier_replies[:1]]
 
 
