@@ -1,5 +1,6 @@
 """reply_score cannot be gamed. The texts are model-written."""
 
+import functools
 import importlib.util
 
 import numpy as np
@@ -22,6 +23,11 @@ pytestmark = pytest.mark.parametrize(
 
 
 def scores(spec, replies):
+    return _scores(spec, tuple(replies))
+
+
+@functools.cache
+def _scores(spec, replies):
     return np.array(row_values(spec, replies, sources=PROMPTS))
 
 
