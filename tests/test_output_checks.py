@@ -69,6 +69,10 @@ def test_the_polite_share_leaves_out_replies_without_a_level():
     assert result.warnings
 
 
+def test_mecab_spells_a_polite_ending_with_another_letter():
+    assert koeval.evaluate(["환불됩니다."], metrics=["polite"], analyzer="mecab")["polite"].value
+
+
 def test_mixed_speech_marks_the_rarer_side():
     assert marked(MixedSpeech, "버스로 가세요. 근데 좀 오래 걸려. 조심하세요.") == ["걸려"]
     assert marked(MixedSpeech, "버스로 가. 좀 오래 걸립니다. 조심해.") == ["걸립니다"]

@@ -13,7 +13,7 @@ from koeval._korean.replies.utterance import Utterance
 LEVELS = {"hapsyo": "합쇼체", "haeyo": "해요체", "banmal": "반말", "written": "해라체"}
 POLITE_LEVELS = ("hapsyo", "haeyo")
 
-_HAPSYO = re.compile(r"(?:[ᆸㅂ습읍답랍납]니[다까]|[ᆸㅂ읍]시[다오])$")
+_HAPSYO = re.compile(r"(?:[ᆸㅂ\u1107습읍답랍납]니[다까]|[ᆸㅂ\u1107읍]시[다오])$")
 _HAEYO = ("요", "죠", "죵", "용", "욥", "쇼")
 _WRITTEN = re.compile(r"(?:다|[ᆫㄴ은는인]가|[으어아]?라)$")
 _NOUN_ENDINGS = ("ᆷ", "음", "기")  # the style of notes and lists, which has no level
