@@ -22,7 +22,7 @@ WRONG = "등산객들은 곧장 집으로 돌아갔다."
 def always(folder, labels, answer):
     """A model that gives one answer to everything."""
     names = dict(enumerate(labels))
-    tokenizer = tiny_models.word_pieces()
+    tokenizer = tiny_models.word_pieces(sorted(set(SOURCE + FAITHFUL) - {" "}))
     model = tiny_models.save(folder, "BertForSequenceClassification", tokenizer, id2label=names)
     with torch.no_grad():
         model.classifier.weight.zero_()

@@ -176,7 +176,7 @@ def test_version_1_keeps_its_weights_and_the_signature_names_the_rules():
     assert VERSIONS[1][:5] == (0.34, 0.46, 0.22, 0.14, 0.2)
     spec = "koscore:version=1"
     signature = koeval.evaluate(["비가 온다"], ["눈이 온다"], [spec])[spec].signature
-    assert re.search(r"\|version:1\|rules:[0-9a-f]{8}\|", signature)
+    assert re.search(r"\|version:1\|model:none\|rules:[0-9a-f]{8}\|", signature)
     with pytest.raises(koeval.InputError, match="version"):
         koeval.evaluate(["비가 온다"], ["눈이 온다"], ["koscore:version=9"])
 

@@ -113,12 +113,10 @@ class Unsupported(_OfSummary):
         return verdict_notes(batch, self.model, self.device, only_wrong=True)
 
     def remark(self, parts: Mapping[str, Any]) -> str:
-        missed, alarms = (
-            ("about half", "one in ten") if self.model is None else ("a third", "one in seven")
-        )
+        missed = "about half" if self.model is None else "a third"
         return (
             f"A flag rate, not an error rate. On model-written tests it missed {missed} of the "
-            f"wrong summaries, and flagged {alarms} of the right ones."
+            "wrong summaries, and flagged one in seven of the right ones."
         )
 
 
