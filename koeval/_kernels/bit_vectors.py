@@ -1,7 +1,7 @@
 """Alignments by bit vectors: one Python integer holds a whole column of the usual table.
 
-rapidfuzz gives the same distances, but breaks ties between alignments in another way, and TER and
-ROUGE-Lsum depend on those ties.
+rapidfuzz gives the same distances, but breaks ties between alignments in another way, and TER
+depends on those ties.
 """
 
 from collections.abc import Hashable, Iterator, Sequence
@@ -12,27 +12,6 @@ def places_as_bits(tokens: Sequence[Hashable]) -> dict[Hashable, int]:
     for place, token in enumerate(tokens):
         bits[token] = bits.get(token, 0) | 1 << place
     return bits
-
-
-def common_subsequence_bits(
-    prediction: Sequence[Hashable], reference_bits: dict[Hashable, int], length: int
-) -> int:
-    """The places in the reference of one longest common subsequence."""
-    everything = flat = (1 << length) - 1
-    columns = []
-    for token in prediction:
-        equal = reference_bits.get(token, 0)
-        if usable := flat & equal:
-            flat = ((flat + usable) | (flat - usable)) & everything
-        columns.append((equal, flat))
-    found, open_places = 0, everything
-    for equal, flat in reversed(columns):
-        if not (stops := (equal | ~flat) & open_places):
-            break
-        place = 1 << stops.bit_length() - 1
-        found |= equal & place
-        open_places = place - 1 if equal & place else 2 * place - 1
-    return found
 
 
 def edit_path(

@@ -1,17 +1,15 @@
 """ROUGE-N, ROUGE-L and ROUGE-Lsum."""
 
 from abc import abstractmethod
-from collections import Counter
 from dataclasses import dataclass
-from itertools import chain
 from typing import Literal
 
 import numpy as np
 
 from koeval._arrays import Floats, divide, f_measure
 from koeval._errors import require_whole_number
-from koeval._kernels.bit_vectors import common_subsequence_bits, places_as_bits
 from koeval._kernels.ngrams import ngram_totals
+from koeval._kernels.unions import union_hits
 from koeval._limits import MAX_ORDER
 from koeval.metrics._base import Card
 from koeval.metrics._batch import Batch
@@ -108,7 +106,7 @@ class RougeLsum(_Rouge):
         pairs = batch.pairs
         predictions = [batch.predictions.sentences[row] for row in batch.owner]
         hits = [
-            _union_hits(prediction, reference) if len(prediction) + len(reference) > 2 else whole
+            union_hits(prediction, reference) if len(prediction) + len(reference) > 2 else whole
             for prediction, reference, whole in zip(
                 predictions, batch.references.sentences, pairs.common_subsequence, strict=True
             )
@@ -123,18 +121,4 @@ def _overlap_by_lines(batch: Batch) -> Floats:
         for side in (batch.predictions, batch.references)
     )
     pairs = zip((predictions[row] for row in batch.owner), references, strict=True)
-    return np.array([(_union_hits(p, r), sum(map(len, p)), sum(map(len, r))) for p, r in pairs])
-
-
-def _union_hits(prediction: list[list[str]], reference: list[list[str]]) -> float:
-    distinct = set(map(tuple, prediction))
-    hits: Counter[str] = Counter()
-    for sentence, copies in Counter(map(tuple, reference)).items():
-        bits = places_as_bits(sentence)
-        union = 0
-        for other in distinct:
-            if not bits.keys().isdisjoint(other):
-                union |= common_subsequence_bits(other, bits, len(sentence))
-        for token, places in bits.items():
-            hits[str(token)] += copies * (union & places).bit_count()
-    return (hits & Counter(chain.from_iterable(prediction))).total()
+    return np.array([(union_hits(p, r), sum(map(len, p)), sum(map(len, r))) for p, r in pairs])
