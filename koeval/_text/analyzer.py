@@ -10,6 +10,7 @@ from koeval._progress import track
 from koeval._text import kiwi, mecab
 from koeval._text.analysis import Analysis, assemble
 from koeval._text.pieces import pieces
+from koeval._text.storing import StoredAnalyses
 
 _BACKENDS = {
     "kiwi": (kiwi.analyse, kiwi.identity),
@@ -17,6 +18,7 @@ _BACKENDS = {
 }
 
 CACHE_CHARACTERS = 12_000_000  # about 350 MB of analyses
+DISK_CHARACTERS = 12_000_000  # a run: the rest of a long stream would only push out its start
 _CHARACTERS_PER_ENTRY = 20  # what an entry costs besides its text
 
 
@@ -46,11 +48,16 @@ class Analyzer:
 
 
 class AnalysisCache:
-    """Analyses by analyser and text. When it is full, the longest unused go."""
+    """Analyses by analyser and text. When it is full, the longest unused go.
 
-    def __init__(self) -> None:
+    With `on_disk`, it also reads and adds to those of earlier runs.
+    """
+
+    def __init__(self, *, on_disk: bool = False) -> None:
         self._entries: OrderedDict[tuple[Analyzer, str], Analysis] = OrderedDict()
         self._characters = 0
+        self._disk_characters_left = DISK_CHARACTERS if on_disk else 0
+        self._stored: dict[Analyzer, StoredAnalyses] = {}
 
     def get(self, analyzer: Analyzer, texts: Sequence[str]) -> list[Analysis]:
         found: dict[str, Analysis | None] = dict.fromkeys(texts)
@@ -59,7 +66,7 @@ class AnalysisCache:
                 self._entries.move_to_end((analyzer, text))
                 found[text] = known
         new = [text for text, known in found.items() if known is None]
-        for analysis in track(analyzer.analyse(new), "Analysing", len(new)):
+        for analysis in self._read_or_made(analyzer, new) if new else ():
             found[analysis.text] = self._entries[analyzer, analysis.text] = analysis
             self._characters += len(analysis.text) + _CHARACTERS_PER_ENTRY
         while self._characters > CACHE_CHARACTERS:
@@ -67,5 +74,21 @@ class AnalysisCache:
             self._characters -= len(text) + _CHARACTERS_PER_ENTRY
         return [known for text in texts if (known := found[text])]
 
+    def _read_or_made(self, analyzer: Analyzer, texts: list[str]) -> list[Analysis]:
+        if self._disk_characters_left <= 0:
+            return _made(analyzer, texts)
+        self._disk_characters_left -= sum(map(len, texts)) + _CHARACTERS_PER_ENTRY * len(texts)
+        if analyzer not in self._stored:
+            self._stored[analyzer] = StoredAnalyses(analyzer.identity())
+        read = self._stored[analyzer].get(texts)
+        known = {each.text for each in read}
+        made = _made(analyzer, [text for text in texts if text not in known])
+        self._stored[analyzer].put(made)
+        return read + made
+
     def __reduce__(self) -> tuple[type["AnalysisCache"], tuple[()]]:
         return AnalysisCache, ()
+
+
+def _made(analyzer: Analyzer, texts: list[str]) -> list[Analysis]:
+    return list(track(analyzer.analyse(texts), "Analysing", len(texts)))
