@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row
 from koeval._errors import InputError, require_whole_number, unknown
@@ -16,6 +15,7 @@ from koeval._input.files import read_corpus, read_texts
 from koeval._models import discriminator, kneser_ney, regressor, stored
 from koeval._models.baselines import PARTS
 from koeval._models.pretrained import MULTILINGUAL_MINILM
+from koeval._pandas import is_frame
 from koeval._run.engine import run
 from koeval._run.settings import Settings
 from koeval._saving import require_folder_of
@@ -57,7 +57,7 @@ def fit(
     """
     for name in tokenizer.keys() - option_types(Tokenizer).keys():
         raise unknown("option", name, option_types(Tokenizer))
-    is_table = isinstance(data, str | os.PathLike | pd.DataFrame)
+    is_table = isinstance(data, str | os.PathLike) or is_frame(data)
     if isinstance(data, str | os.PathLike) and _is_same_file(data, output):
         raise InputError(f"Writing {output} would replace the input.")
     training = TrainingData(

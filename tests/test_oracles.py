@@ -1,6 +1,7 @@
 """One harness holds each metric to its oracle, on seeded random corpora: whole, and row by row."""
 
 import functools
+import random
 from collections import Counter
 from types import SimpleNamespace
 
@@ -17,6 +18,7 @@ from sklearn import metrics as sklearn_metrics
 from support import WORDS, example_pairs, random_corpus, score
 
 import koeval
+from koeval._kernels import numbering, unions
 from koeval._text.tokenizer import MODES
 
 
@@ -219,3 +221,31 @@ def test_a_binary_score_of_named_labels_needs_the_positive_one():
     assert score("precision:positive=긍정", *labels).value == 0.5
     with pytest.raises(koeval.InputError, match="positive="):
         score("f1:average=binary", *labels)
+
+
+@pytest.mark.parametrize(("block", "tries"), [(5, 1), (20, 2), (2048, 32)])
+def test_rouge_lsum_is_the_oracles_however_sentences_are_packed(monkeypatch, block, tries):
+    monkeypatch.setattr(unions, "_BLOCK_TOKENS", block)
+    monkeypatch.setattr(unions, "_FIRST_TRIES", tries)
+    chance = random.Random(block)
+
+    def text(words):
+        lines = (
+            chance.choices(words, k=chance.randint(1, 11)) for _ in range(chance.randint(1, 6))
+        )
+        return "\n".join(map(" ".join, lines))
+
+    pairs = [(text(words), text(words)) for words in ["ab", "abcd", "abcdefghij"] * 40]
+    scorer = RougeScorer(["rougeLsum"])
+    wanted = [scorer.score(r, p)["rougeLsum"].fmeasure for p, r in pairs]
+    found = koeval.evaluate(*zip(*pairs, strict=True), ["rougeLsum@pretokenized"], intervals=False)
+    assert found.rows["rougeLsum@pretokenized"].tolist() == pytest.approx(wanted, abs=1e-12)
+
+
+@pytest.mark.parametrize("keys_left", [0, 100])
+def test_both_ways_of_numbering_keys_can_be_undone(monkeypatch, keys_left):
+    monkeypatch.setattr(numbering._pandas, "is_loaded", lambda: False)
+    monkeypatch.setattr(numbering, "_keys_left_to_sort", keys_left)
+    keys = np.array([7, 2**40, 7, 0, 3, 0])
+    numbers, distinct = numbering.numbered(keys)
+    assert (distinct[numbers].tolist(), len(distinct)) == (keys.tolist(), 4)

@@ -1,10 +1,10 @@
 """A corpus from whatever a caller passes in Python."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from os import PathLike
 from typing import Any
-
-import pandas as pd
 
 from koeval._corpus import ONLY_SYSTEM, Corpus
 from koeval._errors import InputError, first_few
@@ -13,6 +13,7 @@ from koeval._input.files import read_corpus
 from koeval._input.layout import Layout
 from koeval._input.lists import corpus_of_lists, one_length
 from koeval._input.values import as_name
+from koeval._pandas import is_frame, pd
 from koeval._text.checks import as_list
 
 
@@ -80,7 +81,7 @@ def are_columns(given: object) -> bool:
 
 
 def _is_table(value: object) -> bool:
-    return isinstance(value, pd.DataFrame | PathLike)
+    return is_frame(value) or isinstance(value, PathLike)
 
 
 def _frame(columns: Mapping[str, Any]) -> pd.DataFrame:

@@ -1,11 +1,11 @@
 """A corpus from files or data frames."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
-
-import pandas as pd
 
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row
 from koeval._errors import InputError, first_few, printable
@@ -17,6 +17,7 @@ from koeval._input.joining import join_description, joined
 from koeval._input.layout import Layout
 from koeval._input.tables import STANDARD_INPUT, Origin, opened
 from koeval._input.values import as_name
+from koeval._pandas import is_frame
 
 
 def read_corpus(
@@ -29,7 +30,7 @@ def read_corpus(
     others = [(origin, "references") for origin in references]
     others += [] if sources is None else [(sources, "sources")]
     origins = [*systems.values(), *(origin for origin, _ in others)]
-    frames = [origin for origin in origins if isinstance(origin, pd.DataFrame)]
+    frames = [origin for origin in origins if is_frame(origin)]
     corpus = Corpus((), [each for frame in frames for each in frame.attrs.get("warnings", ())])
     layout = layout or Layout()
     rows = _rows(systems, others, layout, corpus)
@@ -65,7 +66,7 @@ def system_names(origins: Sequence[Origin]) -> dict[str, Origin]:
 
 
 def _is_nameless(origin: Origin) -> bool:
-    return isinstance(origin, pd.DataFrame) or str(origin) == STANDARD_INPUT
+    return is_frame(origin) or str(origin) == STANDARD_INPUT
 
 
 def _rows(
@@ -101,13 +102,13 @@ def _rows(
 
 def _read_before(origin: Origin, layout: Layout) -> str:
     """How a frame from `read` was read, unless it is now read in another way."""
-    is_frame = isinstance(origin, pd.DataFrame) and not layout.names()
-    return str(getattr(origin, "attrs", {}).get("layout", "")) if is_frame else ""
+    is_plain_frame = is_frame(origin) and not layout.names()
+    return str(getattr(origin, "attrs", {}).get("layout", "")) if is_plain_frame else ""
 
 
 def _settled(origin: Origin, layout: Layout) -> Layout:
     """In a frame from `read`, the system and the source are no longer in doubt."""
-    if not isinstance(origin, pd.DataFrame) or "layout" not in origin.attrs:
+    if not is_frame(origin) or "layout" not in origin.attrs:
         return layout
     system, source = (name if name in origin.columns else None for name in ("system", "source"))
     return replace(layout, system=layout.system or system, source=layout.source or source)

@@ -1,14 +1,15 @@
 """Rows as columns."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Sequence
 from typing import Any
-
-import pandas as pd
 
 from koeval._corpus import Corpus, History, Row
 from koeval._input import names
 from koeval._input.conversations import fields_of
 from koeval._input.layout import HISTORY_LENGTH
+from koeval._pandas import pd
 from koeval._record import TEXT_COLUMNS, as_frame
 
 

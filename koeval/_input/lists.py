@@ -1,12 +1,13 @@
 """A corpus from lists, tuples, arrays or Series."""
 
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
 from itertools import repeat
 from numbers import Real
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
-import pandas as pd
 
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row, Turn
 from koeval._errors import InputError, first_few
@@ -14,9 +15,8 @@ from koeval._input.checking import checked
 from koeval._input.conversations import every_reply, is_conversation, turns_of
 from koeval._input.layout import Layout
 from koeval._input.values import as_name, is_plain_text, real_references, source_of
+from koeval._pandas import is_frame, is_series
 from koeval._text.checks import as_list, checked_text, is_missing, plain_value
-
-_LISTS = (list, tuple, np.ndarray, pd.Series)
 
 
 def corpus_of_lists(
@@ -66,7 +66,7 @@ def corpus_of_lists(
 
 def _columns(columns: Any, systems: list[str]) -> dict[str, dict[str, tuple[str, object]]]:
     """By system and name: what a message calls the column, and its values."""
-    if not isinstance(columns, Mapping | pd.DataFrame | None):
+    if not (isinstance(columns, Mapping | None) or is_frame(columns)):
         raise InputError("columns must map names to lists, or to a list for each system.")
     found: dict[str, dict[str, tuple[str, object]]] = {system: {} for system in systems}
     for name, values in () if columns is None else columns.items():
@@ -98,7 +98,7 @@ def one_length(lists: dict[str, list[Any]]) -> int:
 
 
 def _misleading_indexes(given: Mapping[str, object]) -> list[str]:
-    indexes = {name: each.index for name, each in given.items() if isinstance(each, pd.Series)}
+    indexes = {name: each.index for name, each in given.items() if is_series(each)}
     first = next(iter(indexes), "")
     return [
         f"{first} and {name} have one index in different orders, but are paired by position."
@@ -122,7 +122,7 @@ def _references(value: Any, row: int, labels: bool) -> tuple[str, ...]:
     if is_plain_text(value):
         return (value,)
     where = f"references[{row}]"
-    if not isinstance(value, _LISTS):
+    if not _is_list(value):
         return () if is_missing(value) else (_text(value, where, labels),)
     items = enumerate(as_list(value, where))
     return real_references(
@@ -134,7 +134,7 @@ def _sources(values: Sequence[Any]) -> list[str]:
     """A source may be a list of passages or turns."""
     return [
         source_of(plain_value(value), f"sources[{row}]")
-        if isinstance(value, _LISTS)
+        if _is_list(value)
         else _text(value, f"sources[{row}]", False)
         for row, value in enumerate(values)
     ]
@@ -155,3 +155,7 @@ def _names(values: Sequence[object], name: str) -> list[str]:
         if is_missing(value):
             raise InputError(f"{name}[{row}] is missing.")
     return list(map(as_name, values))
+
+
+def _is_list(value: object) -> TypeGuard[Collection[Any]]:
+    return isinstance(value, list | tuple | np.ndarray) or is_series(value)

@@ -1,5 +1,7 @@
 """The choice of reader for a file, a folder, standard input or a data frame."""
 
+from __future__ import annotations
+
 import re
 import shutil
 import sys
@@ -10,18 +12,18 @@ from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
-
-import pandas as pd
+from typing import Union
 
 from koeval._errors import InputError, first_few
 from koeval._input import delimited, jsonfiles, parquet
 from koeval._input.headers import View, views_of
 from koeval._input.layout import INDEX, Format, Layout, Records, Table
 from koeval._input.workbook import read_workbook
+from koeval._pandas import is_frame, pd
 from koeval._text.checks import plain_value
 from koeval._textfile import open_text
 
-Origin = str | PathLike[str] | pd.DataFrame
+Origin = Union[str, PathLike[str], "pd.DataFrame"]
 Reader = Callable[[], Records]
 
 STANDARD_INPUT = "-"
@@ -46,7 +48,7 @@ _NOT_DATA = re.compile(r"\.|__MACOSX|_temporary$|_delta_log$|dataset_infos?\.jso
 @contextmanager
 def opened(origin: Origin, layout: Layout, warnings: list[str]) -> Iterator[Callable[[], Table]]:
     """A function that reads the table from its start, as often as it is called."""
-    if isinstance(origin, pd.DataFrame):
+    if is_frame(origin):
         yield lambda: Table("The data frame", Format.FRAME, _frame_records(origin, layout))
         return
     if not isinstance(origin, str | PathLike):

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
 from koeval._arrays import Floats, Ints
+from koeval._kernels.numbering import numbered
 from koeval._kernels.sequences import Sequences
+from koeval._pandas import pd
 
 _BLOCK_TOKENS = 1 << 15  # keeps the hash table in the processor's cache
 
@@ -67,7 +68,7 @@ def _count_block(predictions: Sequences, references: Sequences, owner: Ints, out
     for column in out.T:
         if not len(keys):
             break
-        keys, packed = pd.factorize(keys)
+        keys, packed = numbered(keys)
         row_of_key = row_of_key[packed // base]
         base = len(packed)
         split = np.searchsorted(sequence, rows)
