@@ -11,7 +11,7 @@ from fit_koscore import FITTED, FOLDS
 from koscore_rows import batch
 from scipy.stats import spearmanr
 
-from koeval._korean.comparing.similarity import WEIGHTS, koscore
+from koeval._korean.comparing.similarity import WEIGHTS, blended, koscore
 from koeval._models.pretrained import MULTILINGUAL_MINILM
 from koeval.metrics._koscore import pair_cosines, pair_features
 from koeval.metrics._means import first_pairs
@@ -28,7 +28,7 @@ def main() -> None:
         kept = [(code, row) for code, row in codes if not code % ONE_IN.get(name, 1)]
         texts = batch([row for _, row in kept])
         features, of_pairs = pair_features(texts), pair_cosines(texts, MULTILINGUAL_MINILM, None)
-        blends = [koscore(features, WEIGHTS._replace(encoder=each), of_pairs) for each in SHARES]
+        blends = [blended(koscore(features), of_pairs, each) for each in SHARES]
         scores[name] = np.maximum.reduceat(blends, first_pairs(texts), axis=1)
         cosines[name] = np.maximum.reduceat(of_pairs, first_pairs(texts))
         human[name] = np.array([row["human"] for _, row in kept])

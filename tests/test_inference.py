@@ -2,11 +2,11 @@
 
 import sys
 
+import numpy as np
 import pytest
 from support import row_values, score
 
 import koeval
-from koeval._korean.comparing.similarity import WEIGHTS
 from koeval._models import inference
 
 torch = pytest.importorskip("torch")
@@ -76,11 +76,10 @@ def test_a_missing_extra_is_named(monkeypatch):
         score("faithfulness:model=nli", [FAITHFUL], sources=[SOURCE])
 
 
-def test_koscore_blends_in_the_cosine_and_still_caps_a_broken_fact():
+def test_koscore_blends_in_the_cosine():
     rows = ["절도범이 체포됐다.", "경찰이 도둑을 안 잡았다."], ["경찰이 도둑을 잡았다."] * 2
     plain, cosine, blended = (
-        row_values(spec, *rows) for spec in ("koscore", "cosine", f"koscore:model={MINILM}")
+        np.array(row_values(spec, *rows))
+        for spec in ("koscore", "cosine", f"koscore:model={MINILM}")
     )
-    share = WEIGHTS.encoder
-    assert blended[0] == pytest.approx((1 - share) * plain[0] + share * cosine[0], abs=1e-5)
-    assert blended[1] <= WEIGHTS.ceiling
+    assert blended == pytest.approx(0.65 * plain + 0.35 * cosine, abs=1e-5)

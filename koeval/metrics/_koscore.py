@@ -15,6 +15,7 @@ from koeval._korean.comparing.fault import Fault
 from koeval._korean.comparing.similarity import (
     VERSIONS,
     Features,
+    blended,
     contradicted_share,
     contradictions,
     features,
@@ -81,10 +82,11 @@ class KoScore(PairMean):
         ]
 
     def _scores(self, batch: Batch) -> Floats:
-        cosines = (
-            None if self.model is None else batch.shared(pair_cosines, self.model, self.device)
-        )
-        return koscore(pair_features(batch), VERSIONS[self.version], cosines)
+        weights = VERSIONS[self.version]
+        scores = koscore(pair_features(batch), weights)
+        if self.model is None:
+            return scores
+        return blended(scores, batch.shared(pair_cosines, self.model, self.device), weights.encoder)
 
 
 def pair_cosines(batch: Batch, model: File, device: str | None) -> Floats:

@@ -38,15 +38,15 @@ class Weights(NamedTuple):
 
 
 # From benchmarks/fit_koscore.py.
-WEIGHTS = Weights(0.34, 0.46, 0.22, 0.14, ceiling=0.2, encoder=0.4)
+WEIGHTS = Weights(0.34, 0.46, 0.22, 0.14, ceiling=0.2, encoder=0.35)
 VERSIONS = {1: WEIGHTS}  # a released version keeps its formula and weights
 
 _HALFWAY_DIFFERENCES = 4  # unmatched morphemes
 _MOST_AWKWARD = 2  # in Kiwi's score, for each morpheme
 
 
-def koscore(features: Floats, weights: Weights = WEIGHTS, cosines: Floats | None = None) -> Floats:
-    """From one row of `Features` for each pair, and its cosine if there is an encoder."""
+def koscore(features: Floats, weights: Weights = WEIGHTS) -> Floats:
+    """From one row of `Features` for each pair."""
     precision, recall, phrasing, differences, awkwardness, unfinished, contradicted = features.T
     content = f_measure(precision, recall)
     score = (
@@ -55,12 +55,15 @@ def koscore(features: Floats, weights: Weights = WEIGHTS, cosines: Floats | None
         * (1 - weights.awkwardness * awkwardness)
         * (1 - weights.unfinished * unfinished)
     )
-    if cosines is not None:  # before the ceiling, since an encoder hardly sees a broken fact
-        score = score + weights.encoder * (cosines.clip(0, 1) - score)
     # A soft ceiling, so that texts under it keep their order.
     capped = weights.ceiling * np.tanh(score / weights.ceiling)
     reach = np.sqrt(contradicted)
     return np.asarray(score ** (1 - reach) * capped**reach)
+
+
+def blended(scores: Floats, cosines: Floats, share: float) -> Floats:
+    """The ceiling does not hold down the cosine's part: that agreed less well with people."""
+    return np.asarray((1 - share) * scores + share * cosines.clip(0, 1))
 
 
 def features(prediction: Reading, reference: Reading) -> Features:
