@@ -8,6 +8,7 @@ import sys
 from contextlib import closing
 
 import pytest
+from support import row_values
 
 from koeval import _cache
 from koeval._cache import Store
@@ -92,3 +93,30 @@ def test_two_processes_write_at_once():
     writers = [subprocess.Popen([sys.executable, "-c", code, name]) for name in "ab"]
     assert [each.wait() for each in writers] == [0, 0]
     assert _cache.sizes()["things"][0] == 121
+
+
+@pytest.mark.neural
+@pytest.mark.parametrize("spec", ["cosine", "faithfulness"])
+def test_a_model_reads_each_text_once(spec, tmp_path, monkeypatch):
+    from tiny_models import PREDICTIONS, REFERENCES, save, word_pieces
+
+    from koeval._models.pretrained import Pretrained
+
+    def values(**options):
+        read.clear()
+        found = row_values(f"{spec}:model={tmp_path}", PREDICTIONS, REFERENCES, **options)
+        return found, bool(read)
+
+    def save_model(**settings):
+        labels = dict(enumerate(["entailment", "neutral", "contradiction"]))
+        kind = "BertModel" if spec == "cosine" else "BertForSequenceClassification"
+        save(tmp_path, kind, word_pieces(), id2label=labels, **settings)
+
+    read, groups = [], Pretrained.groups
+    monkeypatch.setattr(Pretrained, "groups", lambda *given: read.append(1) or groups(*given))
+    save_model()
+    first, _ = values(sources=REFERENCES)
+    assert values(sources=REFERENCES) == (first, False)
+    assert values(sources=REFERENCES, cache=False) == (first, True)
+    save_model(initializer_range=0.1)
+    assert values(sources=REFERENCES)[1]

@@ -2,12 +2,12 @@
 
 import os
 import sys
-import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from koeval._errors import InputError, shortened, unknown
+from koeval._text.clean import clean
 from koeval._textfile import open_text
 
 if sys.version_info >= (3, 11):
@@ -82,9 +82,9 @@ def _of_fields(name: str, fields: dict[str, Any]) -> Rubric:
 
 def _text(what: str, value: object) -> str:
     """How an editor saves the file must not change the prompt, nor so the signature."""
-    if not isinstance(value, str) or not value.strip():
+    if not isinstance(value, str) or not clean(value).strip():
         raise InputError(f"{what} must be text that is not empty.")
-    lines = unicodedata.normalize("NFC", value).strip().splitlines()
+    lines = clean(value).strip().splitlines()
     return "\n".join(line.rstrip() for line in lines)
 
 

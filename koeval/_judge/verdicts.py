@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from koeval._judge.server import Answer
@@ -14,7 +13,8 @@ _REASONS = ("reason", "근거", "이유")
 _SCORE = re.compile(r"([1-5])(?:\.0+)?\s*점?(?:\s*(?:/|out of)\s*5\s*점?)?")
 _WINNER = re.compile(r"(?:답변|answer)?\s*(a|b)|(tie|draw|무승부|동점)")
 _DECORATION = " \t\r\n*`\"'[]"
-_DECODER = json.JSONDecoder(strict=False)  # models put line breaks in strings
+# Models put line breaks in strings, and may give a field twice.
+_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=list)
 
 
 class Verdict(NamedTuple):
@@ -32,35 +32,34 @@ def read_verdict(answer: Answer, pairwise: bool) -> Verdict:
     if text.startswith("<think>"):
         return Verdict(None, text, UNREADABLE)
     names = _FIELDS[pairwise]
-    found = [
-        (each[name], next((str(each[key]) for key in _REASONS if each.get(key)), ""))
-        for each in _objects(text)
-        for name in names
-        if name in each
-    ]
-    found = found or [(value, text) for value in _labelled(text, names)] or [(text, "")]
+    fields, prose = _split(text)
+    given = [value for name, value in fields if name in names] + _labelled(prose, names)
     # Two that differ may be the judge's own and one that it quotes from the judged text.
-    choices = {_choice(value, pairwise) for value, _ in found}
+    choices = {_choice(value, pairwise) for value in given or [text]}
     if len(choices) > 1 or None in choices:
         return Verdict(None, text, UNREADABLE)
-    return Verdict(choices.pop(), found[-1][1].strip())
+    reasons = [str(value) for name, value in fields if name in _REASONS and value]
+    return Verdict(choices.pop(), (reasons[-1] if reasons else prose).strip())
 
 
-def _objects(text: str) -> Iterator[dict[str, Any]]:
-    end = 0
+def _split(text: str) -> tuple[list[tuple[str, Any]], str]:
+    """The fields of the JSON objects in a text, and the text around them."""
+    fields, prose, end = [], "", 0
     while (start := text.find("{", end)) >= 0:
+        prose += text[end:start]
         try:
-            found, end = _DECODER.raw_decode(text, start)
+            pairs, end = _DECODER.raw_decode(text, start)
         except (ValueError, RecursionError):
-            end = start + 1
+            prose, end = prose + "{", start + 1
         else:
-            yield {key.lower(): value for key, value in found.items()}
+            fields += [(name.lower(), value) for name, value in pairs]
+    return fields, prose + text[end:]
 
 
 def _labelled(text: str, names: tuple[str, ...]) -> list[str]:
     """As in "**Score:** 4" at the start of a line or a sentence, or in JSON that is broken."""
     label = rf"(?:^|[,.{{])[ \t*#\"'-]{{0,20}}(?:{'|'.join(names)})[ *\"']{{0,5}}[:：=]"
-    return re.findall(rf"{label}([^\n,}}]*)", text, re.IGNORECASE | re.MULTILINE)
+    return re.findall(rf"{label}((?:[^\n,}}]|,\d)*)", text, re.IGNORECASE | re.MULTILINE)
 
 
 def _choice(value: object, pairwise: bool) -> str | None:

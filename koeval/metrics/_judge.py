@@ -67,9 +67,9 @@ class _Judged(NamedTuple):
 class Judge(RowMean):
     card = Card(
         name="judge",
-        summary="A language model's rating by a rubric, from 1 to 5, mapped to 0 to 1. "
-        "With pairwise=true, the win rate against the baseline.",
-        use="Qualities that no rule can measure. It sends the texts to the server that you name.",
+        summary="A language model's rating by a rubric, from 1 (lowest) to 5, as a rate.",
+        use="Qualities that no rule can measure. It sends the texts to the server that you name. "
+        "In compare, pairwise=true gives the win rate against the baseline.",
         limits="Only as good as the model: measure it on your own ratings with koeval correlate.",
         family="model",
         needs=(Need.MODEL,),
@@ -109,7 +109,9 @@ class Judge(RowMean):
 
     def describe(self) -> Card:
         needs = (*map(_NEEDS.__getitem__, self._rubric().needs), Need.MODEL)
-        return replace(self.card, needs=needs, unit="pairwise" if self.pairwise else "rating")
+        card = replace(self.card, needs=needs)
+        summary = "How often a language model prefers the answer to the baseline's."
+        return replace(card, unit="pairwise", summary=summary) if self.pairwise else card
 
     def checked_brief(self) -> Brief:
         brief: Brief = self.state or self._new_brief()
