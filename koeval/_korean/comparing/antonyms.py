@@ -75,7 +75,8 @@ def _mentions(reading: Reading) -> Mentions:
             # 크지 않다 is neither 크다 nor 작다, so negated words are a topic apart.
             topic = (line, bool(predicate and predicate.negated))
             seems = reading.forms[max(0, place - 1) : place + 1] in (("것", "같"), ("거", "같"))
-            if reading.tags[place].startswith(tag) and not seems:
+            greatly = reading.forms[place : place + 2] == ("크", "게")  # 크게 줄었다 is no rise
+            if reading.tags[place].startswith(tag) and not seems and not greatly:
                 less = reading.forms[max(0, place - 1) : place] == ("덜",)
                 found.append(Mention(topic, side != less, reading, place, place))
     return Mentions(found)

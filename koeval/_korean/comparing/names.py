@@ -75,10 +75,13 @@ def _fault(name: _Name, reading: Reading, rival: Mention | None, strength: float
 
 def _may_be_common_noun(name: _Name, reading: Reading) -> bool:
     """Kiwi takes some rare nouns for names: those that are short, or built on a common word."""
-    if name.kind != "hangul" or is_common(name.form):
+    form = name.form
+    if name.kind != "hangul" or is_common(form):
         return False
-    acts = reading.tags[name.place + 1 : name.place + 2] in (("JKS",), ("JX",), ("NNB",))
-    return is_common(name.form[:2]) if len(name.form) > 2 else not acts
+    if len(form) == 2:
+        return not reading.in_subject(name.place)
+    looks_so = len(form) > 3 or form[0] in SURNAMES or form[-1] in "시군구동읍역산강"
+    return is_common(form[:2]) or not looks_so
 
 
 def _stands_beside(name: _Name, rival: Mention) -> bool:

@@ -1,7 +1,7 @@
 """Numbers and dates that were changed, moved to another thing, or invented."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from koeval._korean.comparing.derived import is_derived
 from koeval._korean.comparing.fault import Fault
@@ -14,6 +14,8 @@ _MOVED = 0.3  # how much closer a rival must be, when the evidence has the numbe
 _SAME_THING = 0.15  # the closeness from which a rival is what an unfound number should have been
 _DOUBTFUL = 0.4
 _UNFOUND = 0.9
+_OF_TIME = ("time", "months", "month", "clock")
+_MOST_OPERANDS = 200
 _FEW = 5
 _SILENTLY_ROUNDED = 0.03
 _NEIGHBOURS = 12  # in size
@@ -34,7 +36,7 @@ def number_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Faul
             strength = 0 if quantity.is_article else found.strength(_MOVED)
         elif in_document:
             rival = rival if found.closeness >= _SAME_THING else None
-            strength = _in_document(quantity, rival, found.strength(_MOVED))
+            strength = _in_document(quantity, rival, found.strength(_MOVED), others)
         else:  # between sentences, a number that went missing shows what was changed
             rival = rival or _dropped(quantity, prediction, others)
             counted = bool(rival and (quantity.unit or found.rival))
@@ -49,16 +51,32 @@ def number_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Faul
     return faults
 
 
-def _in_document(quantity: Quantity, rival: Mention | None, by_closeness: float) -> float:
+def _in_document(
+    quantity: Quantity, rival: Mention | None, by_closeness: float, others: Sequence[Mentions]
+) -> float:
     """How sure it is that a number which the document lacks is wrong."""
-    if quantity.is_article or quantity.value == 1:  # 1인당, 1년 전
+    if quantity.is_article or (quantity.value == 1 and quantity.unit != "시간"):  # 1인당, 1년 전
         alike = rival and (rival.value.unit, rival.value.month) == (quantity.unit, quantity.month)
         return by_closeness if alike else 0
-    if not rival:  # a small count is often the writer's own
-        return _DOUBTFUL if quantity.value <= _FEW and quantity.kind in ("", "people") else _UNFOUND
+    if not rival:
+        figures = (each.value for text in others for each in text.all[:_MOST_OPERANDS])
+        return _DOUBTFUL if _may_be_worked_out(quantity, figures) else _UNFOUND
     off = abs(quantity.amount - rival.value.amount) / (abs(quantity.amount) or 1)
     is_round = quantity.value >= 1000 and quantity.precision >= 0.01 and not quantity.is_moment
     return _DOUBTFUL if is_round and off < min(_SILENTLY_ROUNDED, quantity.precision / 2) else 1
+
+
+def _may_be_worked_out(quantity: Quantity, figures: Iterable[Quantity]) -> bool:
+    """In more steps than are tried here. A date seldom is, and a small count often."""
+    if quantity.is_moment and quantity.unit != "시":
+        return False
+    if quantity.value <= _FEW and quantity.kind in ("", "people"):
+        return True
+    if quantity.kind in ("share", "multiple"):
+        return sum(not each.is_moment for each in figures) > 1
+    if quantity.kind in _OF_TIME:
+        return sum(each.kind in _OF_TIME for each in figures) > 1
+    return any(quantity.measures_as(each) for each in figures)
 
 
 def _mentions(reading: Reading) -> Mentions:

@@ -10,7 +10,7 @@ Bound = Literal["", "about", "over", "under"]
 _YEARS = (1000, 2200)
 _CONVERTED = 0.04
 _CALENDAR = 0.09  # 12주 is 석 달
-_ABOUT = 0.05
+_ABOUT = 0.09
 _FURTHEST = 0.35  # 100명 넘게 may be 130, but not 190
 
 

@@ -20,7 +20,7 @@ _PROMISING = word_set("겠 ᆯ게 을게 ᆯ게요 을게요")  # often told as 
 _SETTLED = word_set("확정 결정 의결 합의 선언")
 _QUOTING = ("다고", "라고", "자고", "냐고", "다며", "라며")
 _VERBS = ("VV", "XSV")
-_TAIL = 9  # morphemes: a clause shows at its end how real it is
+_TAIL = 12  # morphemes: a clause shows at its end how real it is
 _ALL = re.compile(
     r"모든|모두(?! ?(?:\d|합))|전원|전부|전반|전역|누구[나든]|대부분|대다수|항상|언제나|무조건|일괄"
     r"|(?:상관|관계|예외) ?없이|(?<!\S)전 (?:지역|[직국]\w|세계|연령|품목|구간|[지매]\w)"

@@ -39,7 +39,10 @@ def substitutions(claim: Claim) -> dict[str, Fault]:
         for words, rival in product(own, rivals):
             if words.topic != rival.topic:
                 continue
-            if (near := min(closeness(words, rival), closeness(rival, words))) < _NEAR:
+            near = min(closeness(words, rival), closeness(rival, words))
+            if words.topic and _is_name(rival):  # a subject may stand far from what it says
+                near = max(near, found_share(_rest(claim, words), there) ** 2)
+            if near < _NEAR:
                 continue
             known = found_share(words.value, index.postings) > _KNOWN
             kind = "other_name" if _is_name(words) and _is_name(rival) else "moved" if known else ""
@@ -50,9 +53,13 @@ def substitutions(claim: Claim) -> dict[str, Fault]:
     return found
 
 
+def _rest(claim: Claim, words: Mention) -> Bag:
+    return {root: weight for root, weight in claim.roots.items() if root not in words.value}
+
+
 def _fit_elsewhere(claim: Claim, words: Mention, index: Index, there: Bag) -> float:
     """How well the rest of the claim fits where the source does have these words."""
-    rest = {root: weight for root, weight in claim.roots.items() if root not in words.value}
+    rest = _rest(claim, words)
     fit = max(found_share(rest, index.bags[number]) for number in index.search(words.value, 4))
     return min(1, fit / (found_share(rest, there) or 1))
 

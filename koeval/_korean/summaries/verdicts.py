@@ -51,8 +51,9 @@ _KINDS = {
     "cause": "wrong_cause",
     **dict.fromkeys(("unfound", "new", "unrelated", "not_entailed"), "not_found"),
 }
+_OF_MODEL = ("contradicted", "not_entailed")
 # The others match words, and a weak match is mostly chance.
-_LINEAR = ("speaker", "new", "unrelated", "scrambled", "contradicted", "not_entailed")
+_LINEAR = ("speaker", *_OF_MODEL)
 _OF_WORDING = ("new", "unrelated")  # what entailment makes up for
 _STEEPNESS = 1.5
 _SUPPORTED = 0.5
@@ -100,9 +101,13 @@ def verdict(
         held = claim.found_in(*claim.evidence) if inference is None else inference.entailed
         kind = "supported" if claim.copied or held >= _SUPPORTED else "unclear"
         return Verdict(claim, doubt, False, kind, Fault(*claim.span()))
-    precise = [k for k in terms if k not in _LINEAR and found[k].strength >= _POINTS_AT_WORDS]
+    precise = [
+        k
+        for k in terms
+        if k not in (*_OF_MODEL, *_OF_WORDING) and found[k].strength >= _POINTS_AT_WORDS
+    ]
     kind = max(terms, key=terms.__getitem__)
-    if precise and kind in ("contradicted", "not_entailed"):
+    if precise and kind in _OF_MODEL:
         kind = max(precise, key=terms.__getitem__)
     return Verdict(claim, doubt, True, _KINDS.get(kind, kind), found[kind])
 
