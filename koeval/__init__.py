@@ -3,23 +3,28 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from koeval._errors import InputError
+from koeval._errors import InputError, ScoreWarning
 from koeval._version import __version__
 
 if TYPE_CHECKING:
     from koeval import decoding, integrations, metrics
-    from koeval._api import compare, correlate, evaluate, explain, load, read
+    from koeval._api import Explanation, compare, compute, correlate, evaluate, explain, load, read
     from koeval._fitting import fit
+    from koeval._record import Score
     from koeval._result import Comparison, Result
     from koeval._text.tokenizer import Tokenizer
 
 __all__ = [
     "Comparison",
+    "Explanation",
     "InputError",
     "Result",
+    "Score",
+    "ScoreWarning",
     "Tokenizer",
     "__version__",
     "compare",
+    "compute",
     "correlate",
     "decoding",
     "evaluate",
@@ -33,7 +38,9 @@ __all__ = [
 
 # Names are imported on first use, so that the command starts at once.
 _HOMES = {
-    **dict.fromkeys(("compare", "correlate", "evaluate", "explain", "load", "read"), "_api"),
+    **dict.fromkeys(("compare", "compute", "correlate", "evaluate", "explain"), "_api"),
+    **dict.fromkeys(("Explanation", "load", "read"), "_api"),
+    "Score": "_record",
     "fit": "_fitting",
     "Comparison": "_result",
     "Result": "_result",

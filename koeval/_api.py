@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import replace
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
-
-import pandas as pd
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from koeval._corpus import ONLY_SYSTEM, Corpus
-from koeval._errors import InputError
+from koeval._errors import InputError, ScoreWarning
 from koeval._explain.agreement import agreement_table, ratings
 from koeval._input.arguments import are_columns, corpus_of
 from koeval._input.files import read_corpus, system_names
@@ -19,11 +19,23 @@ from koeval._input.layout import Layout
 from koeval._input.lists import corpus_of_lists
 from koeval._input.tables import Origin
 from koeval._input.values import as_name
+from koeval._keywords import (
+    Messages,
+    Names,
+    Predictions,
+    References,
+    Sources,
+    Table,
+    changed,
+    suggesting_keywords,
+)
 from koeval._output.language import checked_language
 from koeval._output.storage import is_result, read_record
+from koeval._pandas import pd
 from koeval._result import Comparison, Result, result_of
-from koeval._run.cautions import warnings_of
+from koeval._run.cautions import grave_warnings, warnings_of
 from koeval._run.engine import run
+from koeval._run.measured import Measured
 from koeval._run.pairing import paired
 from koeval._run.plan import wants_labels
 from koeval._run.saved import compare_records
@@ -31,76 +43,202 @@ from koeval._run.settings import Options, Settings
 from koeval._text.checks import one_or_more
 from koeval.metrics._base import Metric, Note
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
 Metrics = str | Metric | Iterable[str | Metric] | None
-Column = Iterable[Any] | None
 Turns = Literal["last", "all"]
 
 _R = TypeVar("_R", bound=Result)
 _HUMAN = "human"
+_OPTIONS = tuple(Options.__annotations__)
 
 
+@suggesting_keywords
 def evaluate(
-    predictions: Any,
-    references: Any = None,
+    predictions: Predictions | Mapping[str, Predictions],
+    references: References | None = None,
     metrics: Metrics = None,
     *,
-    sources: Any = None,
-    ids: Column = None,
-    groups: Column = None,
-    columns: Mapping[str, Any] | None = None,
-    histories: Column = None,
+    sources: Sources | None = None,
+    ids: Names | None = None,
+    groups: Names | None = None,
+    columns: Mapping[str, Iterable[object]] | None = None,
+    histories: Iterable[Messages] | None = None,
     turns: Turns = "last",
     lang: str = "en",
-    **options: Unpack[Options],
+    task: str | None = None,
+    profile: str | None = None,
+    mode: str | Sequence[str] | None = None,
+    particle_cap: int | None = 1,
+    ending_cap: int | None = 1,
+    cap_by: Literal["class", "form"] = "class",
+    analyzer: Literal["kiwi", "mecab"] = "kiwi",
+    user_dictionary: str | PathLike[str] | None = None,
+    unwrap: bool = True,
+    nli: bool = False,
+    cache: bool | None = None,
+    intervals: bool = True,
+    resamples: int = 1000,
+    seed: int = 0,
+    executor: Executor | None = None,
+    chunk_size: int = 20_000,
 ) -> Result:
-    """Score `predictions`: a list of texts, a table, or a mapping from systems to either.
+    """Score texts by one or more metrics.
 
-    `references[i]` is one text or a list of texts for `predictions[i]`. `metrics` are specs such
-    as "rouge1@word", or metric objects. `ids` name the rows, `groups` say which rows share a
-    document, and `columns` holds anything else to keep: a list by name, or one for each system.
+    Args:
+        predictions: A list of texts, a table, or a mapping from system names to either. A table
+            is a data frame, a dict of columns or the `Path` of a file.
+        references: For each prediction, one text or a list of texts.
+        metrics: Specs such as "rouge1@word", or metric objects.
+        sources: For each prediction, the document or question that it was made from.
+        ids: A name for each row.
+        groups: Rows with the same group share a document, and are resampled together.
+        columns: Anything else to keep, by name: a list, or a list for each system.
+        histories: For each prediction, the chat messages before it.
+        turns: "all" scores every reply of a conversation, and "last" only the last.
+        lang: "ko" gives the verdict, tables and report in Korean.
+        task: A set of metrics: "summarization", "dialog", "qa", "translation", "asr" or
+            "classification".
+        profile: Another tool's scoring, such as "sacrebleu-ko-mecab".
+        mode: How texts become tokens, such as "word" or "morpheme". A list runs each.
+        particle_cap: In capped mode, how many particles a text keeps. None keeps all.
+        ending_cap: The same for endings.
+        cap_by: With "form", a cap counts each form and not the whole class.
+        analyzer: The morphological analyser.
+        user_dictionary: A file of words in Kiwi's format.
+        unwrap: False keeps a chat model's reasoning block and Markdown marks.
+        nli: True adds an inference model to the metrics that can use one.
+        cache: By default, only judges' answers and models' outputs are kept on disk. True keeps
+            the analyses of texts too, as the command does. False keeps nothing.
+        intervals: False skips the 95% intervals.
+        resamples: How many resamples an interval or a test takes.
+        seed: The seed of the resampling.
+        executor: A `concurrent.futures` or Dask executor that scores the chunks.
+        chunk_size: The most rows in one chunk.
 
-    A table is a data frame or a dict of columns. `histories[i]` is the list of chat messages before
-    `predictions[i]`; with `turns="all"`, every reply of a conversation is scored.
+    Returns:
+        A `Result`. `result["bleu"]` is a `Score`, and `result.rows` has each row's values.
 
-    With `lang="ko"`, the verdict, tables and report are in Korean.
+    Raises:
+        InputError: If the input cannot be scored. Grave doubts give a `ScoreWarning`.
 
-    Options: `task`, `profile`, `mode` (one or several), the keywords of `Tokenizer`, `nli`,
-    `cache`, `intervals`, `resamples`, `seed`, `executor` and `chunk_size`.
+    Example:
+        >>> result = koeval.evaluate(["오늘 비가 많이 온다"], ["오늘 눈이 많이 온다"], ["wer"])
+        >>> result["wer"].value
+        0.25
     """
-    settings, lang = Settings.of(metrics, options), checked_language(lang)
+    settings, lang = (
+        Settings.of(metrics, changed(evaluate, locals(), _OPTIONS)),
+        checked_language(lang),
+    )
     corpus = _corpus(
         predictions, references, settings, sources, ids, groups, columns, histories, turns
     )
-    return _speaking(result_of(run(corpus, settings), settings), lang)
+    of_reader = list(corpus.warnings)
+    measured = run(corpus, settings)
+    _warn(of_reader, measured)
+    return _speaking(result_of(measured, settings), lang)
 
 
+@suggesting_keywords
+def compute(
+    metric: str | Metric,
+    predictions: str | Predictions,
+    references: str | References | None = None,
+    *,
+    sources: str | Sources | None = None,
+    histories: Iterable[Messages] | None = None,
+    mode: str | None = None,
+    particle_cap: int | None = 1,
+    ending_cap: int | None = 1,
+    cap_by: Literal["class", "form"] = "class",
+    analyzer: Literal["kiwi", "mecab"] = "kiwi",
+    user_dictionary: str | PathLike[str] | None = None,
+    unwrap: bool = True,
+    nli: bool = False,
+    cache: bool | None = None,
+) -> float:
+    """One metric's score as a number. It is NaN, with a `ScoreWarning`, if it is undefined.
+
+    Args:
+        metric: A spec such as "wer" or "rouge1@word", or a metric object.
+        predictions: A list of texts, a table, or one text.
+        references: For each prediction, one text or a list of texts. With one text as the
+            prediction, give just its reference or its list of references.
+        sources: For each prediction, the document or question that it was made from.
+
+    The other arguments are those of `evaluate`, which also gives the interval and the signature.
+
+    Example:
+        >>> koeval.compute("wer", ["오늘 비가 많이 온다"], ["오늘 눈이 많이 온다"])
+        0.25
+    """
+    options = changed(compute, locals(), _OPTIONS)
+    settings = Settings.of([metric], {**options, "intervals": False})
+    given: list[Any] = [predictions, references, sources]
+    if isinstance(predictions, str):
+        given = [None if each is None else [each] for each in given]
+    corpus = _corpus(given[0], given[1], settings, given[2], None, None, None, histories, "last")
+    of_reader = list(corpus.warnings)
+    measured = run(corpus, settings)
+    if len(measured.by_system) > 1:
+        raise InputError("compute gives one score, of one system in one mode. Use evaluate.")
+    _warn(of_reader, measured)
+    [score] = measured.by_system.values()
+    return float(score.value)
+
+
+@suggesting_keywords
 def compare(
-    systems: Any,
-    references: Any = None,
+    systems: Table | Mapping[str, Predictions | Result] | Sequence[Result],
+    references: References | None = None,
     metrics: Metrics = None,
     *,
     baseline: str | None = None,
-    sources: Any = None,
-    ids: Column = None,
-    groups: Column = None,
-    columns: Mapping[str, Any] | None = None,
-    histories: Column = None,
+    sources: Sources | None = None,
+    ids: Names | None = None,
+    groups: Names | None = None,
+    columns: Mapping[str, Iterable[object]] | None = None,
+    histories: Iterable[Messages] | None = None,
     turns: Turns = "last",
     lang: str = "en",
-    **options: Unpack[Options],
+    task: str | None = None,
+    profile: str | None = None,
+    mode: str | Sequence[str] | None = None,
+    particle_cap: int | None = 1,
+    ending_cap: int | None = 1,
+    cap_by: Literal["class", "form"] = "class",
+    analyzer: Literal["kiwi", "mecab"] = "kiwi",
+    user_dictionary: str | PathLike[str] | None = None,
+    unwrap: bool = True,
+    nli: bool = False,
+    cache: bool | None = None,
+    intervals: bool = True,
+    resamples: int = 1000,
+    seed: int = 0,
+    executor: Executor | None = None,
+    chunk_size: int = 20_000,
 ) -> Comparison:
-    """Test each system against the baseline, which is the first unless named.
+    """Score several systems, and test each against a baseline.
 
-    `systems` maps names to predictions, or is a data frame with a system column. The other
-    arguments are those of `evaluate`.
+    Args:
+        systems: A mapping from names to predictions, or a table with a system column. It may also
+            map names to results, or to the `Path`s of saved ones. Their signatures must be equal,
+            and `metrics` chooses among the metrics that they hold.
+        baseline: The system to test the others against. By default it is the first.
 
-    It may also map names to results, or to the `Path`s of saved ones. Their signatures must be
-    equal, and `metrics` chooses among the metrics that they hold.
+    The other arguments are those of `evaluate`.
+
+    Returns:
+        A `Comparison`. Each `Score` also has a `delta` from the baseline and a `p_value`.
+
+    Example:
+        >>> systems = {"base": ["눈이 온다"], "tuned": ["비가 온다"]}
+        >>> koeval.compare(systems, ["비가 온다"], ["wer"])["tuned", "wer"].delta
+        -0.5
     """
-    settings, lang = Settings.of(metrics, options), checked_language(lang)
+    settings, lang = (
+        Settings.of(metrics, changed(compare, locals(), _OPTIONS)),
+        checked_language(lang),
+    )
     if (results := results_among(systems)) is not None:
         if any(each is not None for each in (references, sources, ids, groups, columns, histories)):
             raise InputError("Results hold their own references, sources, ids and columns.")
@@ -108,7 +246,10 @@ def compare(
             raise InputError("Results are compared as they were scored, so turns cannot apply.")
         return _speaking(compare_results(results, settings, baseline), lang)
     corpus = _corpus(systems, references, settings, sources, ids, groups, columns, histories, turns)
-    return _speaking(compare_corpus(corpus, settings, baseline), lang)
+    of_reader = list(corpus.warnings)
+    comparison = compare_corpus(corpus, settings, baseline)
+    _warn(of_reader, comparison._measured)
+    return _speaking(comparison, lang)
 
 
 def results_among(systems: Any) -> dict[str, Result] | None:
@@ -150,26 +291,53 @@ def compare_corpus(corpus: Corpus, settings: Settings, baseline: str | None) -> 
     return comparison
 
 
+@suggesting_keywords
 def correlate(
-    predictions: Any,
-    references: Any = None,
+    predictions: Predictions | Mapping[str, Predictions],
+    references: References | None = None,
     metrics: Metrics = None,
     *,
     human: str | Iterable[float] | Mapping[str, Iterable[float]],
-    sources: Any = None,
-    ids: Column = None,
-    groups: Column = None,
-    columns: Mapping[str, Any] | None = None,
-    histories: Column = None,
+    sources: Sources | None = None,
+    ids: Names | None = None,
+    groups: Names | None = None,
+    columns: Mapping[str, Iterable[object]] | None = None,
+    histories: Iterable[Messages] | None = None,
     turns: Turns = "last",
-    **options: Unpack[Options],
+    task: str | None = None,
+    profile: str | None = None,
+    mode: str | Sequence[str] | None = None,
+    particle_cap: int | None = 1,
+    ending_cap: int | None = 1,
+    cap_by: Literal["class", "form"] = "class",
+    analyzer: Literal["kiwi", "mecab"] = "kiwi",
+    user_dictionary: str | PathLike[str] | None = None,
+    unwrap: bool = True,
+    nli: bool = False,
+    cache: bool | None = None,
+    intervals: bool = True,
+    resamples: int = 1000,
+    seed: int = 0,
+    executor: Executor | None = None,
+    chunk_size: int = 20_000,
 ) -> pd.DataFrame:
-    """Pearson, Spearman and Kendall correlations of each metric's row values with `human`.
+    """Pearson, Spearman and Kendall correlations of each metric's row values with ratings.
 
-    `human` is a list of ratings, such a list for each system, or the name of their column.
-    The other arguments are those of `evaluate`. The frame's `attrs` hold `warnings` and `layout`.
+    Args:
+        human: A list of ratings, such a list for each system, or the name of their column.
+
+    The other arguments are those of `evaluate`.
+
+    Returns:
+        A data frame with a row for each metric. Its `attrs` hold `warnings` and `layout`.
+
+    Example:
+        >>> texts = ["비가 온다", "비가 그쳤다", "날이 맑다"]
+        >>> table = koeval.correlate(texts, ["비가 온다"] * 3, ["rouge1@word"], human=[5, 3, 1])
+        >>> round(float(table["spearman"][0]), 2)
+        1.0
     """
-    settings = Settings.of(metrics, options)
+    settings = Settings.of(metrics, changed(correlate, locals(), _OPTIONS))
     if not isinstance(human, str):
         by_system = isinstance(predictions, Mapping) and not are_columns(predictions)
         if by_system and not isinstance(human, Mapping):
@@ -178,40 +346,77 @@ def correlate(
     corpus = _corpus(
         predictions, references, settings, sources, ids, groups, columns, histories, turns
     )
-    return correlate_corpus(corpus, settings, human)
-
-
-def correlate_corpus(corpus: Corpus, settings: Settings, human: str) -> pd.DataFrame:
-    rows = list(corpus.rows)
-    rated = ratings(rows, human)
-    measured = run(replace(corpus, rows=rows), settings)
-    warnings = warnings_of(measured, [], intervals=False)
-    table = agreement_table(measured, rated, settings, warnings)
-    table.attrs |= {"warnings": warnings, "layout": measured.layout}
+    of_reader = list(corpus.warnings)
+    table, measured = _correlated(corpus, settings, human)
+    _warn(of_reader, measured)
     return table
 
 
+def correlate_corpus(corpus: Corpus, settings: Settings, human: str) -> pd.DataFrame:
+    return _correlated(corpus, settings, human)[0]
+
+
+def _correlated(corpus: Corpus, settings: Settings, human: str) -> tuple[pd.DataFrame, Measured]:
+    rows = list(corpus.rows)
+    rated = ratings(rows, human)
+    measured = run(replace(corpus, rows=rows), settings)
+    said = warnings_of(measured, [], intervals=False)
+    table = agreement_table(measured, rated, settings, said)
+    table.attrs |= {"warnings": said, "layout": measured.layout}
+    return table, measured
+
+
 class Explanation(NamedTuple):
+    """One row's score: its `value`, the `parts` that make it, and the `notes` on its words."""
+
     value: float
     parts: dict[str, Any]
     notes: list[Note]
     signature: str
 
 
+@suggesting_keywords
 def explain(
     prediction: str,
     references: str | Sequence[str] | None = None,
     metric: str | Metric | None = None,
     *,
     source: str | None = None,
-    history: Any = None,
-    **options: Unpack[Options],
+    history: Messages | None = None,
+    task: str | None = None,
+    profile: str | None = None,
+    mode: str | Sequence[str] | None = None,
+    particle_cap: int | None = 1,
+    ending_cap: int | None = 1,
+    cap_by: Literal["class", "form"] = "class",
+    analyzer: Literal["kiwi", "mecab"] = "kiwi",
+    user_dictionary: str | PathLike[str] | None = None,
+    unwrap: bool = True,
+    nli: bool = False,
+    cache: bool | None = None,
+    intervals: bool = True,
+    resamples: int = 1000,
+    seed: int = 0,
+    executor: Executor | None = None,
+    chunk_size: int = 20_000,
 ) -> Explanation:
     """One row's score, with what lies behind it: edits, matches or the words that a check flags.
 
-    The metric is `koscore`; or, with a source alone, `faithfulness`, whose notes are the claims.
-    `history` is the list of chat messages before the prediction.
+    Args:
+        prediction: One text.
+        references: Its reference, or a list of them.
+        metric: By default `koscore`. With a source alone it is `faithfulness`, whose notes are
+            the claims.
+        source: The document or question that the prediction was made from.
+        history: The chat messages before the prediction.
+
+    The other arguments are those of `evaluate`.
+
+    Example:
+        >>> koeval.explain("비가 온다", "눈이 온다", "wer").value
+        0.5
     """
+    options = changed(explain, locals(), _OPTIONS)
     metric = metric or explained_by_default(references, source)
     settings = replace(Settings.of([metric], {**options, "intervals": False}), all_notes=True)
     corpus = corpus_of_lists(
@@ -223,6 +428,7 @@ def explain(
     measured = run(corpus, settings)
     if len(measured.jobs) > 1:
         raise InputError("explain takes one metric in one mode.")
+    _warn([], measured)
     [job], [score] = measured.jobs, measured.by_system.values()
     notes = measured.notes[job.key].get(0, ())
     signature = job.signature(measured.reference_counts)
@@ -248,7 +454,23 @@ def read(
     encoding: str | None = None,
     turns: Turns = "last",
 ) -> pd.DataFrame:
-    """Read files, folders or data frames as the command does, into one frame for `evaluate`."""
+    """Read files, folders or data frames as the command does, into one frame for `evaluate`.
+
+    Args:
+        files: The predictions. Each file is a system, unless it has a system column.
+        references: A file of references, or several, if they are not in `files`.
+        sources: The same for sources.
+        prediction_column: The column of predictions, if it is not found by its name. The other
+            `_column` arguments work in the same way.
+        records: The path to the list of rows inside a JSON file.
+        sheet: The sheet of a workbook.
+        encoding: The files' encoding, if it is not detected.
+        turns: "all" makes a row of every reply of a conversation.
+
+    Example:
+        frame = koeval.read("answers.csv", prediction_column="output")
+        result = koeval.evaluate(frame, metrics=["chrf"])
+    """
     layout = Layout(
         prediction=one_or_more(prediction_column),
         reference=one_or_more(reference_column),
@@ -265,9 +487,23 @@ def read(
 
 
 def load(path: str | PathLike[str], *, lang: str = "en") -> Result:
-    """Open a result that `save`, `--save` or `--format json` wrote."""
+    """Open a result that `save`, `--save` or `--format json` wrote.
+
+    Args:
+        path: The JSON file.
+        lang: "ko" gives the verdict, tables and report in Korean.
+
+    Example:
+        print(koeval.load("result.json").verdict())
+    """
     record = replace(read_record(path), lang=checked_language(lang))
     return Result(record) if record.baseline is None else Comparison(record)
+
+
+def _warn(of_reader: list[str], measured: Measured | None) -> None:
+    """Few callers look at `result.warnings`, so the grave ones go through Python's too."""
+    for text in dict.fromkeys([*of_reader, *(grave_warnings(measured) if measured else ())]):
+        warnings.warn(text, ScoreWarning, stacklevel=4)
 
 
 def _speaking(result: _R, lang: str) -> _R:
@@ -280,10 +516,10 @@ def _corpus(
     references: Any,
     settings: Settings,
     sources: Any,
-    ids: Column,
-    groups: Column,
+    ids: object,
+    groups: object,
     columns: Mapping[str, Any] | None,
-    histories: Column,
+    histories: object,
     turns: Turns,
 ) -> Corpus:
     return corpus_of(

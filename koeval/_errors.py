@@ -1,4 +1,4 @@
-"""The one error that users see, and helpers that word it."""
+"""The one error and the one warning that users see, and helpers that word them."""
 
 import difflib
 import importlib
@@ -13,6 +13,15 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 class InputError(ValueError):
     """Input that koeval cannot score. The message names the cause and, if there is one, the row."""
+
+
+class ScoreWarning(UserWarning):
+    """A score may not mean what it seems to: it is undefined, or rows were empty or left out.
+
+    `result.warnings` holds these and the milder warnings. To stop at one:
+
+        warnings.simplefilter("error", koeval.ScoreWarning)
+    """
 
 
 def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:

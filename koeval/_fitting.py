@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,11 @@ from koeval._corpus import ONLY_SYSTEM, Corpus, Row
 from koeval._errors import InputError, require_whole_number, unknown
 from koeval._explain.agreement import ratings
 from koeval._input.files import read_corpus, read_texts
+from koeval._keywords import changed, suggesting_keywords
 from koeval._models import discriminator, kneser_ney, regressor, stored
 from koeval._models.baselines import PARTS
 from koeval._models.pretrained import MULTILINGUAL_MINILM
-from koeval._pandas import is_frame
+from koeval._pandas import is_frame, pd
 from koeval._run.engine import run
 from koeval._run.settings import Settings
 from koeval._saving import require_folder_of
@@ -41,28 +42,46 @@ class TrainingData(NamedTuple):
     fakes: list[str] | None
 
 
+@suggesting_keywords
 def fit(
     spec: str,
-    data: Any,
+    data: "str | os.PathLike[str] | pd.DataFrame | Iterable[str]",
     output: str | os.PathLike[str],
     *,
     human: str = "human",
     fakes: Iterable[str] | None = None,
-    **tokenizer: Any,
+    particle_cap: int | None = 1,
+    ending_cap: int | None = 1,
+    cap_by: Literal["class", "form"] = "class",
+    analyzer: Literal["kiwi", "mecab"] = "kiwi",
+    user_dictionary: str | os.PathLike[str] | None = None,
+    unwrap: bool = True,
 ) -> Summary:
-    """Fit "ngram", "adversarial", "baseline" or "bleurt", with options as in a metric's spec.
+    """Fit a model to your own texts or ratings, and save it.
 
-    `data` is a path, a data frame or a list of texts; bleurt needs rows with ratings in the column
-    `human`. Other keywords are the tokenizer's. Returns what was measured on the way.
+    Args:
+        spec: "ngram", "adversarial", "baseline" or "bleurt", with options as in a metric's spec.
+        data: A path, a data frame or a list of texts. bleurt needs rows with ratings.
+        output: Where to save the model.
+        human: The column of ratings.
+        fakes: For "adversarial", generated texts to tell from those in `data`.
+
+    The other arguments are those of `Tokenizer`.
+
+    Returns:
+        What was measured on the way, by name.
+
+    Example:
+        koeval.fit("ngram:order=3", "corpus.txt", "ngram.json")
     """
-    for name in tokenizer.keys() - option_types(Tokenizer).keys():
-        raise unknown("option", name, option_types(Tokenizer))
+    tokenizer = changed(fit, locals(), option_types(Tokenizer))
+    given: Any = data
     is_table = isinstance(data, str | os.PathLike) or is_frame(data)
     if isinstance(data, str | os.PathLike) and _is_same_file(data, output):
         raise InputError(f"Writing {output} would replace the input.")
     training = TrainingData(
-        texts=lambda: read_texts(data) if is_table else checked_texts(data, "data"),
-        corpus=lambda: read_corpus({ONLY_SYSTEM: data}),
+        texts=lambda: read_texts(given) if is_table else checked_texts(data, "data"),
+        corpus=lambda: read_corpus({ONLY_SYSTEM: given}),
         human=human,
         fakes=None if fakes is None else checked_texts(fakes, "fakes"),
     )

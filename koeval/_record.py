@@ -1,13 +1,14 @@
 """A result as plain data: what is stored, and what every table, plot and page is made from."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import pandas as pd
-
 from koeval._errors import InputError
+from koeval._pandas import pd
 
 TEXT_COLUMNS = ("system", "id", "prediction", "references", "source", "group")
 NOTES_SUFFIX = ".notes"
@@ -63,6 +64,7 @@ class Record:
     makers: Mapping[str, Callable[[], pd.DataFrame]] = field(default_factory=dict)
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     layout: str = ""  # how the input was read
+    found_nothing: bool = False  # known without making the table of findings
     lang: str = "en"  # of what people read; it is not stored
 
     @property
@@ -80,7 +82,7 @@ class Record:
             found.setdefault(score.key, []).append(score)
         return found
 
-    def complete(self) -> "Record":
+    def complete(self) -> Record:
         """A copy with every table made."""
         tables = {name: self.table(name) for name in self.table_names}
         return replace(self, makers={}, tables=tables)

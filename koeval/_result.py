@@ -9,8 +9,6 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import pandas as pd
-
 from koeval._errors import InputError, printable, unknown
 from koeval._explain.lengths import length_table
 from koeval._explain.matches import mark_table, token_table
@@ -23,6 +21,7 @@ from koeval._output.language import checked_language
 from koeval._output.legend import flag_remarks
 from koeval._output.screen import screen
 from koeval._output.verdict import verdict
+from koeval._pandas import pd
 from koeval._record import Record, Score, own_copy
 from koeval._run.cautions import warnings_of
 from koeval._run.floors import floor_table
@@ -233,5 +232,6 @@ def result_of(measured: Measured, settings: Settings, baseline: str | None = Non
         {"resamples": settings.resamples, "seed": settings.seed},
         {**(makers if measured.rows else {}), "findings": partial(finding_table, measured)},
         layout=measured.layout,
+        found_nothing=not any(measured.notes.values()),
     )
     return (Result if baseline is None else Comparison)(record, measured, settings)

@@ -13,14 +13,13 @@ import numpy as np
 
 from koeval._arrays import Floats
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row
-from koeval._errors import InputError, shortened, unknown
+from koeval._errors import InputError, ScoreWarning, shortened, unknown
 from koeval._input.lists import corpus_of_lists
 from koeval._result import result_of
 from koeval._run.engine import run
 from koeval._run.needs import unmet_need, usable_places
 from koeval._run.plan import Job, plan
 from koeval._run.settings import Options, Settings
-from koeval._text.analyzer import AnalysisCache
 from koeval._training import outputs
 from koeval._training.arrays import Example, examples_of
 from koeval._training.guessing import guess, were_given_the_answers
@@ -42,7 +41,7 @@ class _ComputeMetrics:
         self._tokenizer = tokenizer
         self._kind = kind
         self._settings = settings
-        self._cache = AnalysisCache()
+        self._cache = self._settings.new_analyses()
         self._waiting: list[Example] = []
         self.warnings: list[str] = []
 
@@ -76,7 +75,7 @@ class _ComputeMetrics:
                 "probably held the answers. To generate, give it the prompts alone."
             )
         for doubt in doubts:
-            warnings.warn(doubt, stacklevel=3)
+            warnings.warn(doubt, ScoreWarning, stacklevel=3)
         return pairs, doubts
 
 
@@ -135,7 +134,7 @@ class Reward:
         if not isinstance(if_undefined, int | float | None):
             raise InputError(f"if_undefined must be a number, not {shortened(if_undefined)}.")
         self._settings = Settings.of([metric], {"intervals": False, **options})
-        self._cache = AnalysisCache()
+        self._cache = self._settings.new_analyses()
         self._job, *others = _checked_jobs(self._settings, _SAMPLE)
         if others or not self._gives_row_values():
             raise InputError("A reward needs one metric, in one mode, that gives each row a value.")
@@ -193,6 +192,7 @@ class Reward:
             warnings.warn(
                 f"Some rows have no {self._job.spec}, and get the lowest reward. They lack a "
                 f"reference or a source, or {self._card.undefined_when}.",
+                ScoreWarning,
                 stacklevel=3,
             )
             worst = min(sign * end for end in self._card.range)

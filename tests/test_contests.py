@@ -91,3 +91,9 @@ def test_malpyeong_keeps_a_thousand_words_and_says_so():
     result = koeval.evaluate(["사과 " * 1000 + "포도"], ["사과 " * 1000], profile="malpyeong")
     assert result.scores[0].value == 1
     assert "truncated to 1,000 words" in result.warnings[0]
+
+
+def test_malpyeong_bleu_counts_a_wide_space_under_its_released_key():
+    result = koeval.evaluate(["사과\xa0포도 수박"], ["사과 포도 수박"], profile="malpyeong")
+    bleu = result["bleu1@ko-mecab:references=mean,level=sentence,smoothing=none"]
+    assert (bleu.value, bleu.mode) == (pytest.approx(3 / 4), "konlpy")

@@ -93,3 +93,23 @@ def test_a_worker_that_dies_midway_changes_no_score(cluster, tmp_path):
     with Client(cluster) as client:
         assert_same_as_local(client.get_executor(pure=False), [*METRICS, killer])
     assert (tmp_path / "grave").exists()
+
+
+@pytest.mark.parametrize("task", ["summarization", "dialog", "qa"])
+def test_each_task_gives_the_same_on_dask(cluster, task):
+    rows = koeval.read(DATA).head(6)
+    asked = [{"role": "user", "content": text} for text in rows["source"]]
+    options = {
+        "sources": list(rows["source"]),
+        "histories": [[each, {"role": "assistant", "content": "네."}, each] for each in asked],
+        "task": task,
+        "intervals": False,
+    }
+    texts = list(rows["prediction"]), list(rows["references"])
+    with Client(cluster) as client:
+        executor = client.get_executor(pure=False)
+        there = koeval.evaluate(*texts, executor=executor, chunk_size=2, **options)
+    here = koeval.evaluate(*texts, **options)
+    pd.testing.assert_frame_equal(there.to_frame(), here.to_frame(), rtol=1e-12)
+    pd.testing.assert_frame_equal(there.rows, here.rows, rtol=1e-12)
+    pd.testing.assert_frame_equal(there.findings(), here.findings())

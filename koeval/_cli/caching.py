@@ -15,7 +15,7 @@ def cache(
     ] = None,
     clear: Annotated[bool, Option("--clear", help="The same as clear.")] = False,
 ) -> None:
-    """Show or clear the cache of judges' answers and models' outputs."""
+    """Show or clear the cache of analyses, judges' answers and models' outputs."""
     if action not in (actions := ("show", "clear")):
         raise unknown("action", action, actions)
     if clear or action == "clear":

@@ -133,7 +133,7 @@ class RunOptions:
     nli: Nli = False
     plugin: Plugins = None
     cache: Annotated[
-        bool, Option(help="Keep judges' answers and models' outputs on disk, and use them again.")
+        bool, Option(help="Keep analyses and models' answers on disk, and use them again.")
     ] = True
     dry_run: Annotated[
         bool, Option("--dry-run", help="Show what a judge would be asked, and send nothing.")

@@ -1,10 +1,11 @@
 """Results go to standard output, and warnings to standard error."""
 
+from __future__ import annotations
+
 import sys
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
-import pandas as pd
 from rich.console import Console
 
 from koeval._cli.options import Format
@@ -13,6 +14,7 @@ from koeval._output import markup, score_grids, sheets, storage, terminal
 from koeval._output.document import document, warning_lines
 from koeval._output.grid import Grid, with_interval
 from koeval._output.screen import screen
+from koeval._pandas import pd
 from koeval._record import Record
 from koeval._stats.correlation import METHODS
 
@@ -39,7 +41,7 @@ def scores(
         data = storage.summary(record)
         if slices:
             data["slices"] = {name: table.to_dict("records") for name, table in slices.items()}
-        _print_data(format, data, record.frame())
+        _print_data(format, data, record.frame)
     elif format is Format.table:
         keep = [score.key for score in record.scores if score.metric in named]
         blocks = screen(record, Console().width, everything=everything, keep=keep)
@@ -70,7 +72,7 @@ def correlations(table: pd.DataFrame, format: Format) -> None:
     warnings = table.attrs["warnings"]
     if format in _FOR_PROGRAMS:
         data = {"format": storage.FORMAT, "correlations": lines, "warnings": warnings}
-        _print_data(format, data, table)
+        _print_data(format, data, lambda: table)
     elif format is Format.table:
         terminal.show([grid, terminal.Note(note)])
     else:
@@ -88,8 +90,8 @@ def _print_errors(lines: Iterable[str]) -> None:
         print(printable(line), file=sys.stderr)
 
 
-def _print_data(format: Format, data: dict[str, Any], frame: pd.DataFrame) -> None:
+def _print_data(format: Format, data: dict[str, Any], frame: Callable[[], pd.DataFrame]) -> None:
     if format is Format.json:
         print(storage.to_json(data))
     else:
-        print(*map(printable, sheets.delimited(frame).split("\r\n")[:-1]), sep="\n")
+        print(*map(printable, sheets.delimited(frame()).split("\r\n")[:-1]), sep="\n")

@@ -1,15 +1,17 @@
 """--fail-if-worse: a run against a saved one, system by system."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from koeval._errors import InputError, first_few
 from koeval._output.score_grids import p_number
+from koeval._pandas import pd
 from koeval._record import SIGNIFICANT, Record, Score
 from koeval._run.saved import compare_records
 from koeval._run.settings import Settings

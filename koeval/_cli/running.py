@@ -22,7 +22,6 @@ from koeval._cli.plugins import load_plugins
 from koeval._cli.targets import require_free
 from koeval._corpus import Corpus
 from koeval._errors import InputError, import_extra, printable
-from koeval._fitting import TrainingData, fit_data
 from koeval._input.files import read_corpus, read_texts, system_names
 from koeval._input.layout import Layout
 from koeval._output import saving
@@ -139,6 +138,8 @@ def fit(
     human: str,
     fakes: str | None,
 ) -> None:
+    from koeval._fitting import TrainingData, fit_data  # slow to import
+
     data = TrainingData(
         texts=lambda: [text for file in files for text in read_texts(file, _layout(inputs))],
         corpus=lambda: corpus_of(files, inputs, keep=[human]),

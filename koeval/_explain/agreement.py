@@ -1,14 +1,16 @@
 """How well each metric's row values agree with people's ratings."""
 
+from __future__ import annotations
+
 import math
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from koeval._arrays import Floats
 from koeval._corpus import Row
 from koeval._errors import InputError, shortened, unknown
+from koeval._pandas import pd
 from koeval._progress import track
 from koeval._run.measured import Measured
 from koeval._run.settings import Settings

@@ -1,11 +1,13 @@
 """How much each system writes, and how varied it is."""
 
+from __future__ import annotations
+
 import numpy as np
-import pandas as pd
 
 from koeval._arrays import divide
 from koeval._corpus import Row
 from koeval._explain.matches import batches, view_of
+from koeval._pandas import pd
 from koeval._record import as_frame
 from koeval._run.measured import Measured
 from koeval._text.clean import clean

@@ -1,12 +1,13 @@
 """Which tokens match, row by row, and which ones a system most often misses or adds."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
+from koeval._pandas import pd
 from koeval._record import as_frame
 from koeval._run.measured import Measured
 from koeval._text.clean import clean

@@ -1,11 +1,12 @@
 """The table with a row for each prediction."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import Any
 
-import pandas as pd
-
 from koeval._input.frames import input_columns
+from koeval._pandas import pd
 from koeval._record import NOTES_SUFFIX, as_frame
 from koeval._run.measured import Measured
 from koeval._text.jamo import readable

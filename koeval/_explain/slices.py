@@ -1,12 +1,14 @@
 """Scores on parts of the corpus: by length, or by any column."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
 from koeval._errors import unknown
+from koeval._pandas import pd
 from koeval._record import as_frame
 from koeval._run.measured import Measured
 from koeval._text.checks import is_missing

@@ -1,8 +1,9 @@
 """The conversation before each prediction."""
 
-import pandas as pd
+from __future__ import annotations
 
 from koeval._corpus import History
+from koeval._pandas import pd
 from koeval._record import as_frame
 from koeval._run.measured import Measured
 

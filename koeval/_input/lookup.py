@@ -9,6 +9,8 @@ from koeval._input.paths import ABSENT, value_at
 from koeval._input.sample import Sample
 from koeval._input.values import is_readable
 
+PASSED_OVER = "so it is not read as"  # marks the warnings that explain a missing part
+
 
 class Lookup:
     """In a table that is joined to others, a column that the user named may be in another."""
@@ -78,7 +80,7 @@ class Lookup:
     def pass_over(self, path: str, holds: str, part: str) -> None:
         examples = first_few(list(dict.fromkeys(filter(None, self._sample.texts(path))))[:2])
         self.doubts.append(
-            f"{self._table}: {path!r} seems to hold {holds} ({examples}), so it is not read as "
+            f"{self._table}: {path!r} seems to hold {holds} ({examples}), {PASSED_OVER} "
             f"the {part}. If it is the {part}, give --{part}-column {path}."
         )
 

@@ -1,8 +1,9 @@
 """The rows where a system and the baseline are furthest apart."""
 
-import pandas as pd
+from __future__ import annotations
 
 from koeval._errors import InputError, require_whole_number
+from koeval._pandas import pd
 from koeval._record import Record
 
 

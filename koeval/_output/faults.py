@@ -80,6 +80,8 @@ def findings(record: Record) -> list[Finding]:
 
 
 def _stored(record: Record) -> Iterator[tuple[Any, ...]]:
+    if record.found_nothing:
+        return
     if "findings" in record.table_names:
         table = record.table("findings")
         yield from zip(*(table[name].tolist() for name in Finding._fields[:-1]), strict=True)

@@ -1,14 +1,15 @@
 """From stored JSON to a record. Whatever would fail later fails here, as a ValueError."""
 
+from __future__ import annotations
+
 from collections import Counter
 from dataclasses import replace
 from itertools import product
 from typing import Any
 
-import pandas as pd
-
 from koeval._errors import first_few
 from koeval._output import schema
+from koeval._pandas import pd
 from koeval._record import NOTES_SUFFIX, Record, Score, as_frame
 
 

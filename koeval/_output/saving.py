@@ -1,14 +1,15 @@
 """Which file format a name asks for."""
 
+from __future__ import annotations
+
 import math
 import re
 from pathlib import Path
 
-import pandas as pd
-
 from koeval._errors import InputError
 from koeval._output import markup, sheets, storage
 from koeval._output.document import document
+from koeval._pandas import pd
 from koeval._record import Record
 from koeval._saving import replacing, write_text
 

@@ -1,11 +1,12 @@
 """The full score tables, which the terminal, Markdown, LaTeX and Jupyter share."""
 
-import pandas as pd
+from __future__ import annotations
 
 from koeval._output.checkpoints import in_natural_order
 from koeval._output.grid import Bold, Grid, number, paged, with_interval
 from koeval._output.language import Speaker
 from koeval._output.standings import leaders
+from koeval._pandas import pd
 from koeval._record import SIGNIFICANT, Record, Score
 
 _PAGE_WIDTH = 130

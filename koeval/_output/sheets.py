@@ -1,5 +1,7 @@
 """Tables for spreadsheets, in which no text becomes a formula."""
 
+from __future__ import annotations
+
 import csv
 import io
 import math
@@ -8,10 +10,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from koeval._errors import InputError
 from koeval._output.storage import to_json
+from koeval._pandas import pd
 from koeval._text.checks import is_missing
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")

@@ -1,5 +1,7 @@
 """Results as JSON. docs/comparing.md describes the format."""
 
+from __future__ import annotations
+
 import json
 import math
 import re
@@ -9,11 +11,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from koeval._errors import InputError, shortened
 from koeval._output import schema
 from koeval._output.restoring import restored
+from koeval._pandas import pd
 from koeval._record import Record
 from koeval._text.checks import is_missing
 from koeval._textfile import open_text

@@ -8,7 +8,8 @@ import numpy as np
 from koeval._errors import first_few
 from koeval._record import Score
 from koeval._run.measured import Measured
-from koeval._run.problems import Problem
+from koeval._run.plan import Job
+from koeval._run.problems import GRAVE, Problem
 from koeval.metrics._card import Need
 
 FEW_UNITS = 10
@@ -18,29 +19,62 @@ UNEQUAL_SIZE = 1.5
 def warnings_of(
     measured: Measured, scores: list[Score], intervals: bool, baseline: str | None = None
 ) -> list[str]:
-    jobs_of: dict[str, dict[str, None]] = {}
     found = [(p.job, _about_rows(measured, p)) for p in _problems(measured)]
     found += [*_about_scores(measured, scores, intervals), *_about_sizes(measured, intervals)]
     found += [*_about_ranges(measured), *(about_pairs(measured, baseline) if baseline else ())]
+    return list(dict.fromkeys([*measured.warnings, *_said_once(found)]))
+
+
+def grave_warnings(measured: Measured) -> list[str]:
+    """Those of `warnings_of` that mean that a score is missing, or may be of the wrong texts."""
+    problems = [p for p in measured.problems if p.text in GRAVE]
+    problems += [p for job in measured.jobs for p in _left_out(measured, job)]
+    found = [(p.job, _about_rows(measured, p)) for p in problems]
+    found += [
+        (job.key, _undefined(measured, job, system))
+        for job in measured.jobs
+        for system in measured.systems
+        if math.isnan(measured.by_system[system, job.key].value)
+    ]
+    return _said_once([*found, *_about_ids(measured)])
+
+
+def _said_once(found: list[tuple[str, str]]) -> list[str]:
+    jobs_of: dict[str, dict[str, None]] = {}
     for key, text in found:
         jobs_of.setdefault(text, {})[key] = None
-    said = [text if "" in keys else f"{', '.join(keys)}: {text}" for text, keys in jobs_of.items()]
-    return list(dict.fromkeys([*measured.warnings, *said]))
+    return [text if "" in keys else f"{', '.join(keys)}: {text}" for text, keys in jobs_of.items()]
 
 
 def _problems(measured: Measured) -> Iterator[Problem]:
     yield from measured.problems
     for job in measured.jobs:
         usable = measured.usable[job.key]
-        if not usable.all():
-            needs = (need for need in job.metric.describe().needs if need != Need.MODEL)
-            text = f"lack {' or '.join(needs)} and are left out"
-            yield Problem(job.key, text, np.flatnonzero(~usable))
+        yield from _left_out(measured, job)
         if job.key in measured.statistics:
             undefined = np.flatnonzero(np.isnan(measured.row_values[job.key]) & usable)
             if 0 < len(undefined) < usable.sum():
                 reason = job.metric.describe().undefined_when
                 yield Problem(job.key, f"have no value of their own, as {reason}", undefined)
+
+
+def _left_out(measured: Measured, job: Job) -> Iterator[Problem]:
+    if not (usable := measured.usable[job.key]).all():
+        needs = (need for need in job.metric.describe().needs if need != Need.MODEL)
+        text = f"lack {' or '.join(needs)} and are left out"
+        yield Problem(job.key, text, np.flatnonzero(~usable))
+
+
+def _undefined(measured: Measured, job: Job, system: str) -> str:
+    has_rows = measured.usable[job.key][measured.systems[system]].any()
+    reason = job.metric.describe().undefined_when if has_rows else "every row is left out"
+    return f"Undefined{f' for {system}' if len(measured.systems) > 1 else ''}, as {reason}."
+
+
+def _about_ids(measured: Measured) -> Iterator[tuple[str, str]]:
+    systems = measured.systems.values() if len(measured.systems) > 1 else ()
+    if len({frozenset(measured.ids[row] for row in rows.tolist()) for rows in systems}) > 1:
+        yield "", "The systems do not have the same ids, so their scores may not compare."
 
 
 def _about_rows(measured: Measured, problem: Problem) -> str:
@@ -55,13 +89,12 @@ def _about_rows(measured: Measured, problem: Problem) -> str:
 def _about_scores(
     measured: Measured, scores: list[Score], intervals: bool
 ) -> Iterator[tuple[str, str]]:
-    cards = {job.key: job.metric.describe() for job in measured.jobs}
+    jobs = {job.key: job for job in measured.jobs}
+    cards = {key: job.metric.describe() for key, job in jobs.items()}
     several = len(measured.systems) > 1
     for score in scores:
-        of_system = f" for {score.system}" if several else ""
         if math.isnan(score.value):
-            reason = cards[score.key].undefined_when if score.n else "every row is left out"
-            yield score.key, f"Undefined{of_system}, as {reason}."
+            yield score.key, _undefined(measured, jobs[score.key], score.system)
         elif intervals and cards[score.key].has_interval and math.isnan(score.low):
             yield score.key, "Too few rows or groups for an interval."
         for text in measured.by_system[score.system, score.key].warnings:
@@ -99,8 +132,7 @@ def _about_sizes(measured: Measured, intervals: bool) -> Iterator[tuple[str, str
             yield key, f"Intervals from {units} rows or groups are rough."
     if len(systems) == 1:
         return
-    if len({frozenset(measured.ids[row] for row in rows.tolist()) for rows in systems}) > 1:
-        yield "", "The systems do not have the same ids, so their scores may not compare."
+    yield from _about_ids(measured)
     if sizes := _unequal_sizes(measured):
         for job in measured.jobs:
             if job.metric.card.needs_equal_sizes:

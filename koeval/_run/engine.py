@@ -33,14 +33,14 @@ def run(
     baseline: str | None = None,
 ) -> Measured:
     """Plan, prepare and measure. The rows of a stream are not kept."""
-    cache = cache or AnalysisCache()
+    cache = cache or settings.new_analyses()
     examples, rows = look_ahead(corpus.rows, candidates(settings))
     if not examples:
         raise InputError("There are no rows to score.")
     jobs = plan(settings, examples[0], corpus.warnings, *examples[1:])
     if baseline is not None:
         jobs = against_baseline(jobs, rows := list(rows), baseline)
-    with _cache.using(settings.cache):
+    with _cache.using(settings.caches_models):
         measured = prepare_and_measure(jobs, rows, settings, cache, corpus.warnings)
     measured.layout = corpus.layout
     return measured
@@ -85,9 +85,11 @@ def measure(
     chunks = _chunks(rows, settings.chunk_size)
     outputs: Iterator[tuple[list[Row], ChunkOutput]]
     if settings.executor is None:
-        outputs = ((chunk, _measured(jobs, chunk, settings.cache, cache)) for chunk in chunks)
+        outputs = (
+            (chunk, _measured(jobs, chunk, settings.caches_models, cache)) for chunk in chunks
+        )
     else:
-        outputs = _on_executor(settings.executor, jobs, chunks, settings.cache)
+        outputs = _on_executor(settings.executor, jobs, chunks, settings.caches_models)
     collector = Collector(jobs)
     usage: Counter[str] = Counter()
     for chunk, output in track(

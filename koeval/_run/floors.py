@@ -1,11 +1,13 @@
 """What a system would score by chance: against the references of other rows."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from koeval._corpus import Row
+from koeval._pandas import pd
 from koeval._record import as_frame
 from koeval._run.engine import measure
 from koeval._run.measured import Measured

@@ -51,7 +51,7 @@ def estimates(corpus: Corpus, settings: Settings, baseline: str | None) -> list[
         judge = replace(job.metric, state=job.metric.checked_brief())
         usable = [rows[place] for place in usable_places(judge, rows)]
         prompts = list(dict.fromkeys(judge.prompts(Batch(usable, job.view(AnalysisCache())))))
-        with _cache.using(settings.cache):
+        with _cache.using(settings.caches_models):
             known = remembered(judge.state.question, prompts)
         new = [prompt for prompt in prompts if prompt not in known]
         tokens = sum(map(Prompt.rough_tokens, new))

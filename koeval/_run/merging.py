@@ -1,13 +1,14 @@
 """Saved results as one record, whose systems can then be compared."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-import pandas as pd
-
 from koeval._errors import InputError, unknown
+from koeval._pandas import pd
 from koeval._record import NOTES_SUFFIX, Record, Score, signature_fields
 
 

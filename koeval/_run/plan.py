@@ -9,6 +9,7 @@ import numpy as np
 from koeval._arrays import Ints
 from koeval._corpus import Row
 from koeval._errors import InputError, unknown
+from koeval._input.lookup import PASSED_OVER
 from koeval._run import tasks
 from koeval._run.needs import unmet_need
 from koeval._run.settings import Settings
@@ -17,7 +18,6 @@ from koeval._text.tokenizer import CAP_OPTIONS, MORPHEME_MODES, TextView, Tokeni
 from koeval._text.unwrapping import EVERYTHING, Wrapping
 from koeval._version import __version__
 from koeval.metrics._base import Metric
-from koeval.metrics._inference import MayInfer
 from koeval.metrics._judge import Judge
 from koeval.metrics._options import as_written, options_of
 from koeval.metrics._registry import borrows_its_name
@@ -90,7 +90,7 @@ def candidates(settings: Settings) -> list[Metric]:
 
 def plan(settings: Settings, example: Row, warnings: list[str], *others: Row) -> list[Job]:
     """The jobs for a corpus with rows like `example`, and perhaps like the `others`."""
-    examples = [example, *others]
+    examples, why = [example, *others], _reasons_of_reader(warnings)
     modes = settings.modes
     tokenizers = _Tokenizers(settings.tokenizer)
     for mode in modes or ["capped"]:
@@ -100,7 +100,7 @@ def plan(settings: Settings, example: Row, warnings: list[str], *others: Row) ->
     requests = [*_chosen_by_name(settings, examples, warnings), *named]
     for wanted in _with_inference(requests, warnings) if settings.nli else requests:
         if need := unmet_need(wanted.metric, *examples):
-            raise InputError(f"{wanted.spec} needs {need}, which the input does not have.")
+            raise InputError(f"{wanted.spec} needs {need}, which the input does not have.{why}")
         for job in _jobs(wanted, modes, tokenizers):
             keeps_notes = settings.all_notes or job.metric.describe().reports_findings
             jobs.setdefault(job.key, replace(job, task=settings.task, keeps_notes=keeps_notes))
@@ -136,15 +136,26 @@ def _chosen_by_name(settings: Settings, examples: list[Row], warnings: list[str]
     if left_out and not usable:
         raise InputError(
             f"The {settings.task} task needs {next(iter(left_out))}, and there are none."
+            + _reasons_of_reader(warnings)
         )
     for need, names in left_out.items():
         warnings.append(f"With no {need}, the task leaves out {', '.join(names)}.")
     of_profile = map(request, _listed("profile", settings.profile, tasks.PROFILES))
-    return usable + [each._replace(tokenizer_options={"unwrap": False}) for each in of_profile]
+    return usable + [
+        Request(tasks.RELEASED_KEYS.get(spec, spec), metric, {"unwrap": False})
+        for spec, metric, _ in of_profile
+    ]
+
+
+def _reasons_of_reader(warnings: list[str]) -> str:
+    """Why a column that may hold what is missing was passed over."""
+    return "".join(f" {each}" for each in warnings if PASSED_OVER in each)
 
 
 def _with_inference(requests: list[Request], warnings: list[str]) -> list[Request]:
     """Metrics that can use an inference model, and name none, get the usual one."""
+    from koeval.metrics._inference import MayInfer  # slow to import
+
     able = [each.metric for each in requests if isinstance(each.metric, MayInfer)]
     if not able:
         warnings.append("nli changes nothing here: no metric can use an inference model.")

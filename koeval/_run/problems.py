@@ -21,6 +21,15 @@ _UNWRAPPED = {
     Wrapping.MARKUP: "have Markdown or citation marks, which the analyser and the checks skip",
     Wrapping.FRAMING: "announce the answer or offer more help, which is not scored",
 }
+_UNCLOSED = "have a reasoning block that is never closed, so their answer is empty"
+_EMPTY = {
+    "prediction": "have an empty prediction, which is scored as such and stays in",
+    "reference": "have an empty reference",
+    "source": "have an empty source",
+}
+_LEFTOVERS = "hold decoder leftovers such as </s>, which count as text"
+_UNCOMPOSED = "hold decomposed Hangul, which this mode does not compose"
+GRAVE = (_UNCLOSED, *_EMPTY.values(), _LEFTOVERS, _UNCOMPOSED)
 _DECOMPOSED = re.compile("[\u1100-\u1112][\u1161-\u1175]")
 _VISIBLE = re.compile("[!-~가-힣]")
 
@@ -49,27 +58,21 @@ def problems_of_texts(
         predictions[place] = answer.text
         found = [text for kind, text in _UNWRAPPED.items() if kind in answer.removed]
         if found and reasoning_is_unclosed(answer.given):
-            found = ["have a reasoning block that is never closed, so their answer is empty"]
+            found = [_UNCLOSED]
         for text in found:
             unwrapping.setdefault(text, []).append(place)
     yield from (Problem("", text, np.array(places)) for text, places in unwrapping.items())
     masks: dict[str, Iterable[object]] = {
-        "have an empty prediction, which is scored as such and stays in": map(
-            _is_blank, predictions
-        ),
-        "hold decoder leftovers such as </s>, which count as text": map(
-            LEFTOVER.search, predictions
-        ),
+        _EMPTY["prediction"]: map(_is_blank, predictions),
+        _LEFTOVERS: map(LEFTOVER.search, predictions),
     }
     if any(job.metric.describe().reads_references for job in jobs):
-        masks["have an empty reference"] = (any(map(_is_blank, r.references)) for r in rows)
+        masks[_EMPTY["reference"]] = (any(map(_is_blank, r.references)) for r in rows)
     if any(job.metric.describe().reads_sources for job in jobs):
-        masks["have an empty source"] = (r.source is not None and _is_blank(r.source) for r in rows)
+        masks[_EMPTY["source"]] = (r.source is not None and _is_blank(r.source) for r in rows)
     if any(job.tokenizer.mode in UNCLEANED_MODES for job in jobs):
         texts = (row.prediction + "".join(row.references) for row in rows)
-        masks["hold decomposed Hangul, which this mode does not compose"] = map(
-            _DECOMPOSED.search, texts
-        )
+        masks[_UNCOMPOSED] = map(_DECOMPOSED.search, texts)
     if any(job.tokenizer.mode == "malpyeong" for job in jobs):
         longest = (max(len(t.split()) for t in (row.prediction, *row.references)) for row in rows)
         problem = f"are truncated to {MALPYEONG_WORDS:,} words, as the contest does"

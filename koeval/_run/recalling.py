@@ -1,16 +1,18 @@
 """What a saved result still knows of each metric's rows, for testing it against another."""
 
+from __future__ import annotations
+
 import math
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from koeval._arrays import Floats
 from koeval._corpus import Row
 from koeval._errors import InputError
+from koeval._pandas import pd
 from koeval._record import TEXT_COLUMNS, Record, Score, signature_fields
 from koeval._run import tasks
 from koeval._run.chunk import ChunkOutput

@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 
 from koeval._errors import InputError, require_whole_number, unknown
 from koeval._limits import MAX_RESAMPLES
+from koeval._text.analyzer import AnalysisCache
 from koeval._text.checks import one_or_more
 from koeval._text.tokenizer import Tokenizer
 from koeval.metrics._options import option_types
@@ -27,7 +28,7 @@ class Options(TypedDict, total=False):
     user_dictionary: str | PathLike[str] | None
     unwrap: bool
     nli: bool
-    cache: bool
+    cache: bool | None
     intervals: bool
     resamples: int
     seed: int
@@ -43,7 +44,7 @@ class Settings:
     modes: list[str] = dataclasses.field(default_factory=list)
     tokenizer: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     nli: bool = False
-    cache: bool = True  # the one on disk
+    cache: bool | None = None  # the one on disk. None uses it for everything but analyses
     intervals: bool = True
     resamples: int = 1000
     seed: int = 0
@@ -67,11 +68,18 @@ class Settings:
             **rest,
         )
 
+    @property
+    def caches_models(self) -> bool:
+        return self.cache is None or bool(self.cache)
+
+    def new_analyses(self) -> AnalysisCache:
+        return AnalysisCache(on_disk=bool(self.cache))
+
     def __post_init__(self) -> None:
         require_whole_number("resamples", self.resamples, 20, MAX_RESAMPLES)
         require_whole_number("seed", self.seed, 0)
         require_whole_number("chunk_size", self.chunk_size, 1)
-        if self.cache not in (True, False):
+        if self.cache not in (True, False, None):
             raise InputError("cache must be True or False. KOEVAL_CACHE names its folder.")
         if self.executor is not None and not hasattr(self.executor, "submit"):
             raise InputError("executor must be a concurrent.futures executor.")

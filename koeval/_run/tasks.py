@@ -65,9 +65,13 @@ USUAL_WITHOUT_REFERENCES = ["distinct1", "distinct2", "entropy2", "self_bleu"]
 PROFILES = {
     "malpyeong": [
         "rouge1@malpyeong:references=pooled",
-        "bleu1@ko-mecab:references=mean,level=sentence,smoothing=none",
+        "bleu1@konlpy:references=mean,level=sentence,smoothing=none",
     ],
     "dacon": ["rouge1@dacon", "rouge2@dacon", "rougeL@dacon"],
     "korquad": ["exact_match:rule=korquad", "answer_f1:rule=korquad"],
     "sacrebleu-ko-mecab": ["bleu@ko-mecab:effective_order=false"],
+}
+# Users' code and saved results know this score by its first spec. Its mode says what ran.
+RELEASED_KEYS = {
+    PROFILES["malpyeong"][1]: "bleu1@ko-mecab:references=mean,level=sentence,smoothing=none"
 }

@@ -31,10 +31,19 @@ _FREQUENCY_TABLE = "1"
 class Tokenizer:
     """Turns Korean text into tokens.
 
-    In `capped` mode a text keeps its `particle_cap` rarest particles and `ending_cap` rarest
-    endings; 0 drops the class and None lifts the cap. With `cap_by="form"`, each form counts at
-    most that many times instead. `user_dictionary` is a file in Kiwi's format. `unwrap=False` keeps
-    a chat model's reasoning block, and lets the analyser read Markdown marks.
+    Args:
+        mode: "word", "morpheme", "capped", "content", "syllable", "jamo" or "pretokenized".
+        particle_cap: In capped mode, a text keeps so many of its rarest particles. 0 drops all,
+            and None keeps all.
+        ending_cap: The same for endings.
+        cap_by: With "form", each form counts at most that many times instead.
+        analyzer: "kiwi" or "mecab".
+        user_dictionary: A file of words in Kiwi's format.
+        unwrap: False keeps a chat model's reasoning block, and lets the analyser read Markdown.
+
+    Example:
+        >>> koeval.Tokenizer("content")("나는 오늘 학교에 간다")
+        ['나', '오늘', '학교', '가']
     """
 
     mode: str = "capped"

@@ -1,58 +1,63 @@
-"""The metrics as objects, and what it takes to write another. Importing one registers it."""
+"""The metrics as objects, and what it takes to write another."""
 
-from koeval.metrics._adversarial import Adversarial
-from koeval.metrics._answers import AnswerF1, Contains, ExactMatch
+from typing import TYPE_CHECKING
+
+from koeval.metrics import _registry
 from koeval.metrics._base import Additive, Card, Measurement, Note, SetMetric
 from koeval.metrics._batch import Batch
-from koeval.metrics._bertscore import BertScore
-from koeval.metrics._bleu import Bleu
-from koeval.metrics._bleurt import Bleurt
-from koeval.metrics._chrf import Chrf
-from koeval.metrics._diversity import Distinct, Entropy, Msttr, Unique
-from koeval.metrics._edit_rates import Cer, Per, Ter, Wer
-from koeval.metrics._embsim import EmbSim
-from koeval.metrics._extractiveness import Compression, Copied
-from koeval.metrics._fisd import Fisd
-from koeval.metrics._koscore import KoScore
-from koeval.metrics._labels import F1, Accuracy, Precision, Recall
-from koeval.metrics._meaning_checks import (
-    Antonym,
-    MeaningError,
-    NameFault,
-    NegationFlip,
-    NumberError,
-    RoleSwap,
-)
 from koeval.metrics._means import PairMean, RowMean
-from koeval.metrics._meteor import Meteor
 from koeval.metrics._options import secret, setting
-from koeval.metrics._output_checks import (
-    Echo,
-    ForeignScript,
-    Leftover,
-    MixedSpeech,
-    Polite,
-    Repetition,
-)
-from koeval.metrics._perplexity import Perplexity
 from koeval.metrics._registry import register
-from koeval.metrics._reply_checks import (
-    Evasive,
-    HonorificError,
-    OffTopic,
-    ParticleError,
-    Refusal,
-    RepeatedTurn,
-    ReplyError,
-    SpeechShift,
-    TemplateResidue,
-    Translationese,
-)
-from koeval.metrics._reply_score import ReplyScore
-from koeval.metrics._rouge import RougeL, RougeLsum, RougeN
-from koeval.metrics._self_bleu import SelfBleu
-from koeval.metrics._sentence_similarity import Cosine, Rdass
-from koeval.metrics._summaries import Coverage, Faithfulness, SummaryScore, Unsupported
+
+if TYPE_CHECKING:
+    from koeval.metrics._adversarial import Adversarial
+    from koeval.metrics._answers import AnswerF1, Contains, ExactMatch
+    from koeval.metrics._bertscore import BertScore
+    from koeval.metrics._bleu import Bleu
+    from koeval.metrics._bleurt import Bleurt
+    from koeval.metrics._chrf import Chrf
+    from koeval.metrics._diversity import Distinct, Entropy, Msttr, Unique
+    from koeval.metrics._edit_rates import Cer, Per, Ter, Wer
+    from koeval.metrics._embsim import EmbSim
+    from koeval.metrics._extractiveness import Compression, Copied
+    from koeval.metrics._fisd import Fisd
+    from koeval.metrics._koscore import KoScore
+    from koeval.metrics._labels import F1, Accuracy, Precision, Recall
+    from koeval.metrics._meaning_checks import (
+        Antonym,
+        MeaningError,
+        NameFault,
+        NegationFlip,
+        NumberError,
+        RoleSwap,
+    )
+    from koeval.metrics._meteor import Meteor
+    from koeval.metrics._output_checks import (
+        Echo,
+        ForeignScript,
+        Leftover,
+        MixedSpeech,
+        Polite,
+        Repetition,
+    )
+    from koeval.metrics._perplexity import Perplexity
+    from koeval.metrics._reply_checks import (
+        Evasive,
+        HonorificError,
+        OffTopic,
+        ParticleError,
+        Refusal,
+        RepeatedTurn,
+        ReplyError,
+        SpeechShift,
+        TemplateResidue,
+        Translationese,
+    )
+    from koeval.metrics._reply_score import ReplyScore
+    from koeval.metrics._rouge import RougeL, RougeLsum, RougeN
+    from koeval.metrics._self_bleu import SelfBleu
+    from koeval.metrics._sentence_similarity import Cosine, Rdass
+    from koeval.metrics._summaries import Coverage, Faithfulness, SummaryScore, Unsupported
 
 __all__ = [
     "F1",
@@ -127,3 +132,16 @@ __all__ = [
     "secret",
     "setting",
 ]
+
+# The metrics are imported on first use, so that scoring by one does not wait for all.
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        for cls in _registry.registered() if name in __all__ else ():
+            if cls.__name__ == name:
+                return cls
+        raise AttributeError(f"module 'koeval.metrics' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,6 +1,6 @@
 """What a metric sees: a chunk of rows, with each view of their texts made once, on demand."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike
 from koeval._arrays import Ints
 from koeval._corpus import History, Row, Turn
 from koeval._errors import InputError
+from koeval._input.arguments import corpus_of
 from koeval._kernels.pairs import Pairs
 from koeval._kernels.sequences import EncodedChunk, Sequences, Vocabulary
 from koeval._text.analysis import Analysis
+from koeval._text.analyzer import AnalysisCache
 from koeval._text.surface import Token
-from koeval._text.tokenizer import TextView
+from koeval._text.tokenizer import TextView, Tokenizer
 from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping
 
 T = TypeVar("T")
@@ -86,6 +88,28 @@ class Batch:
         self._vocabulary = Vocabulary()
         self._shared: dict[object, Any] = {}
         self._warnings: list[tuple[str, Ints]] = []
+
+    @classmethod
+    def of(
+        cls,
+        predictions: Iterable[str],
+        references: Iterable[str | Sequence[str]] | None = None,
+        *,
+        sources: Iterable[str | None] | None = None,
+        histories: Iterable[Sequence[Mapping[str, Any]]] | None = None,
+        columns: Mapping[str, Iterable[object]] | None = None,
+        mode: str = "capped",
+    ) -> "Batch":
+        """A batch for testing a metric of your own. The arguments are as in `koeval.evaluate`.
+
+        Example:
+            >>> Batch.of(["비가 온다."], ["비가 왔다."], mode="word").predictions.forms
+            [['비가', '온다']]
+        """
+        corpus = corpus_of(
+            predictions, references, columns=columns, sources=sources, histories=histories
+        )
+        return cls(list(corpus.rows), TextView(Tokenizer(mode), AnalysisCache()))
 
     def __len__(self) -> int:
         return len(self._rows)

@@ -1,6 +1,11 @@
 """The metrics that specs can name."""
 
+import functools
+import importlib
+import pkgutil
 import re
+from collections.abc import Iterable
+from pathlib import Path
 from typing import TypeVar
 
 from koeval._errors import InputError, unknown
@@ -10,6 +15,8 @@ M = TypeVar("M", bound=type[Metric])
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,6})?", re.DOTALL)
 _FAMILIES = ("meaning", "overlap", "edit", "diversity", "model", "fluency", "check", "label")
+# The others take longer to import than these take to score a small file.
+_COMMONEST_MODULES = ("_bleu", "_chrf", "_rouge", "_edit_rates", "_diversity", "_self_bleu")
 
 _metrics: dict[str, type[Metric]] = {}
 
@@ -19,7 +26,8 @@ def register(cls: M) -> M:
     name = cls.card.name
     if not re.fullmatch(r"[\w+]+", name):
         raise InputError(f"A metric's name takes letters, digits and underscores, not {name!r}.")
-    if (known := _find(name)) and not _is_same(known[0], cls):
+    known = _among_imported(name) if _is_built_in(cls) else _find(name)
+    if known and not _is_same(known[0], cls):
         raise InputError(f"There is already a metric called {name!r}.")
     _metrics[name] = cls
     return cls
@@ -35,7 +43,9 @@ def borrows_its_name(cls: type[Metric]) -> bool:
 def registered() -> list[type[Metric]]:
     """Every metric, family by family."""
     rank = {family: place for place, family in enumerate(_FAMILIES)}
-    return sorted(_metrics.values(), key=lambda cls: rank.get(cls.card.family, len(rank)))
+    _import_all()
+    by_module = sorted(_metrics.values(), key=lambda c: c.__module__ if _is_built_in(c) else "~")
+    return sorted(by_module, key=lambda cls: rank.get(cls.card.family, len(rank)))
 
 
 def lookup(name: str) -> tuple[type[Metric], dict[str, object]]:
@@ -57,11 +67,33 @@ def _is_same(one: type, other: type) -> bool:
     return (one.__module__, one.__name__) == (other.__module__, other.__name__)
 
 
+def _is_built_in(cls: type) -> bool:
+    return cls.__module__.startswith(f"{__package__}.")
+
+
+def _import(modules: Iterable[str]) -> None:
+    for module in modules:
+        importlib.import_module(f"{__package__}.{module}")
+
+
+@functools.cache
+def _import_all() -> None:
+    _import(module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)]))
+
+
 def _find(name: str) -> tuple[type[Metric], dict[str, object]] | None:
+    _import(_COMMONEST_MODULES)
+    if found := _among_imported(name):
+        return found
+    _import_all()
+    return _among_imported(name)
+
+
+def _among_imported(name: str) -> tuple[type[Metric], dict[str, object]] | None:
     name = name.lower()
     match = _NUMBERED.fullmatch(name)
     assert match
-    for cls in _metrics.values():
+    for cls in list(_metrics.values()):  # another thread may be importing more
         card = cls.card
         for alias, options in {card.name: {}, **card.aliases}.items():
             if alias.lower() == name:
