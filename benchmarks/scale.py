@@ -37,7 +37,9 @@ def measure(path, mode):
     command = [sys.executable, "-m", "koeval", "score", str(path), "--mode", mode]
     start = time.perf_counter()
     process = subprocess.Popen(
-        [*command, "-m", "bleu", "-m", "rougeL", "-m", "distinct2"], stdout=subprocess.DEVNULL
+        [*command, "-m", "bleu", "-m", "rougeL", "-m", "distinct2"],
+        stdout=subprocess.DEVNULL,
+        env={**os.environ, "KOEVAL_CACHE": tempfile.mkdtemp(dir=path.parent)},  # an empty one
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
