@@ -35,7 +35,7 @@ from koeval._pandas import pd
 from koeval._result import Comparison, Result, result_of
 from koeval._run.cautions import grave_warnings, warnings_of
 from koeval._run.engine import run
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._run.pairing import paired
 from koeval._run.plan import wants_labels
 from koeval._run.saved import compare_records
@@ -356,7 +356,9 @@ def correlate_corpus(corpus: Corpus, settings: Settings, human: str) -> pd.DataF
     return _correlated(corpus, settings, human)[0]
 
 
-def _correlated(corpus: Corpus, settings: Settings, human: str) -> tuple[pd.DataFrame, Measured]:
+def _correlated(
+    corpus: Corpus, settings: Settings, human: str
+) -> tuple[pd.DataFrame, MeasuredCorpus]:
     rows = list(corpus.rows)
     rated = ratings(rows, human)
     measured = run(replace(corpus, rows=rows), settings)
@@ -500,7 +502,7 @@ def load(path: str | PathLike[str], *, lang: str = "en") -> Result:
     return Result(record) if record.baseline is None else Comparison(record)
 
 
-def _warn(of_reader: list[str], measured: Measured | None) -> None:
+def _warn(of_reader: list[str], measured: MeasuredCorpus | None) -> None:
     """Few callers look at `result.warnings`, so the grave ones go through Python's too."""
     for text in dict.fromkeys([*of_reader, *(grave_warnings(measured) if measured else ())]):
         warnings.warn(text, ScoreWarning, stacklevel=4)

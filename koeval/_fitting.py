@@ -19,7 +19,7 @@ from koeval._models.pretrained import MULTILINGUAL_MINILM
 from koeval._pandas import is_frame, pd
 from koeval._run.engine import run
 from koeval._run.settings import Settings
-from koeval._saving import require_folder_of
+from koeval._safe_writing import require_folder_of
 from koeval._stats.correlation import correlations
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.checks import checked_texts

@@ -25,7 +25,7 @@ from koeval._pandas import pd
 from koeval._record import Record, Score, own_copy
 from koeval._run.cautions import warnings_of
 from koeval._run.floors import floor_table
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._run.recalling import statistic_table
 from koeval._run.scores import scores
 from koeval._run.settings import Settings
@@ -45,7 +45,10 @@ class Result:
     """Scores by spec: `result["bleu"]`, or `result["tuned", "bleu"]` with several systems."""
 
     def __init__(
-        self, record: Record, measured: Measured | None = None, settings: Settings | None = None
+        self,
+        record: Record,
+        measured: MeasuredCorpus | None = None,
+        settings: Settings | None = None,
     ) -> None:
         self._record = record
         self._measured = measured
@@ -212,7 +215,7 @@ class Comparison(Result):
         return own_copy(differences.largest(self._record, metric and self._key(metric), count))
 
 
-def result_of(measured: Measured, settings: Settings, baseline: str | None = None) -> Result:
+def result_of(measured: MeasuredCorpus, settings: Settings, baseline: str | None = None) -> Result:
     found = scores(measured, settings, baseline)
     makers = {
         "rows": partial(row_table, measured),

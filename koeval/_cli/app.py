@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from koeval._cli import caching, fitting, inspecting, scoring
+from koeval._cli import caching, fit_command, inspecting, scoring
 from koeval._cli.helping import GroupedCommand
 from koeval._cli.options import expanded
 from koeval._errors import InputError, printable
@@ -31,7 +31,7 @@ for command in (
     inspecting.tokenize,
     inspecting.explain,
     inspecting.metrics,
-    fitting.fit,
+    fit_command.fit,
     caching.cache,
 ):
     app.command(cls=GroupedCommand)(expanded(command))

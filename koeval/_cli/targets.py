@@ -9,7 +9,7 @@ from pathlib import Path
 
 from koeval._errors import InputError
 from koeval._input.tables import STANDARD_INPUT
-from koeval._saving import require_folder_of
+from koeval._safe_writing import require_folder_of
 
 _READ_IN_FOLDERS = ("*.json*", "*.parquet")
 

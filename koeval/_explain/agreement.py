@@ -12,7 +12,7 @@ from koeval._corpus import Row
 from koeval._errors import InputError, shortened, unknown
 from koeval._pandas import pd
 from koeval._progress import track
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._run.settings import Settings
 from koeval._stats import correlation
 from koeval._stats.units import Units
@@ -46,7 +46,7 @@ def _rating(row: Row, value: Any) -> float:
 
 
 def agreement_table(
-    measured: Measured, human: Floats, settings: Settings, warnings: list[str]
+    measured: MeasuredCorpus, human: Floats, settings: Settings, warnings: list[str]
 ) -> pd.DataFrame:
     """Over the rows of all systems. Intervals resample ids, or groups, with all their rows."""
     if unrated := int(np.isnan(human).sum()):

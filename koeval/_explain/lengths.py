@@ -9,12 +9,12 @@ from koeval._corpus import Row
 from koeval._explain.matches import batches, view_of
 from koeval._pandas import pd
 from koeval._record import as_frame
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._text.clean import clean
 from koeval.metrics._diversity import Distinct
 
 
-def length_table(measured: Measured) -> pd.DataFrame:
+def length_table(measured: MeasuredCorpus) -> pd.DataFrame:
     """Means over the rows. `ratio` is written over wanted characters, in rows with a reference."""
     rows = measured.rows or []
     sizes = np.array(list(map(_sizes, rows)))

@@ -9,7 +9,7 @@ from typing import Any
 
 from koeval._pandas import pd
 from koeval._record import as_frame
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._text.clean import clean
 from koeval._text.jamo import readable
 from koeval._text.surface import Token
@@ -20,7 +20,7 @@ MOST_COMMON = 30
 _ROWS_AT_ONCE = 2000
 
 
-def view_of(measured: Measured) -> TextView:
+def view_of(measured: MeasuredCorpus) -> TextView:
     """The run's first morpheme mode; or its words, if it analysed nothing and used those."""
     for modes in (MORPHEME_MODES, ("word", "pretokenized")):
         for job in measured.jobs:
@@ -32,13 +32,13 @@ def view_of(measured: Measured) -> TextView:
     return TextView(tokenizer, measured.cache, job.wrapping)
 
 
-def batches(measured: Measured) -> Iterator[Batch]:
+def batches(measured: MeasuredCorpus) -> Iterator[Batch]:
     rows, view = measured.rows or [], view_of(measured)
     for first in range(0, len(rows), _ROWS_AT_ONCE):
         yield Batch(rows[first : first + _ROWS_AT_ONCE], view)
 
 
-def token_table(measured: Measured) -> pd.DataFrame:
+def token_table(measured: MeasuredCorpus) -> pd.DataFrame:
     """A token is missed if the closest reference has it, and added if no reference has it."""
     counts: dict[tuple[str, str], Counter[str]] = {
         (system, kind): Counter() for system in measured.systems for kind in ("missed", "added")
@@ -68,7 +68,7 @@ def token_table(measured: Measured) -> pd.DataFrame:
     return as_frame(columns | {"mode": [view_of(measured).mode] * len(found)})
 
 
-def mark_table(measured: Measured) -> pd.DataFrame:
+def mark_table(measured: MeasuredCorpus) -> pd.DataFrame:
     """For each row, its cleaned texts, with places as [start, end, start, end, ...]."""
     names = ("prediction", "matched", "references", "references_matched")
     columns: dict[str, list[Any]] = {name: [] for name in names}

@@ -8,12 +8,12 @@ from typing import Any
 from koeval._input.frames import input_columns
 from koeval._pandas import pd
 from koeval._record import NOTES_SUFFIX, as_frame
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._text.jamo import readable
 from koeval.metrics._base import Note
 
 
-def row_table(measured: Measured) -> pd.DataFrame:
+def row_table(measured: MeasuredCorpus) -> pd.DataFrame:
     rows = measured.rows or []
     scored: dict[str, Any] = {}
     if any(row.history for row in rows):  # whole histories would grow with the square of the turns
@@ -26,7 +26,7 @@ def row_table(measured: Measured) -> pd.DataFrame:
     return as_frame(input_columns(rows, list(scored)) | scored)
 
 
-def finding_table(measured: Measured) -> pd.DataFrame:
+def finding_table(measured: MeasuredCorpus) -> pd.DataFrame:
     systems = {row: name for name, rows in measured.systems.items() for row in rows.tolist()}
     found = [
         (systems[row], measured.ids[row], key, *note)

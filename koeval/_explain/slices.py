@@ -10,7 +10,7 @@ import numpy as np
 from koeval._errors import unknown
 from koeval._pandas import pd
 from koeval._record import as_frame
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._text.checks import is_missing
 
 LENGTH = "length"
@@ -20,12 +20,12 @@ _NONE = "(none)"
 _COLUMNS = ["column", "slice", "system", "metric", "n", "value"]
 
 
-def usual_slices(measured: Measured, named: Sequence[str]) -> pd.DataFrame:
+def usual_slices(measured: MeasuredCorpus, named: Sequence[str]) -> pd.DataFrame:
     """By the named columns, by length, and by each column that has a few repeated values."""
     return slice_table(measured, list(dict.fromkeys([*named, LENGTH, *_categories(measured)])))
 
 
-def slice_table(measured: Measured, columns: Sequence[str]) -> pd.DataFrame:
+def slice_table(measured: MeasuredCorpus, columns: Sequence[str]) -> pd.DataFrame:
     found = []
     for column in columns:
         labels, codes = _slices(measured, column)
@@ -39,11 +39,11 @@ def slice_table(measured: Measured, columns: Sequence[str]) -> pd.DataFrame:
     return as_frame(dict(zip(_COLUMNS, map(list, zip(*found, strict=True)), strict=True)))
 
 
-def _extra_names(measured: Measured) -> list[str]:
+def _extra_names(measured: MeasuredCorpus) -> list[str]:
     return list(dict.fromkeys(name for row in measured.rows or [] for name in row.extras))
 
 
-def _categories(measured: Measured) -> list[str]:
+def _categories(measured: MeasuredCorpus) -> list[str]:
     rows = measured.rows or []
     most = min(MAX_VALUES, len(set(measured.ids)) // 2)
     return [
@@ -62,7 +62,7 @@ def length_of(references: Sequence[str], source: str | None, prediction: str) ->
     return len(references[0] if references else source or prediction)
 
 
-def _slices(measured: Measured, column: str) -> tuple[list[str], np.ndarray]:
+def _slices(measured: MeasuredCorpus, column: str) -> tuple[list[str], np.ndarray]:
     rows = measured.rows or []
     if column == LENGTH and column not in _extra_names(measured):
         lengths = [length_of(row.references, row.source, row.prediction) for row in rows]

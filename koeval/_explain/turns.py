@@ -5,10 +5,10 @@ from __future__ import annotations
 from koeval._corpus import History
 from koeval._pandas import pd
 from koeval._record import as_frame
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 
 
-def turn_table(measured: Measured) -> pd.DataFrame:
+def turn_table(measured: MeasuredCorpus) -> pd.DataFrame:
     """A row holds only its turns `after` those of an earlier row, so the table grows in line."""
     found = []
     latest: dict[tuple[str, int], tuple[str, int]] = {}

@@ -8,7 +8,7 @@ from typing import Any
 
 from koeval._corpus import ONLY_SYSTEM, Corpus
 from koeval._errors import InputError, first_few
-from koeval._input import names
+from koeval._input import headings
 from koeval._input.files import read_corpus
 from koeval._input.layout import Layout
 from koeval._input.lists import corpus_of_lists, one_length
@@ -73,11 +73,11 @@ def are_columns(given: object) -> bool:
         _is_table(v) or isinstance(v, Mapping) for v in given.values()
     ):
         return False
-    keys = {names.unnumbered(key) for key in given if isinstance(key, str)}
-    others = {*names.REFERENCE, *names.SOURCE, *names.CONTEXTS, *names.ID}
-    if keys & set(names.PREDICTION):
-        return bool(keys & {*others, *names.LABEL, *names.MESSAGES})
-    return bool(keys & set(names.MESSAGES) or (keys & set(names.EITHER) and keys & others))
+    keys = {headings.unnumbered(key) for key in given if isinstance(key, str)}
+    others = {*headings.REFERENCE, *headings.SOURCE, *headings.CONTEXTS, *headings.ID}
+    if keys & set(headings.PREDICTION):
+        return bool(keys & {*others, *headings.LABEL, *headings.MESSAGES})
+    return bool(keys & set(headings.MESSAGES) or (keys & set(headings.EITHER) and keys & others))
 
 
 def _is_table(value: object) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from koeval._corpus import History, Row, Turn
 from koeval._errors import InputError, first_few, shortened
-from koeval._input import names
+from koeval._input import headings
 from koeval._input.columns import Finder, Purpose
 from koeval._input.conversations import fields_of, is_conversation, last_reply, turns_of
 from koeval._input.known import recognised
@@ -55,7 +55,10 @@ class TableRows:
         )
 
     def has_question_as_source(self) -> bool:
-        return not self._layout.source and names.plain(self.columns.source or "") in names.QUESTION
+        return (
+            not self._layout.source
+            and headings.plain(self.columns.source or "") in headings.QUESTION
+        )
 
     def give_up_source(self) -> None:
         """Another table has the contexts, so this one's question is only the question."""
@@ -208,11 +211,13 @@ class TableRows:
         """A column of references may first appear far down, where the sample did not see it."""
         finds_references = not self._layout.reference and self._purpose.holds != "sources"
         for key in keys:
-            is_late = key not in self.sample.columns and names.unnumbered(key) in names.REFERENCE
+            is_late = (
+                key not in self.sample.columns and headings.unnumbered(key) in headings.REFERENCE
+            )
             if is_late and finds_references:
                 self._reference_paths.append(key)
                 self._used.add(key)
-            self._is_extra[key] = key not in self._used and not names.is_unnamed(key)
+            self._is_extra[key] = key not in self._used and not headings.is_unnamed(key)
 
 
 def _cell(record: Record, path: str) -> Any:

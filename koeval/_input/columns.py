@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
-from koeval._input import names
+from koeval._input import headings
 from koeval._input.conversations import is_conversation
 from koeval._input.known import Known
 from koeval._input.layout import Layout
@@ -68,12 +68,12 @@ class Finder:
         predictions = self._predictions(conversation) if holds == "predictions" else []
         references = [] if holds == "sources" else self._references(predictions, conversation)
         self._find.taken.update(references)
-        id = self._name(layout.id, self._known.id or self._purpose.id or "", names.ID)
+        id = self._name(layout.id, self._known.id or self._purpose.id or "", headings.ID)
         self._find.taken.update([id] if id and self._known.id else [])
         system, prompt = self._system(conversation) if predictions else (None, None)
         source, question = self._source(conversation, id, system)
         if holds == "sources" and source is None and conversation is None:
-            source = self._find.only("source", self._find.usual(names.LAST_RESORT))
+            source = self._find.only("source", self._find.usual(headings.LAST_RESORT))
         columns = Columns(
             predictions=predictions,
             references=references,
@@ -83,7 +83,7 @@ class Finder:
             system_prompt=prompt,
             id=id,
             system=system,
-            group=self._name(layout.group, "", names.GROUP),
+            group=self._name(layout.group, "", headings.GROUP),
         )
         if predictions and not layout.system:
             columns = replace(columns, variant=_first(self._find.first_of(self._known.variant)))
@@ -93,7 +93,7 @@ class Finder:
     def _conversation(self) -> str | None:
         layout, first = self._layout, self._sample.first
         found = self._find.first_of(self._known.conversation)
-        for column in self._find.spelled(names.MESSAGES):
+        for column in self._find.spelled(headings.MESSAGES):
             if column == layout.source or column in layout.keep:
                 continue
             if self._has_objects(column) or not self._has_predictions(column):
@@ -101,7 +101,7 @@ class Finder:
             elif self._sample.is_filled(column):
                 self.doubts.append(f"{self._table}: {column!r} has no roles, so it is no history.")
         others = self._find.spelled(
-            [*names.EARLIER, "conversation", "chat", "turns", "userinput", *names.PROMPT]
+            [*headings.EARLIER, "conversation", "chat", "turns", "userinput", *headings.PROMPT]
         )
         found += [c for c in others if c not in self._find.taken and is_conversation(first(c))]
         named = filter(self._sample.has, (*layout.prediction, *layout.reference))
@@ -116,18 +116,18 @@ class Finder:
         )
 
     def _has_predictions(self, conversation: str) -> bool:
-        usual = {*self._find.spelled([*names.PREDICTION, *names.EITHER], numbered=True)}
-        usual -= set(self._find.spelled(names.LABEL))
+        usual = {*self._find.spelled([*headings.PREDICTION, *headings.EITHER], numbered=True)}
+        usual -= set(self._find.spelled(headings.LABEL))
         return bool((set(self._layout.prediction) or usual) - {conversation})
 
     def _predictions(self, conversation: str | None) -> list[str]:
-        if conversation or self._find.usual(names.REFERENCE, numbered=True):
+        if conversation or self._find.usual(headings.REFERENCE, numbered=True):
             self._find.taken.update(
-                self._find.usual(names.LABEL)
+                self._find.usual(headings.LABEL)
             )  # then a label is a class, no answer
         found = self._find.named(self._layout.prediction, required=True)
         if not found:
-            clear = self._find.usual(names.PREDICTION, numbered=True)
+            clear = self._find.usual(headings.PREDICTION, numbered=True)
             found = (
                 clear or self._find.first_of(self._known.prediction) or self._vague(conversation)
             )
@@ -139,20 +139,22 @@ class Finder:
     def _vague(self, conversation: str | None) -> list[str]:
         """Columns that hold the predictions for want of a clearer one."""
         found = self._either()
-        if texts := [path for path in found if names.plain(path) not in names.LABEL]:
+        if texts := [path for path in found if headings.plain(path) not in headings.LABEL]:
             self._predicted = self._sample.texts(texts[0])
             found = self._without_classes(found, say=False)
         found = found or (
-            [conversation] if conversation else self._find.usual(names.LAST_RESORT, numbered=True)
+            [conversation]
+            if conversation
+            else self._find.usual(headings.LAST_RESORT, numbered=True)
         )
         rivals = self._find.unused_texts(found, 1) if found else []
-        return found + list(filter(names.hints_at_predictions, rivals))
+        return found + list(filter(headings.hints_at_predictions, rivals))
 
     def _references(self, predictions: list[str], conversation: str | None) -> list[str]:
         layout, is_gold = self._layout, self._purpose.holds == "references"
         if layout.reference and not self._find.is_lines():
             return self._find.named(layout.reference, required=is_gold)
-        found = self._find.usual(names.REFERENCE, numbered=True) or self._find.first_of(
+        found = self._find.usual(headings.REFERENCE, numbered=True) or self._find.first_of(
             self._known.reference
         )
         # In a table of summaries and answers, neither can be told to be the reference.
@@ -163,26 +165,26 @@ class Finder:
             found = (
                 [conversation]
                 if conversation
-                else self._find.usual(names.LAST_RESORT, numbered=True)
+                else self._find.usual(headings.LAST_RESORT, numbered=True)
             )
         if is_gold and not found:
             raise self._find.missing("no column of references. Name one with --reference-column")
-        if len(set(map(names.unnumbered, found))) > 1:
+        if len(set(map(headings.unnumbered, found))) > 1:
             raise self._find.ambiguous("reference", found)
         return self._first_abstract(found)
 
     def _is_clear(self, prediction: str) -> bool:
         is_named = bool(self._layout.prediction) or prediction in self._known.prediction.split("|")
-        return is_named or names.unnumbered(prediction) in names.PREDICTION
+        return is_named or headings.unnumbered(prediction) in headings.PREDICTION
 
     def _either(self) -> list[str]:
         nested = [
             path for path in self._find.first_of(self._known.answer) if path not in self._find.taken
         ]
-        return list(dict.fromkeys([*self._find.usual(names.EITHER, numbered=True), *nested]))
+        return list(dict.fromkeys([*self._find.usual(headings.EITHER, numbered=True), *nested]))
 
     def _without_classes(self, found: list[str], *, say: bool) -> list[str]:
-        labels = [path for path in found if names.unnumbered(path) in names.LABEL]
+        labels = [path for path in found if headings.unnumbered(path) in headings.LABEL]
         classes = [p for p in labels if are_classes(self._sample.texts(p), self._predicted)]
         if say and classes == found:
             for path in classes:
@@ -195,10 +197,10 @@ class Finder:
             return _first(self._find.named([self._layout.system])), None
         found = [
             c
-            for c in self._find.usual(names.SYSTEM)
+            for c in self._find.usual(headings.SYSTEM)
             if self._find.in_first(c) and self._sample.is_filled(c)
         ]
-        vague = [path for path in found if names.plain(path) in ("system", "시스템")]
+        vague = [path for path in found if headings.plain(path) in ("system", "시스템")]
         prompts = [path for path in vague if are_prompts(self._sample.texts(path))]
         found = [path for path in found if path not in prompts]
         if prompts and not found and not conversation:
@@ -214,31 +216,31 @@ class Finder:
         find = self._find
         given = find.named([self._layout.source] if self._layout.source else [])
         given = given or find.first_of(self._known.source)
-        questions = find.first_of(self._known.question) + find.usual(names.QUESTION)
-        prompts = find.usual(names.PROMPT)
-        contexts = list(filter(self._sample.is_filled, find.usual(names.CONTEXTS)))
+        questions = find.first_of(self._known.question) + find.usual(headings.QUESTION)
+        prompts = find.usual(headings.PROMPT)
+        contexts = list(filter(self._sample.is_filled, find.usual(headings.CONTEXTS)))
         if not given and not (contexts and (questions or prompts or conversation)):
             given = self._longest_source(id, system) or contexts
-            unread = [c for c in find.spelled(names.CONTEXTS) if c not in contexts]
+            unread = [c for c in find.spelled(headings.CONTEXTS) if c not in contexts]
             find.doubt("source", given, list(filter(self._sample.is_filled, unread)))
         source = _first(given or contexts)
-        if conversation and names.plain(conversation) in names.EARLIER:
+        if conversation and headings.plain(conversation) in headings.EARLIER:
             return source, _first(questions + prompts)
         if conversation or source is None:
             return source, None
-        asked = questions + (prompts if names.plain(source) in names.CONTEXTS else [])
+        asked = questions + (prompts if headings.plain(source) in headings.CONTEXTS else [])
         return source, _first([path for path in asked if path != source])
 
     def _longest_source(self, id: str | None, system: str | None) -> list[str]:
-        found = self._find.usual(names.SOURCE)
+        found = self._find.usual(headings.SOURCE)
         subjects = len(set(self._sample.texts(id))) if id else len(self._sample.records)
         subjects //= len(set(self._sample.texts(system))) if system and not id else 1
-        for path in self._find.usual(names.ORIGIN):
+        for path in self._find.usual(headings.ORIGIN):
             if are_names(self._sample.texts(path), self._predicted, subjects):
                 found.remove(path)
                 self._find.pass_over(path, "names", "source")
         found.sort(key=lambda path: -sum(map(len, self._sample.texts(path))))
-        rivals = [path for path in found[1:] if names.plain(path) not in names.QUESTION]
+        rivals = [path for path in found[1:] if headings.plain(path) not in headings.QUESTION]
         self._find.doubt(
             "source", found[:1], [path for path in rivals if self._sample.is_filled(path)]
         )
@@ -254,7 +256,7 @@ class Finder:
         """AI Hub's summary is the first item of `abstractive`."""
         return [
             f"{path}[0]"
-            if names.plain(path) == "abstractive" and isinstance(self._sample.first(path), list)
+            if headings.plain(path) == "abstractive" and isinstance(self._sample.first(path), list)
             else path
             for path in paths
         ]
@@ -265,7 +267,7 @@ class Finder:
         is_vague = columns.predictions and not self._is_clear(columns.predictions[0])
         if is_vague and columns.conversation not in columns.predictions and not self._known.marks:
             self._find.doubt("prediction", columns.predictions, others)
-        labels = [path for path in columns.references if names.plain(path) in names.LABEL]
+        labels = [path for path in columns.references if headings.plain(path) in headings.LABEL]
         if not self._layout.reference and not self._known.reference:
             self._find.doubt("reference", labels, others)
 

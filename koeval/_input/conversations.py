@@ -5,7 +5,7 @@ from typing import Any
 
 from koeval._corpus import History, Row, Turn
 from koeval._errors import InputError, shortened
-from koeval._input import names
+from koeval._input import headings
 from koeval._input.layout import as_given
 from koeval._input.written import as_list_if_written
 from koeval._text.checks import checked_text, is_missing, plain_value
@@ -93,7 +93,7 @@ def _first(message: Mapping[str, Any], keys: Sequence[str]) -> Any:
 
 def _role(message: object) -> str | None:
     role = _first(message, _ROLE_KEYS) if isinstance(message, Mapping) else None
-    return None if role is None else names.plain(str(role))
+    return None if role is None else headings.plain(str(role))
 
 
 def _turn(message: object, where: str) -> tuple[Turn, dict[str, object]] | None:
@@ -146,5 +146,5 @@ def _fields(message: Mapping[str, Any]) -> dict[str, object]:
         for key, value in message.items()
         if isinstance(key, str) and key not in (*_ROLE_KEYS, *_TEXT_KEYS, *_CALL_KEYS)
         if isinstance(value, str | int | float | None)
-        if not names.is_known(key) and not names.is_id_like(key)
+        if not headings.is_known(key) and not headings.is_id_like(key)
     }

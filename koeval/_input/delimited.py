@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 from koeval._errors import InputError
-from koeval._input import grids, names
+from koeval._input import headings, spreadsheets
 from koeval._input.layout import LINE, Layout, Records
 from koeval._limits import MAX_ROW_CHARACTERS
 from koeval._textfile import open_text
@@ -19,7 +19,9 @@ def read_delimited(path: Path, name: str, layout: Layout, warnings: list[str]) -
     separator, _ = _separator(path, layout)
     literal = separator == "\t" and _quotes_are_text(path, layout)
     with open_text(path, layout.encoding, newline="") as file:
-        yield from grids.records_of(_lines(file, name, separator, literal), name, layout, warnings)
+        yield from spreadsheets.records_of(
+            _lines(file, name, separator, literal), name, layout, warnings
+        )
 
 
 def has_header(path: Path, layout: Layout) -> bool:
@@ -30,21 +32,23 @@ def has_header(path: Path, layout: Layout) -> bool:
     # Sentences have commas too, so only the first line can be such a header.
     with open_text(path, layout.encoding) as file:
         first = next((line for line in file if line.strip()), "")
-    return grids.known_names(_cells(first, separator) or [], layout) > 1
+    return spreadsheets.known_names(_cells(first, separator) or [], layout) > 1
 
 
 def read_lines(path: Path, name: str, layout: Layout, warnings: list[str]) -> Records:
     """Only a line feed ends a line, as for wc -l; a carriage return does if there is none."""
     with open_text(path, layout.encoding, newline="\n") as file:
         for number, line in enumerate(file, 1):
-            if number == 1 and len(line) < 30 and names.is_text_column(line):
+            if number == 1 and len(line) < 30 and headings.is_text_column(line):
                 warnings.append(f"{name} starts with {line.strip()!r}, which is read as a text.")
             old_mac = number == 1 and not line.endswith("\n")
             for part in line.removesuffix("\r").split("\r") if old_mac else [line.rstrip("\r\n")]:
                 yield f"line {number}", {LINE: part}
 
 
-def _lines(file: Iterable[str], name: str, separator: str, literal: bool) -> Iterator[grids.Line]:
+def _lines(
+    file: Iterable[str], name: str, separator: str, literal: bool
+) -> Iterator[spreadsheets.Line]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
     reader = csv.reader(
         file,
@@ -67,11 +71,11 @@ def _lines(file: Iterable[str], name: str, separator: str, literal: bool) -> Ite
 def _separator(path: Path, layout: Layout) -> tuple[str, tuple[int, int]]:
     """The one under which some row has the most known names, and then the most cells."""
     with open_text(path, layout.encoding, newline="") as file:
-        head = list(islice(file, grids.HEAD_ROWS))
+        head = list(islice(file, spreadsheets.HEAD_ROWS))
     merits = {}
     for separator in sorted(_SEPARATORS, key=lambda each: each != "\t" or path.suffix != ".tsv"):
         rows = [_cells(line, separator) or line.split(separator) for line in head]
-        known = [(grids.known_names(cells, layout), len(cells)) for cells in rows]
+        known = [(spreadsheets.known_names(cells, layout), len(cells)) for cells in rows]
         merits[separator] = max(known, key=lambda each: (each[0], min(2, each[1])), default=(0, 0))
     return max(merits.items(), key=lambda item: item[1])
 

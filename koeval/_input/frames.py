@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from koeval._corpus import Corpus, History, Row
-from koeval._input import names
+from koeval._input import headings
 from koeval._input.conversations import fields_of
 from koeval._input.layout import HISTORY_LENGTH
 from koeval._pandas import pd
@@ -18,9 +18,9 @@ def frame_of(corpus: Corpus) -> pd.DataFrame:
     rows = list(corpus.rows)
     # `evaluate` finds columns by name again, and must find the same ones.
     extras = {name for row in rows for name in row.extras}
-    rivals = set(filter(names.would_take_a_part, extras))
+    rivals = set(filter(headings.would_take_a_part, extras))
     if not any(row.references for row in rows):
-        rivals |= {n for n in extras if names.is_text_column(n) and n not in names.LABEL}
+        rivals |= {n for n in extras if headings.is_text_column(n) and n not in headings.LABEL}
     frame = as_frame(input_columns(rows, rivals) | _history_columns(rows))
     frame.attrs.update(warnings=corpus.warnings, layout=corpus.layout)
     return frame

@@ -5,7 +5,7 @@ from itertools import chain
 
 from koeval._corpus import Row
 from koeval._errors import InputError, first_few, shortened
-from koeval._input import names
+from koeval._input import headings
 from koeval._input.cells import TableRows
 from koeval._input.values import real_references
 
@@ -161,7 +161,7 @@ def _merged(row: Row, other: Row, side: _Side, main: TableRows) -> Row:
 
 def landmarks(row: Row) -> dict[str, str]:
     """What, besides its id, tells which question a row answers."""
-    found = {name: value for name, value in row.extras.items() if names.is_id_like(name)}
+    found = {name: value for name, value in row.extras.items() if headings.is_id_like(name)}
     found |= {"source": row.source, "group": row.group}
     found["question"] = row.history[-1].text if row.history else None
     return {name: " ".join(str(each).split()) for name, each in found.items() if each is not None}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from koeval._errors import InputError, first_few
-from koeval._input import names
+from koeval._input import headings
 from koeval._input.conversations import is_conversation
 from koeval._input.layout import LINE, MAP_KEY, MAP_VALUE, Layout, Number, Records
 from koeval._input.paths import ABSENT, top_field, value_at
@@ -97,8 +97,8 @@ def _by_id(document: Any, name: str, layout: Layout, warnings: list[str]) -> lis
     """The rows of `{id: text}`, `{id: [texts]}` or `{id: record}`, if the document is one."""
     if not isinstance(document, dict) or layout.records:
         return []
-    named = {names.plain(top_field(path)) for path in layout.names()}
-    if any(names.is_known(key) or names.plain(key) in named for key in document):
+    named = {headings.plain(top_field(path)) for path in layout.names()}
+    if any(headings.is_known(key) or headings.plain(key) in named for key in document):
         return []
     cells = list(document.values())
     items = [item for cell in cells for item in (cell if isinstance(cell, list) else [cell])]
@@ -107,7 +107,9 @@ def _by_id(document: Any, name: str, layout: Layout, warnings: list[str]) -> lis
         if items and not has_digits:
             warnings.append(f"{name}: the keys {first_few(list(document), 3)} are read as ids.")
         return [{MAP_KEY: key, MAP_VALUE: cell} for key, cell in document.items()]
-    if has_digits and all(isinstance(c, dict) and any(map(names.is_text_column, c)) for c in cells):
+    if has_digits and all(
+        isinstance(c, dict) and any(map(headings.is_text_column, c)) for c in cells
+    ):
         return [{"id": key, **cell} for key, cell in document.items()]
     return []
 
@@ -126,9 +128,9 @@ def _items(document: Any, name: str, layout: Layout) -> list[Any]:
     if any(map(_is_chat, document.values())):
         return [document]
     lists = [k for k, v in document.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
-    usual = [key for key in lists if names.plain(key) in _USUAL_LISTS]
+    usual = [key for key in lists if headings.plain(key) in _USUAL_LISTS]
     # A wrapper may have a "summary" of its own, but hardly a "prediction".
-    is_record = names.is_text_column if not usual else names.hints_at_predictions
+    is_record = headings.is_text_column if not usual else headings.hints_at_predictions
     if any(map(is_record, document)) or layout.names() & document.keys():
         return list(_side_by_side(document, name)) or [document]
     lists = usual or lists
@@ -142,7 +144,7 @@ def _is_chat(value: Any) -> bool:
     if not isinstance(value, list) or not is_conversation(value):
         return False
     fields = {key for item in value if isinstance(item, dict) for key in item}
-    return not any(map(names.is_text_column, fields)) and bool(
+    return not any(map(headings.is_text_column, fields)) and bool(
         fields & {"content", "value", "parts"}
     )
 

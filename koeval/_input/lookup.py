@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from koeval._errors import InputError, first_few
-from koeval._input import names
+from koeval._input import headings
 from koeval._input.layout import LINE, Layout
 from koeval._input.paths import ABSENT, value_at
 from koeval._input.sample import Sample
@@ -19,8 +19,8 @@ class Lookup:
         self._sample = sample
         self._table = table
         self._is_joined = is_joined
-        given = set(map(names.plain, layout.names()))
-        self.taken = {column for column in sample.columns if names.plain(column) in given}
+        given = set(map(headings.plain, layout.names()))
+        self.taken = {column for column in sample.columns if headings.plain(column) in given}
         self.doubts: list[str] = []
 
     def named(self, paths: Sequence[str], *, required: bool = False) -> list[str]:
@@ -30,8 +30,10 @@ class Lookup:
                 return []  # the name is meant for another file
             if required or not self._is_joined:
                 raise self.missing(f"no column {first_few(absent)}")
-        spelled = {names.plain(column): column for column in self._sample.columns}
-        return [p if p in self._sample.columns else spelled.get(names.plain(p), p) for p in present]
+        spelled = {headings.plain(column): column for column in self._sample.columns}
+        return [
+            p if p in self._sample.columns else spelled.get(headings.plain(p), p) for p in present
+        ]
 
     def is_lines(self) -> bool:
         return self._sample.columns in ([LINE], ["id", LINE])
@@ -42,14 +44,14 @@ class Lookup:
 
     def spelled(self, usual: Sequence[str], *, numbered: bool = False) -> list[str]:
         """The columns with these names, in the order of the names."""
-        spelling = names.unnumbered if numbered else names.plain
+        spelling = headings.unnumbered if numbered else headings.plain
         spelled = {column: spelling(column) for column in self._sample.columns}
         return [column for name in usual for column in spelled if spelled[column] == name]
 
     def usual(self, usual: Sequence[str], *, numbered: bool = False) -> list[str]:
         """Those of them that are free, and that hold texts."""
         found = [c for c in self.spelled(usual, numbered=numbered) if c not in self.taken]
-        is_source = usual in (names.SOURCE, names.CONTEXTS)
+        is_source = usual in (headings.SOURCE, headings.CONTEXTS)
         return [path for path in found if is_readable(self._sample.first(path), is_source)]
 
     def in_first(self, path: str) -> bool:
@@ -59,7 +61,7 @@ class Lookup:
         return [
             column
             for column, value in self._sample.records[0].items()
-            if column not in used and column not in self.taken and not names.is_known(column)
+            if column not in used and column not in self.taken and not headings.is_known(column)
             if type(value) is str and len(value.split()) >= words and any(map(str.isalpha, value))
         ]
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from koeval._input.names import plain
+from koeval._input.headings import plain
 from koeval._text.checks import plain_value
 
 ABSENT: Any = object()

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Any
 
 from koeval._errors import InputError
-from koeval._input import names
+from koeval._input import headings
 from koeval._input.layout import Record, Table
 from koeval._input.paths import ABSENT, top_field, value_at
 from koeval._text.checks import is_missing
@@ -26,10 +26,10 @@ class Sample:
     def __init__(self, records: Sequence[Record]) -> None:
         self.records = records
         self.columns = list(dict.fromkeys(chain.from_iterable(records)))
-        self._plain = set(map(names.plain, self.columns))
+        self._plain = set(map(headings.plain, self.columns))
 
     def has(self, path: str) -> bool:
-        if not {names.plain(path), names.plain(top_field(path))} & self._plain:
+        if not {headings.plain(path), headings.plain(top_field(path))} & self._plain:
             return False
         return any(value_at(record, path) is not ABSENT for record in self.records)
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypeGuard
 
 from koeval._errors import InputError, shortened
-from koeval._input import names
+from koeval._input import headings
 from koeval._input.conversations import is_conversation, last_reply, turns_of
 from koeval._limits import MAX_TEXT_CHARACTERS
 from koeval._text.checks import checked_text, is_missing
@@ -72,7 +72,7 @@ def _line(item: Any, path: str) -> str:
     if (key := _said_key(item)) is None:
         return text_of(item, path)
     text = "" if is_missing(item[key]) else source_of(item[key], path)
-    speakers = (item[key] for key in item if _SPEAKER.search(names.plain(str(key))))
+    speakers = (item[key] for key in item if _SPEAKER.search(headings.plain(str(key))))
     speaker = next((each for each in speakers if not is_missing(each)), "")
     if isinstance(speaker, Mapping):
         speaker = speaker.get("name") or speaker.get("id") or speaker
@@ -82,5 +82,5 @@ def _line(item: Any, path: str) -> str:
 
 
 def _said_key(item: object) -> Any:
-    keys = {names.plain(str(key)): key for key in item} if isinstance(item, Mapping) else {}
+    keys = {headings.plain(str(key)): key for key in item} if isinstance(item, Mapping) else {}
     return next((keys[name] for name in _SAID if name in keys), None)

@@ -12,7 +12,7 @@ from warnings import catch_warnings, simplefilter
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from koeval._errors import InputError, first_few, unknown
-from koeval._input import grids
+from koeval._input import spreadsheets
 from koeval._input.layout import Layout, Records, Unreadable
 
 _ZERO_PADDED = re.compile("0{2,}")
@@ -42,7 +42,7 @@ def read_workbook(path: Path, name: str, layout: Layout, warnings: list[str]) ->
         raise
     except Exception as error:  # zipfile, the XML parser and openpyxl each have their own
         raise InputError(f"Cannot read {name} as an Excel workbook: {error}.") from error
-    yield from grids.records_of(_lines(rows), name, layout, warnings)
+    yield from spreadsheets.records_of(_lines(rows), name, layout, warnings)
 
 
 def _without_empty_cells(path: Path) -> tuple[bytes, dict[str, list[str]]]:
@@ -80,8 +80,10 @@ def _sheet(values: Any, formulas: Any, name: str, layout: Layout) -> str:
         return layout.sheet
     merits = {}
     for title in titles:
-        head = islice(_rows(values[title], formulas[title]), grids.HEAD_ROWS)
-        merits[title] = min(2, max((grids.known_names(c, layout) for _, c in head), default=-1))
+        head = islice(_rows(values[title], formulas[title]), spreadsheets.HEAD_ROWS)
+        merits[title] = min(
+            2, max((spreadsheets.known_names(c, layout) for _, c in head), default=-1)
+        )
     best = [title for title in titles if merits[title] == max(merits.values())]
     if len(best) > 1 and merits[best[0]] > 0:
         raise InputError(f"{name} has several tables: {first_few(best)}. Name one with --sheet.")
@@ -109,7 +111,9 @@ def _spread(rows: dict[int, list[Any]], area: str) -> None:
     if text == "":
         return
     down, across = (
-        (grids.Merged(text), grids.MergedAcross(text)) if isinstance(text, str) else (text, text)
+        (spreadsheets.Merged(text), spreadsheets.MergedAcross(text))
+        if isinstance(text, str)
+        else (text, text)
     )
     for number in filter(rows.__contains__, range(top, bottom + 1)):
         cells = rows[number]
@@ -117,7 +121,7 @@ def _spread(rows: dict[int, list[Any]], area: str) -> None:
         cells[left - 1 : right] = [text if number == top else down, *[across] * (right - left)]
 
 
-def _lines(rows: dict[int, list[Any]]) -> Iterator[grids.Line]:
+def _lines(rows: dict[int, list[Any]]) -> Iterator[spreadsheets.Line]:
     """All of one width. One blank line stands for a gap of any size."""
     width = max(map(len, rows.values()), default=0)
     last = 0

@@ -11,7 +11,7 @@ from koeval._errors import import_extra
 from koeval._models import pretrained, stored
 from koeval._models.pretrained import Pretrained
 from koeval._progress import track
-from koeval._saving import filling
+from koeval._safe_writing import filling
 
 KIND = "a regression checkpoint"
 _DESCRIPTION = "koeval.json"

@@ -8,7 +8,7 @@ from os import PathLike
 from typing import Any
 
 from koeval._errors import InputError
-from koeval._saving import write_text
+from koeval._safe_writing import write_text
 from koeval._textfile import open_text
 
 FORMAT = 1

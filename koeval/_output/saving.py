@@ -11,7 +11,7 @@ from koeval._output import markup, sheets, storage
 from koeval._output.document import document
 from koeval._pandas import pd
 from koeval._record import Record
-from koeval._saving import replacing, write_text
+from koeval._safe_writing import replacing, write_text
 
 RESULT_SUFFIXES = (".json", ".html", ".xlsx", ".csv", ".md", ".tex")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet")

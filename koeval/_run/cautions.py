@@ -7,7 +7,7 @@ import numpy as np
 
 from koeval._errors import first_few
 from koeval._record import Score
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import Job
 from koeval._run.problems import GRAVE, Problem
 from koeval.metrics._card import Need
@@ -17,7 +17,7 @@ UNEQUAL_SIZE = 1.5
 
 
 def warnings_of(
-    measured: Measured, scores: list[Score], intervals: bool, baseline: str | None = None
+    measured: MeasuredCorpus, scores: list[Score], intervals: bool, baseline: str | None = None
 ) -> list[str]:
     found = [(p.job, _about_rows(measured, p)) for p in _problems(measured)]
     found += [*_about_scores(measured, scores, intervals), *_about_sizes(measured, intervals)]
@@ -25,7 +25,7 @@ def warnings_of(
     return list(dict.fromkeys([*measured.warnings, *_said_once(found)]))
 
 
-def grave_warnings(measured: Measured) -> list[str]:
+def grave_warnings(measured: MeasuredCorpus) -> list[str]:
     """Those of `warnings_of` that mean that a score is missing, or may be of the wrong texts."""
     problems = [p for p in measured.problems if p.text in GRAVE]
     problems += [p for job in measured.jobs for p in _left_out(measured, job)]
@@ -46,7 +46,7 @@ def _said_once(found: list[tuple[str, str]]) -> list[str]:
     return [text if "" in keys else f"{', '.join(keys)}: {text}" for text, keys in jobs_of.items()]
 
 
-def _problems(measured: Measured) -> Iterator[Problem]:
+def _problems(measured: MeasuredCorpus) -> Iterator[Problem]:
     yield from measured.problems
     for job in measured.jobs:
         usable = measured.usable[job.key]
@@ -58,26 +58,26 @@ def _problems(measured: Measured) -> Iterator[Problem]:
                 yield Problem(job.key, f"have no value of their own, as {reason}", undefined)
 
 
-def _left_out(measured: Measured, job: Job) -> Iterator[Problem]:
+def _left_out(measured: MeasuredCorpus, job: Job) -> Iterator[Problem]:
     if not (usable := measured.usable[job.key]).all():
         needs = (need for need in job.metric.describe().needs if need != Need.MODEL)
         text = f"lack {' or '.join(needs)} and are left out"
         yield Problem(job.key, text, np.flatnonzero(~usable))
 
 
-def _undefined(measured: Measured, job: Job, system: str) -> str:
+def _undefined(measured: MeasuredCorpus, job: Job, system: str) -> str:
     has_rows = measured.usable[job.key][measured.systems[system]].any()
     reason = job.metric.describe().undefined_when if has_rows else "every row is left out"
     return f"Undefined{f' for {system}' if len(measured.systems) > 1 else ''}, as {reason}."
 
 
-def _about_ids(measured: Measured) -> Iterator[tuple[str, str]]:
+def _about_ids(measured: MeasuredCorpus) -> Iterator[tuple[str, str]]:
     systems = measured.systems.values() if len(measured.systems) > 1 else ()
     if len({frozenset(measured.ids[row] for row in rows.tolist()) for rows in systems}) > 1:
         yield "", "The systems do not have the same ids, so their scores may not compare."
 
 
-def _about_rows(measured: Measured, problem: Problem) -> str:
+def _about_rows(measured: MeasuredCorpus, problem: Problem) -> str:
     ids = list(dict.fromkeys(measured.ids[row] for row in problem.rows.tolist()))
     where = f"{'ids' if len(ids) > 1 else 'id'} {first_few(ids, 3)}"
     if len(measured.systems) > 1:
@@ -87,7 +87,7 @@ def _about_rows(measured: Measured, problem: Problem) -> str:
 
 
 def _about_scores(
-    measured: Measured, scores: list[Score], intervals: bool
+    measured: MeasuredCorpus, scores: list[Score], intervals: bool
 ) -> Iterator[tuple[str, str]]:
     jobs = {job.key: job for job in measured.jobs}
     cards = {key: job.metric.describe() for key, job in jobs.items()}
@@ -101,14 +101,14 @@ def _about_scores(
             yield score.key, f"{text.removesuffix('.')} ({score.system})." if several else text
 
 
-def _about_ranges(measured: Measured) -> Iterator[tuple[str, str]]:
+def _about_ranges(measured: MeasuredCorpus) -> Iterator[tuple[str, str]]:
     for job in measured.jobs:
         low, high = job.metric.describe().range
         if measured.range_of(job) != (low, high):
             yield job.key, f"Some values are outside its card's range, {low:g} to {high:g}."
 
 
-def about_pairs(measured: Measured, baseline: str) -> Iterator[tuple[str, str]]:
+def about_pairs(measured: MeasuredCorpus, baseline: str) -> Iterator[tuple[str, str]]:
     for job in measured.jobs:
         for system, rows in measured.systems.items():
             either = measured.usable[job.key][[rows, measured.systems[baseline]]].any(axis=0)
@@ -120,7 +120,7 @@ def about_pairs(measured: Measured, baseline: str) -> Iterator[tuple[str, str]]:
                 )
 
 
-def _about_sizes(measured: Measured, intervals: bool) -> Iterator[tuple[str, str]]:
+def _about_sizes(measured: MeasuredCorpus, intervals: bool) -> Iterator[tuple[str, str]]:
     systems = list(measured.systems.values())
     for job in measured.jobs if intervals else ():
         units = min(
@@ -139,7 +139,7 @@ def _about_sizes(measured: Measured, intervals: bool) -> Iterator[tuple[str, str
                 yield job.key, f"Diversity moves with sample size, which differs much ({sizes})."
 
 
-def _unequal_sizes(measured: Measured) -> str:
+def _unequal_sizes(measured: MeasuredCorpus) -> str:
     systems = measured.systems.values()
     sizes = {
         "rows": [len(rows) for rows in systems],

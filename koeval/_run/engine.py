@@ -14,7 +14,7 @@ from koeval._errors import InputError
 from koeval._progress import track
 from koeval._run.chunk import ChunkOutput, measure_chunk
 from koeval._run.judging import against_baseline, usage_line
-from koeval._run.measured import Collector, Measured
+from koeval._run.measured import Collector, MeasuredCorpus
 from koeval._run.needs import look_ahead, usable_places
 from koeval._run.plan import Job, candidates, plan
 from koeval._run.settings import Settings
@@ -31,7 +31,7 @@ def run(
     settings: Settings,
     cache: AnalysisCache | None = None,
     baseline: str | None = None,
-) -> Measured:
+) -> MeasuredCorpus:
     """Plan, prepare and measure. The rows of a stream are not kept."""
     cache = cache or settings.new_analyses()
     examples, rows = look_ahead(corpus.rows, candidates(settings))
@@ -52,7 +52,7 @@ def prepare_and_measure(
     settings: Settings,
     cache: AnalysisCache,
     warnings: list[str],
-) -> Measured:
+) -> MeasuredCorpus:
     def whole(job: Job) -> Batch:
         nonlocal rows
         rows = list(rows)
@@ -73,7 +73,7 @@ def measure(
     settings: Settings,
     cache: AnalysisCache,
     warnings: list[str],
-) -> Measured:
+) -> MeasuredCorpus:
     kept = order = None
     if isinstance(rows, list):
         # With all systems' answers to one question in one chunk, they share work on references.

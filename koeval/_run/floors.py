@@ -10,13 +10,15 @@ from koeval._corpus import Row
 from koeval._pandas import pd
 from koeval._record import as_frame
 from koeval._run.engine import measure
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._run.settings import Settings
 
 MAX_ROWS = 2000  # a system; a sample of this size fixes the floor well enough
 
 
-def floor_table(measured: Measured, settings: Settings, *, asked: bool = False) -> pd.DataFrame:
+def floor_table(
+    measured: MeasuredCorpus, settings: Settings, *, asked: bool = False
+) -> pd.DataFrame:
     """A run of its own. Unless it was `asked` for, only metrics known to be cheap take part."""
     cards = [(job, job.metric.describe()) for job in measured.jobs]
     jobs = [
@@ -43,7 +45,7 @@ def floor_table(measured: Measured, settings: Settings, *, asked: bool = False) 
     )
 
 
-def _shuffled(measured: Measured, places: np.ndarray, seed: int) -> list[Row]:
+def _shuffled(measured: MeasuredCorpus, places: np.ndarray, seed: int) -> list[Row]:
     """Each row takes the references of the next in a random ring, so none keeps its own."""
     of_system = map((measured.rows or []).__getitem__, places)
     rows = sorted((row for row in of_system if row.references), key=lambda row: row.id)

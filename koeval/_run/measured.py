@@ -21,7 +21,7 @@ _ROUNDING = 1e-5  # models work in single precision
 
 
 @dataclass(eq=False)
-class Measured:
+class MeasuredCorpus:
     jobs: list[Job]
     systems: dict[str, Ints]  # each system's rows, in the order of their ids
     ids: list[str]
@@ -137,7 +137,7 @@ class Collector:
 
     def finish(
         self, order: Ints | None, rows: list[Row] | None, cache: AnalysisCache, warnings: list[str]
-    ) -> Measured:
+    ) -> MeasuredCorpus:
         """`order` gives the original place of each row as it came, if they were reordered."""
         order = np.arange(len(self._ids)) if order is None else order
         came = np.argsort(order)
@@ -154,7 +154,7 @@ class Collector:
             elif outputs:
                 numbers = (np.cumsum(mask) - 1)[came]
                 scorers[job.key] = _renumbered(job.metric.scorer(outputs), numbers)
-        return Measured(
+        return MeasuredCorpus(
             jobs=self._jobs,
             systems=dict(sorted(systems.items(), key=lambda item: item[1].min())),
             ids=np.array(self._ids, dtype=object)[came].tolist(),

@@ -17,7 +17,7 @@ from koeval._record import TEXT_COLUMNS, Record, Score, signature_fields
 from koeval._run import tasks
 from koeval._run.chunk import ChunkOutput
 from koeval._run.engine import prepare_and_measure
-from koeval._run.measured import Collector, Measured
+from koeval._run.measured import Collector, MeasuredCorpus
 from koeval._run.needs import usable_places
 from koeval._run.plan import Job
 from koeval._run.settings import Settings
@@ -33,7 +33,7 @@ from koeval.metrics._spec import request, spec_of
 _CHEAP_FAMILIES = ("overlap", "edit", "diversity", "label")
 
 
-def statistic_table(measured: Measured) -> pd.DataFrame:
+def statistic_table(measured: MeasuredCorpus) -> pd.DataFrame:
     """The counts behind scores such as BLEU, which are not the mean of their rows' values."""
     return pd.DataFrame(
         {
@@ -59,7 +59,7 @@ class Recall:
         has_counts = "statistics" in record.table_names
         self._counts = record.table("statistics") if has_counts else None
 
-    def measured(self, key: str) -> Measured | None:
+    def measured(self, key: str) -> MeasuredCorpus | None:
         saved = self._record.by_key()[key]
         metric = self._metric_of(saved[0])
         for way in (self._from_counts, self._from_row_values, self._from_texts):
@@ -85,13 +85,13 @@ class Recall:
         found = [name for name in names if name.rpartition("#")[0] == key]
         return [f"{key}#{place}" for place in range(len(found))]
 
-    def _from_counts(self, score: Score, metric: Metric | None) -> Measured | None:
+    def _from_counts(self, score: Score, metric: Metric | None) -> MeasuredCorpus | None:
         names = self._columns_of(score.key)
         if not isinstance(metric, Additive) or self._counts is None or not names:
             return None
         return self._with(score, metric, self._counts[names].fillna(0).to_numpy())
 
-    def _from_row_values(self, score: Score, metric: Metric | None) -> Measured | None:
+    def _from_row_values(self, score: Score, metric: Metric | None) -> MeasuredCorpus | None:
         if metric is None:  # it would have counts if it were no mean; older files cannot tell
             is_mean = self._counts is not None and not self._columns_of(score.key)
             ends = (0, 1) if score.percent else (-math.inf, math.inf)
@@ -104,7 +104,7 @@ class Recall:
         statistics = np.column_stack([np.nan_to_num(values), ~np.isnan(values)])
         return self._with(score, _SavedMean(state=card), statistics)
 
-    def _from_texts(self, score: Score, metric: Metric | None) -> Measured | None:
+    def _from_texts(self, score: Score, metric: Metric | None) -> MeasuredCorpus | None:
         """Our own metrics that only count tokens or labels can count them again."""
         if metric is None or not type(metric).__module__.startswith("koeval."):
             return None
@@ -125,7 +125,7 @@ class Recall:
         job = Job(score.metric, score.key, metric, Tokenizer(mode, **options), task)
         return prepare_and_measure([job], self.rows, self._settings, self._bare.cache, [])
 
-    def _with(self, score: Score, metric: Additive, statistics: Floats) -> Measured:
+    def _with(self, score: Score, metric: Additive, statistics: Floats) -> MeasuredCorpus:
         usable = np.asarray(statistics.any(axis=1))  # it may have used a history, which is not kept
         usable[usable_places(metric, self.rows)] = True
         job = Job(score.metric, score.key, metric, Tokenizer("word"))

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from koeval._arrays import Floats, Ints
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import Job
 from koeval._run.settings import Settings
 from koeval._stats import jackknife, resampling
@@ -16,7 +16,7 @@ from koeval.metrics._base import Additive, Measurement
 class Sample:
     """All jobs that count these rows share the draws."""
 
-    def __init__(self, measured: Measured, rows: Ints, settings: Settings) -> None:
+    def __init__(self, measured: MeasuredCorpus, rows: Ints, settings: Settings) -> None:
         self.rows = rows
         self._measured = measured
         self._settings = settings

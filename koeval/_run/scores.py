@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from koeval._record import Score
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import Job
 from koeval._run.settings import Settings
 from koeval._run.standings import ranked
@@ -16,7 +16,7 @@ from koeval._stats.holm import holm
 _TIE = 1e-9
 
 
-def scores(measured: Measured, settings: Settings, baseline: str | None) -> list[Score]:
+def scores(measured: MeasuredCorpus, settings: Settings, baseline: str | None) -> list[Score]:
     """Job by job, and in each job system by system, the baseline first."""
     systems = sorted(measured.systems, key=lambda system: system != baseline)
     uncertainty = Uncertainty(measured, settings)
@@ -37,7 +37,7 @@ def scores(measured: Measured, settings: Settings, baseline: str | None) -> list
     return found
 
 
-def _score(measured: Measured, job: Job, system: str) -> Score:
+def _score(measured: MeasuredCorpus, job: Job, system: str) -> Score:
     card, rows = job.metric.describe(), measured.systems[system]
     measurement = measured.by_system[system, job.key]
     n = len(measured.counted(job, rows))
@@ -59,7 +59,11 @@ def _score(measured: Measured, job: Job, system: str) -> Score:
 
 
 def compared(
-    of_job: list[Score], measured: Measured, job: Job, uncertainty: Uncertainty, intervals: bool
+    of_job: list[Score],
+    measured: MeasuredCorpus,
+    job: Job,
+    uncertainty: Uncertainty,
+    intervals: bool,
 ) -> Iterator[Score]:
     """The scores, the baseline's first, with their differences on the rows that both count."""
     first, *others = ranked(of_job, measured, job, uncertainty)

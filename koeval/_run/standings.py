@@ -8,7 +8,7 @@ import numpy as np
 
 from koeval._limits import MAX_RESAMPLES
 from koeval._record import SIGNIFICANT, Score
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import Job
 from koeval._run.uncertainty import Uncertainty
 from koeval._stats.holm import holm
@@ -19,7 +19,7 @@ _DRAWS_A_PAIR = 200
 
 
 def ranked(
-    of_job: list[Score], measured: Measured, job: Job, uncertainty: Uncertainty
+    of_job: list[Score], measured: MeasuredCorpus, job: Job, uncertainty: Uncertainty
 ) -> list[Score]:
     """With `p_best`. Any system might have come first, so all pairs are corrected for."""
     card = job.metric.describe()
@@ -67,7 +67,7 @@ def ranked(
     return [replace(score, p_best=found.get(score.system, math.nan)) for score in of_job]
 
 
-def _share_rows(measured: Measured, systems: list[str]) -> bool:
+def _share_rows(measured: MeasuredCorpus, systems: list[str]) -> bool:
     first, *others = (
         ([measured.ids[row] for row in rows.tolist()], measured.units[rows].tolist())
         for rows in map(measured.systems.__getitem__, systems)

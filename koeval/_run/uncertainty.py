@@ -8,7 +8,7 @@ from operator import sub
 import numpy as np
 
 from koeval._arrays import Floats, Ints
-from koeval._run.measured import Measured
+from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import Job
 from koeval._run.samples import Sample
 from koeval._run.settings import Settings
@@ -25,7 +25,7 @@ _NO_WIDTH = 1e-9
 class Uncertainty:
     """The two sets of rows that a difference takes must hold the same ids, in one order."""
 
-    def __init__(self, measured: Measured, settings: Settings) -> None:
+    def __init__(self, measured: MeasuredCorpus, settings: Settings) -> None:
         self._measured = measured
         self._settings = settings
         self._samples: dict[bytes, Sample] = {}

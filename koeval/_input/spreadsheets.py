@@ -6,7 +6,7 @@ from itertools import chain, islice, takewhile, zip_longest
 from typing import Any
 
 from koeval._errors import InputError, first_few
-from koeval._input import names
+from koeval._input import headings
 from koeval._input.headers import View, views_of
 from koeval._input.layout import INDEX, Layout, Records
 
@@ -26,9 +26,9 @@ class MergedAcross(Merged):
 
 def known_names(cells: Cells, layout: Layout) -> int:
     """How many different column names the cells hold."""
-    given = set(map(names.plain, layout.names()))
-    short = {names.plain(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
-    return sum(name in given or names.is_known(name) for name in short)
+    given = set(map(headings.plain, layout.names()))
+    short = {headings.plain(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
+    return sum(name in given or headings.is_known(name) for name in short)
 
 
 def records_of(lines: Iterable[Line], name: str, layout: Layout, warnings: list[str]) -> Records:
@@ -96,7 +96,7 @@ def _one_level(header: Cells, body: Sequence[Cells]) -> list[tuple[int, str]]:
     columns = []
     for place, column in enumerate(_texts(header)):
         if not isinstance(header[place], MergedAcross):
-            columns += [] if names.is_unnamed(column) else [(place, column)]
+            columns += [] if headings.is_unnamed(column) else [(place, column)]
         elif any(_filled(cells[place : place + 1]) for cells in body):
             columns.append((place, f"{column}{place + 1}"))
     return columns
@@ -112,7 +112,7 @@ def _has_lower_level(rows: Sequence[Cells]) -> bool:
     ):
         return True
     if _repeats_a_part(low) and _filled(top) > 1:
-        return not {*map(names.plain, _texts(top))} & {*names.PREDICTION, *names.EITHER}
+        return not {*map(headings.plain, _texts(top))} & {*headings.PREDICTION, *headings.EITHER}
     spanned = [n for n, cell in enumerate(top) if isinstance(cell, MergedAcross)]
     if not _filled(low[:1]):  # the corner over a pandas index
         has_index = all(any(_texts(cells[:1])) for cells in body if _filled(cells))
@@ -124,7 +124,7 @@ def _has_lower_level(rows: Sequence[Cells]) -> bool:
 
 
 def _repeats_a_part(cells: Cells) -> bool:
-    parts = [text for text in _texts(cells) if len(text) < 200 and names.is_text_column(text)]
+    parts = [text for text in _texts(cells) if len(text) < 200 and headings.is_text_column(text)]
     return len(set(parts)) < len(parts)
 
 
@@ -132,7 +132,7 @@ def _two_levels(rows: Sequence[Cells]) -> tuple[list[tuple[str, str]], int]:
     """Each column's two names, and the number of rows that the header takes."""
     pairs: list[tuple[str, str]] = []
     for top, low in zip_longest(_texts(rows[0]), _texts(rows[1]), fillvalue=""):
-        was_merged = pairs and low and not top and not names.is_known(low)  # and saved as CSV
+        was_merged = pairs and low and not top and not headings.is_known(low)  # and saved as CSV
         pairs.append((pairs[-1][0] if was_merged else top, low))
     index = _index_names(pairs, rows[2])
     pairs[: len(index)] = [(each, "") for each in index]
@@ -148,7 +148,7 @@ def _index_names(pairs: Sequence[tuple[str, str]], cells: Cells) -> list[str]:
     if _filled(cells[len(found) :]) or len(found) >= len(pairs) or any(map(str.isdigit, found)):
         return []
     is_corner = not any(name for pair in pairs[: len(found)] for name in pair)
-    return found if is_corner or all(map(names.is_known, found)) else []
+    return found if is_corner or all(map(headings.is_known, found)) else []
 
 
 def _texts(cells: Cells) -> list[str]:
