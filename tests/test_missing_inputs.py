@@ -111,7 +111,7 @@ def test_what_runs_depends_on_all_rows(kind):
     some, none = rows_of("a", 1), rows_of("a", 1, lacking=range(30))
     assert "bleu" in list(scored(kind(some), modes=["word"]))
     assert scored(kind(some), task="asr")["wer"].n == 25
-    assert "leaves out bleu2" in scored(kind(none), task="dialog").warnings[0]
+    assert "leaves out bleu2" in " ".join(scored(kind(none), task="dialog").warnings)
     with pytest.raises(koeval.InputError, match="wer needs references"):
         scored(kind(none), metrics=["wer"])
 
