@@ -2,6 +2,7 @@
 
 import importlib.util
 import re
+import runpy
 import shlex
 import shutil
 
@@ -10,7 +11,7 @@ import pytest
 from nbclient import NotebookClient
 from support import RESOURCES, ROOT
 
-PAGES = [*ROOT.glob("README*.md"), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*ROOT.glob("README*.md"), *sorted((ROOT / "docs").rglob("*.md"))]
 NOTEBOOKS = sorted((ROOT / "notebooks").glob("*.ipynb"))
 
 
@@ -18,6 +19,11 @@ def blocks(page, language):
     return re.findall(
         rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE
     )
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -29,7 +35,8 @@ def test_examples_run(page, command, tmp_path, monkeypatch):
         for line in block.replace("\\\n", " ").splitlines():
             if line.startswith("koeval "):
                 ran = command(*shlex.split(line, comments=True)[1:])
-                assert ran.status == 0, (line, ran.err)
+                fails = re.search(r"# (exits with|종료 코드) 1$", line)
+                assert ran.status == (1 if fails else 0), (line, ran.err)
     namespace = {"__name__": "__main__"}
     for block in blocks(page, "python"):
         exec(block, namespace)
@@ -37,19 +44,18 @@ def test_examples_run(page, command, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text("utf-8"))
+    for name, heading in links:
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not heading or heading in anchors(target), f"{name}#{heading}"
 
 
-def test_the_metric_reference_is_what_the_cards_say(command):
-    cards = command("metrics", "--format=markdown").out.split("### ")
-    own = [
-        card.strip()
-        for card in cards
-        if not card.startswith(("longer_than", "hangul_share", "paid"))
-    ]
-    page = (ROOT / "docs" / "metrics.md").read_text("utf-8")
-    assert [card for card in own if card not in page] == []
+@pytest.mark.parametrize("name", ["api.md", "metrics.md"])
+def test_a_generated_page_is_current(name):
+    make = runpy.run_path(str(ROOT / "docs" / "make_reference.py"))["PAGES"][name]
+    page = (ROOT / "docs" / name).read_text("utf-8")
+    assert page == make(), "Run python docs/make_reference.py"
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
