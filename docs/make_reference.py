@@ -18,6 +18,8 @@ import koeval
 DOCS = Path(__file__).parent
 MODULES = [koeval, koeval.integrations, koeval.metrics, koeval.decoding]
 WIDTH = 100
+UNLISTED = ("", "self", "cls")
+FIRST = ["compute", "evaluate", "compare"]
 API_HEAD = """# Python API
 
 `python docs/make_reference.py` makes this page from the docstrings. Each built-in metric also has a
@@ -36,12 +38,13 @@ def metrics_page() -> str:
 def api_page() -> str:
     blocks = [API_HEAD.strip()]
     for module in MODULES:
-        found = [(name, getattr(module, name)) for name in module.__all__]
+        first = [name for name in FIRST if name in module.__all__]
+        found = [(name, getattr(module, name)) for name in dict.fromkeys(first + module.__all__)]
         functions = [(name, each) for name, each in found if inspect.isfunction(each)]
         classes = [(name, each) for name, each in found if inspect.isclass(each)]
         blocks.append(f"## {module.__name__}")
         for name, function in functions:
-            blocks += [f"### {name}", signature(function), prose(function.__doc__)]
+            blocks += [f"### {name}", code(signature(function)), prose(function.__doc__)]
         for name, cls in classes:
             if not hasattr(cls, "card"):
                 blocks += [f"### {name}", *described_class(cls)]
@@ -55,7 +58,10 @@ def described_class(cls: type) -> list[str]:
     lines = [f"class {cls.__name__}({bases}):" if bases else f"class {cls.__name__}:"]
     if dataclasses.is_dataclass(cls) or issubclass(cls, tuple):
         fields = [ast.unparse(each) for each in node.body if isinstance(each, ast.AnnAssign)]
-        lines += [f"    {field}" for field in fields if not field.startswith("_") or "KW_" in field]
+        public = [field for field in fields if not field.startswith("_") or "KW_ONLY" in field]
+        lines += [f"    {field.partition(' = field(')[0]}" for field in public]
+    elif "Args:" in (cls.__doc__ or ""):
+        lines.append(textwrap.indent(signature(cls.__init__, WIDTH - 4), "    "))
     members = []
     for each in node.body:
         if isinstance(each, ast.FunctionDef) and not each.name.startswith("_"):
@@ -80,17 +86,17 @@ def parameters(node: ast.FunctionDef) -> list[str]:
     for piece in ast.unparse(node.args).split(", "):
         is_open = sum(map(parts[-1].count, "[(")) > sum(map(parts[-1].count, "])"))
         parts += [f"{parts.pop()}, {piece}"] if is_open else [piece]
-    return [re.sub(r"(: [^=]+)=", r"\1 = ", part) for part in parts if part not in ("", "self")]
+    return [re.sub(r"(: [^=]+)=", r"\1 = ", part) for part in parts if part not in UNLISTED]
 
 
-def signature(function) -> str:
+def signature(function, width: int = WIDTH) -> str:
     node = definition(function)
     returned = f" -> {ast.unparse(node.returns)}" if node.returns else ""
     text = f"def {node.name}({', '.join(parameters(node))}){returned}: ..."
-    if len(text) > WIDTH:
+    if len(text) > width:
         listed = "".join(f"    {each},\n" for each in parameters(node))
         text = f"def {node.name}(\n{listed}){returned}: ..."
-    return code(text)
+    return text
 
 
 def prose(docstring: str | None) -> str:
@@ -100,9 +106,10 @@ def prose(docstring: str | None) -> str:
         if section := re.match(r"([A-Z][\w ]*):\n(?=\s)", block):
             blocks.append(f"**{section[1]}**")
             block = block[section.end() :]
+        is_code = section[1] == "Example" if section else block.startswith("    ")
         block = textwrap.dedent(block)
-        if block.startswith(">>>"):
-            block = f"```pycon\n{block}\n```"
+        if is_code:
+            block = code(block)
         elif section:
             block = re.sub(r"^([*\w][*\w, ]*): ", r"- `\1`: ", block, flags=re.MULTILINE)
             block = re.sub(r"^ +", "  ", block, flags=re.MULTILINE)
@@ -111,6 +118,7 @@ def prose(docstring: str | None) -> str:
 
 
 def code(text: str) -> str:
+    """Not marked as Python, which the tests would run and ruff would format."""
     return f"```text\n{text}\n```"
 
 
