@@ -18,6 +18,15 @@ _FIRST_TRIES = 32  # for each token. Most places are found by then, if they ever
 
 def union_hits(prediction: Sequence[Sequence[str]], reference: Sequence[Sequence[str]]) -> int:
     """The reference's tokens that lie on an alignment, clipped at the prediction's counts."""
+    counts = Counter(chain.from_iterable(prediction))
+    if len(prediction) <= _FIRST_TRIES and sum(map(len, reference)) <= _BLOCK_TOKENS:
+        return _Block(list(map(tuple, reference))).hits(prediction, counts)
+    return (_searched_hits(prediction, reference) & counts).total()
+
+
+def _searched_hits(
+    prediction: Sequence[Sequence[str]], reference: Sequence[Sequence[str]]
+) -> Counter[str]:
     holders: defaultdict[str, list[Sentence]] = defaultdict(list)
     for sentence in dict.fromkeys(map(tuple, prediction)):
         for token in set(sentence):
@@ -40,7 +49,7 @@ def union_hits(prediction: Sequence[Sequence[str]], reference: Sequence[Sequence
         for token, bit in zip(sentence, reversed(f"{places:b}"), strict=False):
             if bit == "1":
                 hits[token] += copies[sentence]
-    return (hits & Counter(chain.from_iterable(prediction))).total()
+    return hits
 
 
 class _Block:
@@ -48,13 +57,20 @@ class _Block:
         self._sentences = sentences
         tokens = [token for sentence in sentences for token in (*sentence, None)]
         self._bits = places_as_bits(tokens)
-        self._everything = (1 << len(tokens)) - 1 - self._bits.pop(None)
+        self._everything = (1 << len(tokens)) - 1 - self._bits.pop(None, 0)
         # For 1, 2, 4...: the places that have so many more after them in their own sentence.
         self._steps = []
         shift, room = 1, self._everything & self._everything >> 1
         while room:
             self._steps.append((shift, room))
             shift, room = 2 * shift, room & room >> shift
+
+    def hits(self, prediction: Sequence[Sequence[str]], counts: Mapping[str, int]) -> int:
+        union = 0
+        for other in prediction:
+            union |= self._aligned(other)
+        bits = self._bits
+        return sum(min(n, (union & bits[t]).bit_count()) for t, n in counts.items() if t in bits)
 
     def search(
         self, holders: Mapping[str, list[Sentence]], tries: slice, found: dict[Sentence, int]
@@ -77,7 +93,7 @@ class _Block:
             found[sentence] = known & (1 << len(sentence)) - 1
             known >>= len(sentence) + 1
 
-    def _aligned(self, other: Sentence) -> int:
+    def _aligned(self, other: Sequence[str]) -> int:
         """In each sentence, the places of one longest common subsequence with `other`."""
         everything = flat = self._everything
         columns = []
