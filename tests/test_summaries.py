@@ -51,6 +51,7 @@ def findings(summary, source):
         (NEWS, "시는 공항 노선 신설을 검토 중이다."),
         (NEWS, "월요일에는 버스가 안 다닌다."),
         (NEWS, "## 주요 내용\n\n- **요금**: 1,800원으로 인상됨\n- **간격**: 30분임[1]"),
+        (NEWS, "- 박도현 이사장: 기사 생계 대책 필요\n- 요금: 1,500원 → 1,800원\n- 예산안 승인"),
         (MEETING, "오지훈은 입구 쪽 부스를 제안했지만 배소율은 임대료가 비싸다며 반대했다."),
         (MEETING, "홍보 영상은 지훈 님이 금요일까지 편집하기로 했다."),
         (CHAT, "#Person2# 는 어금니가 아프고, #Person1# 은 신경 치료를 권한다."),
@@ -82,6 +83,10 @@ WRONG = [
     (MEETING, "홍보 영상은 한나래가 금요일까지 편집한다.", "wrong_speaker", "한나래", "오지훈:"),
     (CHAT, "#Person1#은 어금니가 심하게 아프다.", "wrong_speaker", "#Person1#", "#Person2#:"),
     (CHAT, "Mr. Park은 신경 치료를 권한다.", "wrong_speaker", "Park", "#Person1#:"),
+    (NEWS, "- 김서윤 주무관: 기사 생계 대책 필요", "name_error", "김서윤", "박도현"),
+    (NEWS, "- 요금: 1,800원 → 1,500원", "number_error", "1,", "1,500원에서"),
+    (NEWS, "- 심야 버스 운행 시작은 내년 3/20", "number_error", "20", "3월 2일"),
+    ("홍보 예산은 확정되지 않았다.", "- 홍보 예산 확정", "negation_flip", "확정", "않았다"),
     ("경찰이 도둑을 잡았다.", "도둑이 경찰을 잡았다.", "role_swap", "도둑이", "경찰이 도둑을"),
 ]
 
@@ -189,3 +194,9 @@ def test_explain_gives_each_claim_its_verdict():
 def test_evidence_is_quoted_with_the_sources_own_marks():
     source = "# 공지\n\n- 수강료는 **7만 원**이다.\n- 교재는 따로 산다."
     assert findings("수강료는 9만 원이다.", source)[0].reference == "수강료는 **7만 원**이다."
+
+
+def test_a_heading_is_no_claim_but_a_note_of_nouns_is():
+    summary = "## 주요 결정 사항\n- 예산안 승인\n- 요금은 1,800원으로 오른다."
+    claims = [note.text for note in koeval.explain(summary, source=NEWS).notes]
+    assert claims == ["예산안 승인", "요금은 1,800원으로 오른다."]

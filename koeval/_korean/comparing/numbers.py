@@ -1,7 +1,9 @@
 """Numbers and dates that were changed, moved to another thing, or invented."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
 from koeval._korean.comparing.derived import is_derived
 from koeval._korean.comparing.fault import Fault
@@ -16,6 +18,7 @@ _DOUBTFUL = 0.4
 _UNFOUND = 0.9
 _OF_TIME = ("time", "months", "month", "clock")
 _MOST_OPERANDS = 200
+_CHANGES_TO = re.compile(r"에서 | ?(?:→|->|⇒) ?")
 _FEW = 5
 _SILENTLY_ROUNDED = 0.03
 _NEIGHBOURS = 12  # in size
@@ -81,10 +84,17 @@ def _may_be_worked_out(quantity: Quantity, figures: Iterable[Quantity]) -> bool:
 
 def _mentions(reading: Reading) -> Mentions:
     """All quantities are one topic, since a wrong unit is a fault too."""
+    found = [each for each in reading.once(quantities) if each.certain]
+    ends: dict[int, str] = {}  # of a change: 14개에서 20개로 is not 20개 → 14개
+    for old, new in pairwise(found):
+        if _CHANGES_TO.fullmatch(reading.text, old.end, new.start) and old.measures_as(new):
+            ends |= {old.start: "from", new.start: "to"}
     return Mentions(
-        Mention(QUANTITY, each, reading, reading.place(each.start), reading.place(each.end - 1))
-        for each in reading.once(quantities)
-        if each.certain
+        Mention(
+            QUANTITY, each, reading, first, reading.place(each.end - 1), ends.get(each.start, "")
+        )
+        for each in found
+        for first in [reading.place(each.start)]
     )
 
 

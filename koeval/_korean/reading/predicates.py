@@ -80,6 +80,8 @@ def predicates(reading: Reading) -> dict[int, Predicate]:
         elif not (chain and form in _MODAL_NOUNS and tags[place - 1] == "ETM"):
             chain = None
             noun = place if tag[0] in "NX" or tag in ("SL", "SN") else -1
+            if tag == "NNG" and reading.text[reading.ends[place] : reading.ends[place] + 1] in "\n":
+                found[place] = _of_noun(reading, place, place)  # a note ends so: 예산 확정
     return found
 
 
@@ -103,13 +105,17 @@ def _begin(reading: Reading, place: int, noun: int) -> Predicate:
     form, tag = reading.forms[place], reading.tags[place]
     light = tag[0] == "X" or tag in ("VCP", "VCN") or form in _LIGHT_VERBS or form == "말"
     if noun >= 0 and (light or (form in (EXISTS, "없") and reading.forms[noun] == "필요")):
-        prefixed = noun > 0 and reading.tags[noun - 1] == "XPN"
-        negated = prefixed and reading.forms[noun - 1] in _NEGATIVE_PREFIXES
-        return Predicate(_usual(reading.forms[noun]), noun, noun - prefixed, place, negated)
+        return _of_noun(reading, noun, place)
     if form.endswith((EXISTS, "없", "없이")):
         return Predicate(EXISTS, place, place, place, subject=form.removesuffix("이")[:-1])
     stem = {"모르": "알", "못하": "하", "잘하": "하", "안되": "되"}.get(form, form)
     return Predicate(_usual(stem), place, place, place)
+
+
+def _of_noun(reading: Reading, noun: int, last: int) -> Predicate:
+    prefixed = noun > 0 and reading.tags[noun - 1] == "XPN"
+    negated = prefixed and reading.forms[noun - 1] in _NEGATIVE_PREFIXES
+    return Predicate(_usual(reading.forms[noun]), noun, noun - prefixed, last, negated)
 
 
 def _usual(stem: str) -> str:

@@ -41,6 +41,8 @@ _DATES = (
     re.compile(rf"{_YEAR}[./-] ?{_MONTH}(?![\d.]?\d| ?(?:{_ANY_UNIT}))"),
     re.compile(rf"{_MONTH}[./] ?{_DAY}(?=\.? ?\([월화수목금토일]|\.(?:에|까지|부터| ?~))"),
     re.compile(rf"{_MONTH}/{_DAY}(?=에 |까지|부터| ?~|일)"),
+    # Not 1/3, 3/4 or 8/10점.
+    re.compile(rf"(?!1/\d(?!\d)|1/10|[2-4]/[3-5](?!\d)){_MONTH}/{_DAY}(?!/| ?(?:{_ANY_UNIT}))"),
 )
 _SLASHED = re.compile(r"(\d{1,2})/([1-9]\d?)(?![\d/])")  # a day, or a fraction
 _FRACTION = re.compile(r"([1-9]\d{0,3}) ?분의 ?(\d{1,4})")

@@ -72,10 +72,10 @@ class Reading:
         return self.tags[place] == "JKS" or self.marks_topic(place)
 
     def in_subject(self, place: int) -> bool:
-        """Whether a noun, with any titles after it, is marked as the subject."""
+        """Whether a noun, with any titles after it, is the subject, or the label of a line."""
         for after in range(place + 1, min(place + _LONGEST_PHRASE, len(self.tags))):
             if self.tags[after] not in _IN_PHRASE:
-                return self.marks_subject(after)
+                return self.marks_subject(after) or self.forms[after] == ":"
         return False
 
     def span(self, first: int, last: int) -> tuple[int, int]:

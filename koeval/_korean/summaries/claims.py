@@ -8,8 +8,13 @@ from koeval._korean.reading.clauses import Clause, clauses, span_of
 from koeval._korean.reading.passages import passages
 from koeval._korean.reading.roots import Bag, bag_of, found_share
 from koeval._korean.reading.text import Reading
+from koeval._korean.reading.words import word_set
 
 _MOST_EVIDENCE = 3  # sentences
+_HEADINGS = word_set(
+    "내용 사항 요약 정리 개요 배경 목적 방법 결과 결론 핵심 요점 현황 계획 일정 전망 쟁점 과제 "
+    "조치 안건 의견 반응 원인 장점 단점 기타 참고"
+)
 _LONGEST_HEADING = 4  # words
 
 
@@ -59,14 +64,9 @@ def claims(summary: Reading, source: Reading) -> list[Claim]:
 
 
 def _is_heading(summary: Reading, first: int, stop: int) -> bool:
-    """A few common nouns on a line of their own, such as 주요 결정 사항."""
+    """주요 결정 사항 on a line of its own. 예산 확정 is a claim."""
     words = summary.content_in(first, stop)
+    if not 0 < len(words) <= _LONGEST_HEADING or summary.forms[words[-1]] not in _HEADINGS:
+        return False
     plain = all(summary.tags[place] in ("NNG", "MAG", "MAJ", "XPN") for place in words)
-    tags = summary.tags[first:stop]
-    labelled = ":" in summary.forms[first : stop - 1]
-    return (
-        plain
-        and not labelled
-        and len(words) <= _LONGEST_HEADING
-        and not any(t[0] in "EJ" for t in tags)
-    )
+    return plain and ":" not in summary.forms[first : stop - 1] and words[-1] >= stop - 2

@@ -34,6 +34,7 @@ def substitutions(claim: Claim) -> dict[str, Fault]:
             if (_is_name(each) or found_share(each.value, index.postings) > _KNOWN)
             and summary.forms[each.first] not in passage.label.lower()
         ]
+        own += filter(_is_name, _unmatched(summary, sentence.first, sentence.body, there))
         said = bag_of(summary, sentence.first, sentence.stop) if own else {}
         rivals = _unmatched(index.reading, passage.body, passage.stop, said) if own else ()
         for words, rival in product(own, rivals):
