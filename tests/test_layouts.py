@@ -519,3 +519,11 @@ def test_the_id_of_a_transcript_is_not_a_correct_word(file):
     said = file("said.txt", f"s_1 {SAID[0]}\ns_2 {SAID[1]}\n")
     gold = file("gold.txt", f"s_1 {GOLD[0]}\ns_2 {GOLD[1]}\n")
     assert koeval.evaluate(said, gold, ["wer"])["wer"].value == pytest.approx(2 / 7)
+
+
+def test_a_plain_summary_beside_a_models_is_not_the_prediction(tmp_path):
+    (path := tmp_path / "rows.csv").write_text("원문,요약,모델 요약\n비가 온다,비,눈\n", "utf-8")
+    assert koeval.read(path)["prediction"].tolist() == ["눈"]
+    path.write_text("원문,요약,GPT 요약\n비가 온다,비,눈\n", "utf-8")
+    with pytest.raises(koeval.InputError, match="GPT 요약"):
+        koeval.read(path)

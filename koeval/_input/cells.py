@@ -69,7 +69,7 @@ class TableRows:
         columns = self.columns
         parts = [
             f"{part.replace('_', ' ').removesuffix('s')} {' and '.join(map(repr, paths))}"
-            + " (its last reply)" * (part != "conversation" and columns.conversation in paths)
+            + " (its reply)" * (part != "conversation" and columns.conversation in paths)
             for part, paths in columns.by_part().items()
             if paths != [LINE] and not (part == "conversation" and self._gives_reply())
         ]

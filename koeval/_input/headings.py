@@ -31,7 +31,7 @@ PREDICTION = [
     "generated", "generation", "generatedtext", "generatedsummary", "predsummary", "predlabel",
     "predictedsummary", "predictedlabel", "modeloutput", "systemoutput", "ypred", "예측",
     "예측값", "예측문", "예측요약", "예측결과", "생성", "생성문", "생성요약", "생성결과",
-    "모델출력", "가설",
+    "모델출력", "모델요약", "모델답변", "모델응답", "챗봇답변", "챗봇응답", "가설",
 ]  # fmt: skip
 REFERENCE = [
     "reference", "references", "ref", "refs", "gold", "target", "tgt", "groundtruth", "truth",
@@ -46,7 +46,10 @@ EITHER = [
 ]  # fmt: skip
 LAST_RESORT = [LINE, "text", "sentence", "텍스트", "문장"]
 
-_PREDICTION_HINT = re.compile("^pred|^hyp|generat|^model.*(sum|out|ans|resp|text)|예측|생성[^일시]")
+_PREDICTION_HINT = re.compile(
+    "^pred|^hyp|generat|^model.*(sum|out|ans|resp|text)|예측|생성[^일시]"
+    "|(모델|챗봇|시스템|자동|기계|ai|llm|gpt).*(요약|답변|응답|출력|번역)"
+)
 _IGNORED = re.compile(r"[\s_-]+")
 _UNNAMED = re.compile(r"(unnamed:\d+|indexlevel\d+)?")
 

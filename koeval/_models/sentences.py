@@ -60,7 +60,8 @@ class SentenceEncoder:
 
 def load(name: str, pooling: str = "auto", device: str | None = None) -> SentenceEncoder:
     """A `pooling` other than "auto" replaces the folder's. A plain encoder takes the mean."""
-    import_extra("sentence_transformers", "neural")
+    for module in ("torch", "sentence_transformers"):
+        import_extra(module, "neural")
     with _in_use:
         return _cached(name, pooling, device, versions.stamp(name))
 

@@ -47,6 +47,8 @@ def lines(blocks: Iterable[Block], width: int) -> list[Text]:
             for label, text in block.lines:
                 margin = f"  {_padded(printable(label), room)}  "
                 found += _wrapped(" ".join(text.split()), width, margin=margin)
+        elif isinstance(block, Note) and " " not in block.text:  # a signature is copied whole
+            found.append(Text(printable(block.text), "dim"))
         elif isinstance(block, Note):
             found += _wrapped(block.text, width, "dim")
         else:

@@ -48,7 +48,7 @@ def merged(records: Mapping[str, Record], wanted: Sequence[str]) -> Record:
 def _alone(score: Score) -> Score:
     """Without what an earlier comparison added."""
     untested = replace(score, delta_low=math.nan, delta_high=math.nan, p_value=math.nan)
-    return replace(untested, wins=None, ties=None, losses=None)
+    return replace(untested, p_best=math.nan, wins=None, ties=None, losses=None)
 
 
 def _system_names(records: Mapping[str, Record]) -> dict[str, dict[str, str]]:

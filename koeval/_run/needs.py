@@ -26,7 +26,7 @@ def unmet_need(metric: Metric, *rows: Row) -> str | None:
             Need.REFERENCES: references,
             Need.SOURCES: source,
             Need.EITHER: references or source,
-            "sources or a conversation": source or history,
+            Need.PROMPTS: source or history,
         }
         if not (lacking := [n for n in metric.describe().needs if not met.get(n, True)]):
             return None

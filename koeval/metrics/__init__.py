@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from koeval.metrics._embsim import EmbSim
     from koeval.metrics._extractiveness import Compression, Copied
     from koeval.metrics._fisd import Fisd
+    from koeval.metrics._judge import Judge
     from koeval.metrics._koscore import KoScore
     from koeval.metrics._labels import F1, Accuracy, Precision, Recall
     from koeval.metrics._meaning_checks import (
@@ -88,6 +89,7 @@ __all__ = [
     "Fisd",
     "ForeignScript",
     "HonorificError",
+    "Judge",
     "KoScore",
     "Leftover",
     "MeaningError",

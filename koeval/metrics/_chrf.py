@@ -26,7 +26,7 @@ class Chrf(Pooled):
     card = Card(
         name="chrf",
         summary="F-measure of character n-grams. chrf++ adds token 1- and 2-grams in a mode.",
-        use="Translation. Needs no analyser and ignores spacing.",
+        use="Translation. It ignores spacing. Only chrf++ needs the analyser.",
         limits="Counts punctuation and letter case, as sacrebleu does.",
         mode=None,
         unit="character",
