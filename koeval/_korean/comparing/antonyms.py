@@ -52,12 +52,8 @@ def _is_converse(claim: Mention, other: Mention) -> bool:
     if word in ("더", "덜"):  # 더 싸다 is 덜 비싸다
         return following != list(other.reading.forms[other.first + 1 : other.first + 2])
     if word in _POSITIONS:
-        return _word_before(claim) != _word_before(other)
+        return claim.reading.word_before(claim.first) != other.reading.word_before(other.first)
     return exchanges_arguments(claim.reading, claim.first, other.reading, other.first)
-
-
-def _word_before(mention: Mention) -> list[str]:
-    return [mention.reading.forms[place] for place in mention.reading.before(mention.first, 1)]
 
 
 def _sides(reading: Reading) -> set[tuple[int, bool]]:

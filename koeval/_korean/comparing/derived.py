@@ -18,6 +18,7 @@ _WIDEST = 30
 _MOST_FIGURES = 12
 _HALF_IN_TEN = 0.051
 _LOPSIDED = 0.35  # a sum that stands as one of its parts does is a wrong figure for that part
+_SAME_PLACE = 0.8
 _LONGEST_LIST = 7
 _TOTAL = re.compile(r"(?:총|모두|합[계쳐치]\S*|도합|전체|통틀어|전부) ?(?:약 )?$")
 # A difference says so. 200원으로 올랐다 gives the result, and 200원 올랐다 the change.
@@ -56,6 +57,8 @@ def is_derived(
         shares = [each.value.value / 100 for each in used if each.value.kind == "share"]
         if any(abs(each - share) < _HALF_IN_TEN for each in [*shares, *_ratios(used)]):
             return True
+    if rival and _only_replaces(mention, rival, used):
+        return False
     if claimed.unit == "세기":
         return any(e.value.is_year and e.value.value // 100 + 1 == claimed.value for e in used)
     if claimed.is_moment:
@@ -81,6 +84,19 @@ def is_derived(
     return any(claimed.admits(each, claimed.amount) for each in amounts)
 
 
+def _only_replaces(mention: Mention, rival: Mention, used: list[Mention]) -> bool:
+    """30%가 찬성했다 stands just as 70%가 찬성했다 does, so it is not the rest of the 70%."""
+    near = closeness(mention, rival)
+    others = (each for each in used if each != rival and each.value.measures_as(rival.value))
+    alone = all(near - closeness(mention, each) >= _LOPSIDED for each in others)
+    return near >= _SAME_PLACE and alone and not _is_total(mention)
+
+
+def _is_total(mention: Mention) -> bool:
+    start = mention.value.start
+    return bool(_TOTAL.search(mention.reading.text, max(0, start - 8), start))
+
+
 def _out_of(claimed: Quantity, reading: Reading) -> float | None:
     """The share that 열 명 중 여덟 명 gives, for either of its numbers."""
     found = reading.once(quantities)
@@ -99,7 +115,6 @@ def _alike(claimed: Quantity, other: Quantity) -> bool:
 def _sums(mention: Mention, used: list[Mention]) -> Iterator[float]:
     claimed = mention.value
     parts = [each for each in used if _alike(claimed, each.value)]
-    total = _TOTAL.search(mention.reading.text, max(0, claimed.start - 8), claimed.start)
     in_order = sorted(parts, key=lambda each: each.first)
     runs = [in_order[n : n + size] for size in (3, 4, 5) for n in range(len(parts) - size + 1)]
     repeated = [
@@ -114,7 +129,7 @@ def _sums(mention: Mention, used: list[Mention]) -> Iterator[float]:
             continue
         if claimed.admits(amount := sum(each.value.amount for each in chosen), claimed.amount):
             near = [closeness(mention, each) for each in chosen]
-            yield from [amount] if total or max(near) - min(near) < _LOPSIDED else ()
+            yield from [amount] if _is_total(mention) or max(near) - min(near) < _LOPSIDED else ()
 
 
 def _differences(claimed: Quantity, used: list[Quantity]) -> Iterator[float]:
@@ -157,9 +172,8 @@ def _products(claimed: Quantity, used: list[Mention]) -> Iterator[float]:
             share = other.value / 100
             yield from (one.amount * each for each in (share, 1 - share))
         elif _alike(claimed, one) and other.kind != one.kind and not other.is_moment:
-            yield from (
-                [one.amount * other.value] if claimed.kind in _MONEY else ()
-            )  # so many at a price
+            # So many at a price.
+            yield from [one.amount * other.value] if claimed.kind in _MONEY else ()
 
 
 def _moments(claimed: Quantity, used: list[Mention], evidence: Reading) -> Iterator[float]:

@@ -54,14 +54,11 @@ class Reading:
     def content_in(self, first: int, stop: int) -> list[int]:
         return self.content[bisect_left(self.content, first) : bisect_left(self.content, stop)]
 
-    def before(self, place: int, count: int) -> list[int]:
-        """The nearest content morphemes before a place in its sentence, nearest first."""
-        end = bisect_left(self.content, place)
-        return self._in_sentence(self.content[max(0, end - count - 1) : end][::-1], place)[:count]
-
-    def after(self, place: int, count: int) -> list[int]:
-        start = bisect_right(self.content, place)
-        return self._in_sentence(self.content[start : start + count + 1], place)[:count]
+    def word_before(self, place: int) -> str:
+        """The nearest content morpheme before a place, if its sentence has one."""
+        at = bisect_left(self.content, place)
+        before = self.content[at - 1] if at else place
+        return self.forms[before] if at and self.sentence(before) == self.sentence(place) else ""
 
     def marks_topic(self, place: int) -> bool:
         """은 or 는 after a noun; after another particle, as in 어제까지는, it only contrasts."""
@@ -88,15 +85,6 @@ class Reading:
 
     def words(self, first: int, last: int) -> str:
         return self.text[slice(*self.span(first, last))]
-
-    def _in_sentence(self, places: list[int], place: int) -> list[int]:
-        if self.sentence_starts:
-            sentence = self.sentence(place)
-            places = [each for each in places if self.sentence(each) == sentence]
-        # Left out, so that a negated word has the same neighbours as the plain one.
-        return [
-            each for each in places if self.forms[each] not in NEGATORS or self.tags[each][0] == "N"
-        ]
 
 
 def letters(reading: Reading) -> str:
