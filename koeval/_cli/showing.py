@@ -84,7 +84,8 @@ def explanation(prediction: str, spec: str, found: Explanation, format: str, lan
     notes = [f"{about} {direction(card.higher_is_better, say)}"]
     if card.family == "summary":
         notes.append(say("The check misses errors: a claim that passes may still be wrong."))
-    terminal.show([*blocks, *map(terminal.Note, notes), terminal.Note(found.signature)])
+    fields = found.signature.replace("|", " | ")  # so that a line breaks between them
+    terminal.show([*blocks, *map(terminal.Note, [*notes, fields])])
 
 
 def _rounded(value: object) -> str:
