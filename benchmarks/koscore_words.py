@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kiwipiepy import Kiwi
 
-from koeval._text.selection import carries_meaning
+from koeval._text.modes import carries_meaning
 
 WORD_LIST = Path(__file__).parents[1] / "koeval" / "_korean" / "common_words.txt"
 SIZE = 10_000

@@ -40,7 +40,7 @@ from koeval._run.pairing import paired
 from koeval._run.plan import wants_labels
 from koeval._run.saved import compare_records
 from koeval._run.settings import Options, Settings
-from koeval._text.checks import one_or_more
+from koeval._text.validation import one_or_more
 from koeval.metrics._base import Metric, Note
 
 Metrics = str | Metric | Iterable[str | Metric] | None

@@ -22,9 +22,9 @@ from koeval._run.settings import Settings
 from koeval._safe_writing import require_folder_of
 from koeval._stats.correlation import correlations
 from koeval._text.analyzer import AnalysisCache
-from koeval._text.checks import checked_texts
 from koeval._text.clean import clean
 from koeval._text.tokenizer import TextView, Tokenizer
+from koeval._text.validation import checked_texts
 from koeval.metrics._batch import Batch
 from koeval.metrics._bertscore import BertScore
 from koeval.metrics._options import File, check_types, option_types

@@ -9,8 +9,8 @@ from support import RESOURCES, example_pairs, score
 import koeval
 from koeval import InputError, Tokenizer
 from koeval._text import analyzer
+from koeval._text.analyzer import PIECE_CHARACTERS, pieces
 from koeval._text.jamo import readable
-from koeval._text.pieces import PIECE_CHARACTERS, pieces
 from koeval._text.tokenizer import MODES
 
 SENTENCE = "철수가 학교에서 친구와 밥을 먹었다."

@@ -16,11 +16,11 @@ from koeval._output.language import Speaker
 from koeval._output.legend import direction
 from koeval._output.storage import to_json
 from koeval._record import signature_fields
+from koeval._text.analysis import Token
 from koeval._text.analyzer import AnalysisCache
-from koeval._text.checks import checked_text
 from koeval._text.jamo import readable
-from koeval._text.surface import Token
 from koeval._text.tokenizer import MODES, TextView, Tokenizer
+from koeval._text.validation import checked_text
 from koeval.metrics._spec import request
 
 

@@ -16,7 +16,7 @@ from koeval._run.measured import MeasuredCorpus
 from koeval._run.settings import Settings
 from koeval._stats import correlation
 from koeval._stats.units import Units
-from koeval._text.checks import is_missing
+from koeval._text.validation import is_missing
 
 
 def ratings(rows: list[Row], column: str) -> Floats:

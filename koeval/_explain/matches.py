@@ -10,9 +10,9 @@ from typing import Any
 from koeval._pandas import pd
 from koeval._record import as_frame
 from koeval._run.measured import MeasuredCorpus
+from koeval._text.analysis import Token
 from koeval._text.clean import clean
 from koeval._text.jamo import readable
-from koeval._text.surface import Token
 from koeval._text.tokenizer import MORPHEME_MODES, TextView
 from koeval.metrics._batch import Batch
 

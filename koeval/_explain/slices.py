@@ -11,7 +11,7 @@ from koeval._errors import unknown
 from koeval._pandas import pd
 from koeval._record import as_frame
 from koeval._run.measured import MeasuredCorpus
-from koeval._text.checks import is_missing
+from koeval._text.validation import is_missing
 
 LENGTH = "length"
 MAX_VALUES = 30  # a column with more is cut into quarters if numeric, and else not sliced unasked

@@ -14,7 +14,7 @@ from koeval._input.layout import Layout
 from koeval._input.lists import corpus_of_lists, one_length
 from koeval._input.values import as_name
 from koeval._pandas import is_frame, pd
-from koeval._text.checks import as_list
+from koeval._text.validation import as_list
 
 
 def corpus_of(

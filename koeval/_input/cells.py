@@ -25,7 +25,7 @@ from koeval._input.layout import (
 from koeval._input.paths import ABSENT, value_at
 from koeval._input.values import as_name, is_plain_text, real_references, source_of, text_of
 from koeval._input.written import as_list_if_written, written_list
-from koeval._text.checks import is_missing
+from koeval._text.validation import is_missing
 
 _NO_VARIANT = "none"
 

@@ -8,7 +8,7 @@ from koeval._errors import InputError, shortened
 from koeval._input import headings
 from koeval._input.layout import as_given
 from koeval._input.written import as_list_if_written
-from koeval._text.checks import checked_text, is_missing, plain_value
+from koeval._text.validation import checked_text, is_missing, plain_value
 
 _ROLES = {
     **dict.fromkeys(("user", "human", "사용자"), "user"),

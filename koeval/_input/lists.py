@@ -16,7 +16,7 @@ from koeval._input.conversations import every_reply, is_conversation, turns_of
 from koeval._input.layout import Layout
 from koeval._input.values import as_name, is_plain_text, real_references, source_of
 from koeval._pandas import is_frame, is_series
-from koeval._text.checks import as_list, checked_text, is_missing, plain_value
+from koeval._text.validation import as_list, checked_text, is_missing, plain_value
 
 
 def corpus_of_lists(

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from koeval._input.headings import plain
-from koeval._text.checks import plain_value
+from koeval._text.validation import plain_value
 
 ABSENT: Any = object()
 

@@ -10,7 +10,7 @@ from koeval._errors import InputError
 from koeval._input import headings
 from koeval._input.layout import Record, Table
 from koeval._input.paths import ABSENT, top_field, value_at
-from koeval._text.checks import is_missing
+from koeval._text.validation import is_missing
 
 SAMPLE_ROWS = 1000
 

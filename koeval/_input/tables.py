@@ -20,7 +20,7 @@ from koeval._input.headers import View, views_of
 from koeval._input.layout import INDEX, Format, Layout, Records, Table
 from koeval._input.workbook import read_workbook
 from koeval._pandas import is_frame, pd
-from koeval._text.checks import plain_value
+from koeval._text.validation import plain_value
 from koeval._textfile import open_text
 
 Origin = Union[str, PathLike[str], "pd.DataFrame"]

@@ -8,8 +8,8 @@ from koeval._errors import InputError, shortened
 from koeval._input import headings
 from koeval._input.conversations import is_conversation, last_reply, turns_of
 from koeval._limits import MAX_TEXT_CHARACTERS
-from koeval._text.checks import checked_text, is_missing
 from koeval._text.clean import clean
+from koeval._text.validation import checked_text, is_missing
 
 _SPEAKER = re.compile("^(speaker|participant)(id|name)?$|^(role|from|name|발?화자)$")
 _SAID = ("utterance", "text", "content", "pagecontent", "value", "sentence", "form", "발화", "내용")

@@ -9,9 +9,8 @@ import numpy as np
 
 from koeval._errors import InputError
 from koeval._models.encoder import Vectors
-from koeval._text.clean import clean
+from koeval._text.clean import clean, fold_case
 from koeval._text.jamo import readable
-from koeval._text.patterns import fold_case
 from koeval._textfile import open_text
 
 

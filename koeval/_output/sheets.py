@@ -13,7 +13,7 @@ from typing import Any
 from koeval._errors import InputError
 from koeval._output.storage import to_json
 from koeval._pandas import pd
-from koeval._text.checks import is_missing
+from koeval._text.validation import is_missing
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")

@@ -16,7 +16,7 @@ from koeval._output import schema
 from koeval._output.restoring import restored
 from koeval._pandas import pd
 from koeval._record import Record
-from koeval._text.checks import is_missing
+from koeval._text.validation import is_missing
 from koeval._textfile import open_text
 
 FORMAT = 1

@@ -9,9 +9,8 @@ import numpy as np
 from koeval._arrays import Ints
 from koeval._corpus import Row
 from koeval._run.plan import Job
-from koeval._text.clean import clean
-from koeval._text.contest import MALPYEONG_WORDS
-from koeval._text.patterns import LEFTOVER
+from koeval._text.clean import LEFTOVER, clean
+from koeval._text.modes import MALPYEONG_WORDS
 from koeval._text.tokenizer import UNCLEANED_MODES, TextView
 from koeval._text.unwrapping import Wrapping, quick_test, reasoning_is_unclosed
 from koeval.metrics._batch import Batch

@@ -10,8 +10,8 @@ from typing import Any, TypedDict
 from koeval._errors import InputError, require_whole_number, unknown
 from koeval._limits import MAX_RESAMPLES
 from koeval._text.analyzer import AnalysisCache
-from koeval._text.checks import one_or_more
 from koeval._text.tokenizer import Tokenizer
+from koeval._text.validation import one_or_more
 from koeval.metrics._options import option_types
 
 

@@ -9,12 +9,21 @@ from typing import NamedTuple
 
 import regex
 
-from koeval._text.patterns import MASK, PUNCTUATION
-from koeval._text.surface import Token
+from koeval._text.clean import MASK, PUNCTUATION
 
 PUNCTUATION_TAGS = frozenset({"SF", "SP", "SS", "SSO", "SSC", "SE", "SO"})
 
 RawMorpheme = tuple[str, str, int, int]  # form, Kiwi tag, start, end
+
+
+class Token(NamedTuple):
+    """A token with its place in the cleaned text."""
+
+    form: str
+    start: int
+    end: int
+    tag: str = ""
+    kept: bool = True
 
 
 class RawPiece(NamedTuple):

@@ -1,16 +1,22 @@
-"""The choice of analyser, and the cache that lets a run analyse each text once."""
+"""Runs a morphological analyser, and caches its results in memory and on disk."""
 
 import hashlib
+import json
+import re
+import sys
+from array import array
 from collections import OrderedDict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib.resources import files
 
+import regex
+
+from koeval._cache import Store
 from koeval._errors import InputError, unknown
 from koeval._progress import track
 from koeval._text import kiwi, mecab
 from koeval._text.analysis import Analysis, assemble
-from koeval._text.pieces import pieces
-from koeval._text.storing import StoredAnalyses
 
 _BACKENDS = {
     "kiwi": (kiwi.analyse, kiwi.identity),
@@ -92,3 +98,63 @@ class AnalysisCache:
 
 def _made(analyzer: Analyzer, texts: list[str]) -> list[Analysis]:
     return list(track(analyzer.analyse(texts), "Analysing", len(texts)))
+
+
+PIECE_CHARACTERS = 2000
+
+_LAST_BOUNDARY = [re.compile(rf".*{end}", re.DOTALL) for end in (r"\n", r"[.!?] ", " ")]
+
+
+def pieces(text: str) -> Iterator[tuple[int, str]]:
+    """Each piece with its offset: cut at a line end, or else a sentence end, a space, anywhere."""
+    start = 0
+    while len(text) - start > PIECE_CHARACTERS:
+        limit = start + PIECE_CHARACTERS
+        found = (boundary.match(text, start, limit) for boundary in _LAST_BOUNDARY)
+        end = next((match.end() for match in found if match), limit)
+        yield start, text[start:end]
+        start = end
+    yield start, text[start:]
+
+
+# The analysers' options and the mending of their output are in these. An install from git can
+# change them under one version number.
+_DECIDING_CODE = ("analysis", "analyzer", "clean", "kiwi", "mecab")
+
+
+class StoredAnalyses:
+    def __init__(self, analyzer_identity: Mapping[str, str]) -> None:
+        self._store = Store("analyses", analyzer_identity, _code_digest(), regex.__version__)
+
+    def get(self, texts: Iterable[str]) -> list[Analysis]:
+        """Of those texts that have one."""
+        return [_decoded(text, value) for text, value in self._store.get(texts).items()]
+
+    def put(self, analyses: Iterable[Analysis]) -> None:
+        self._store.put({each.text: _encoded(each) for each in analyses})
+
+
+def _code_digest() -> str:
+    folder = files("koeval._text")
+    code = b"".join(folder.joinpath(f"{name}.py").read_bytes() for name in _DECIDING_CODE)
+    return hashlib.sha256(code).hexdigest()
+
+
+def _encoded(each: Analysis) -> bytes:
+    places = list(each.starts), list(each.ends), each.sentence_starts
+    fields = each.forms, each.tags, *places, each.score
+    text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    return text.encode(errors="surrogatepass")
+
+
+def _decoded(text: str, value: bytes) -> Analysis:
+    forms, tags, starts, ends, sentence_starts, score = json.loads(value)
+    return Analysis(
+        text,
+        tuple(map(sys.intern, forms)),
+        tuple(map(sys.intern, tags)),
+        array("i", starts),
+        array("i", ends),
+        tuple(sentence_starts),
+        score,
+    )

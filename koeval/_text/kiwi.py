@@ -14,7 +14,7 @@ from typing import Any
 
 from koeval._errors import InputError
 from koeval._text.analysis import RawPiece
-from koeval._text.patterns import MASK
+from koeval._text.clean import MASK
 
 # Models write "#Person1# 은". With the space inside the mask, Kiwi reads 은 as the particle.
 _MASK_AND_STRAY_SPACE = re.compile(

@@ -8,14 +8,13 @@ from itertools import groupby
 from os import PathLike
 
 from koeval._errors import InputError, require_whole_number, shortened, unknown
-from koeval._text import mecab, selection
-from koeval._text.analysis import Analysis, line_starts
+from koeval._text import mecab, modes
+from koeval._text.analysis import Analysis, Token, line_starts
 from koeval._text.analyzer import AnalysisCache, Analyzer
-from koeval._text.checks import checked_text, checked_texts
 from koeval._text.clean import clean
-from koeval._text.contest import CONTEST_MODES
-from koeval._text.surface import SURFACE_MODES, Token
+from koeval._text.modes import CONTEST_MODES, SURFACE_MODES
 from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping, quick_test, unwrapped
+from koeval._text.validation import checked_text, checked_texts
 from koeval._textfile import open_text
 
 MORPHEME_MODES = ("morpheme", "capped", "content")
@@ -145,7 +144,7 @@ class TextView:
             located.append(
                 [
                     morphemes[place] if place in kept else morphemes[place]._replace(kept=False)
-                    for place in selection.every_morpheme(analysis)
+                    for place in modes.every_morpheme(analysis)
                     if dropped or place in kept
                 ]
             )
@@ -178,11 +177,11 @@ class TextView:
 
     def _kept(self, analysis: Analysis) -> list[int]:
         if self.mode == "morpheme":
-            return selection.every_morpheme(analysis)
+            return modes.every_morpheme(analysis)
         if self.mode == "content":
-            return selection.content_morphemes(analysis)
+            return modes.content_morphemes(analysis)
         caps = self.tokenizer
-        return selection.capped_morphemes(analysis, caps.particle_cap, caps.ending_cap, caps.cap_by)
+        return modes.capped_morphemes(analysis, caps.particle_cap, caps.ending_cap, caps.cap_by)
 
 
 def _by_sentence(tokens: list[Token], starts: Sequence[int]) -> list[list[str]]:

@@ -1,13 +1,14 @@
-"""Take off what a chat model puts around its answer, and remember where the rest stood."""
+"""Removes what a chat model puts around its answer: reasoning, framing and Markdown."""
 
+import functools
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import Flag
 from itertools import accumulate
+from typing import Any
 
-from koeval._text.framing import framing_spans
-from koeval._text.markup import Span, markup_spans, may_have_markup
+Span = tuple[int, int]
 
 _TAG = re.compile(r"<(/?)think(?:ing)?>")
 
@@ -103,3 +104,157 @@ def _reasoning_spans(text: str) -> list[Span]:
         spans.append((opened, end))
         opened = None
     return spans
+
+
+_FIRST_SENTENCE = re.compile(r"\s*[#* \[]{0,9}([^.!?:\n]{1,90}?)[*\]]{0,3}([.!:]\**\s|\n)(\s*)")
+_AGREES = re.compile(
+    r"(?:(?:네|예|물론|그럼요|알겠|좋습|Sure|Certainly)(?:입?니다|습니다|이죠)?,? ?)+"
+)
+_SUMS_UP = r"(?:요약|정리|종합|간추|추려|줄여|설명|답변|전해|알려)"
+_ANNOUNCES = re.compile(
+    r"(?:(?:다음|아래)[과와] 같\w+|이렇습니다|이래요|이런 내용\w+|요약할 수 있\w+"
+    rf"|{_SUMS_UP}\w? ?(?:드리겠|드립|드릴|드렸|봤|보았|보겠|볼게)\w+"
+    r"|(?:요약|답변|요점|(?:내용|핵심) ?정리|(?:주요|핵심) 내용)"
+    r"(?:본|문| ?(?:내용|결과|정리))?(?:입니다|이에요)?"
+    rf"|{_SUMS_UP}(?:하면|하자면|한 (?:내용|것|결과)\w+)|(?i:summary(?: of .*)?))$"
+)
+# 재고를 정리했습니다 may be the answer itself, unless it stands apart.
+_MAY_ANNOUNCE = re.compile(r"(?:요약|정리|간추)(?:했|렸|하였|하겠)(?:습니다|어요)$")
+_ADDRESSES_USER = re.compile(r"(?:네, )?(?:다음은|아래는|요청하신|말씀하신|주어진|제공[해된하])")
+# With a subject, a sentence says something about the world.
+_SUBJECT = re.compile(
+    r"(?<!내용|핵심|요약|요지|요점|결과|답변|사항|거리)(?<!같)[이가은는](?<=\w\w) "
+)
+_OFFER = re.compile(
+    r"(?:^|(?<=[.!?] ))[^.!?\n]{0,60}(?:"
+    r"(?:필요하|있으|원하|싶으|궁금하)(?:시면|시다면|면|실 경우)[^.!?\n]{0,30}"
+    r"(?:(?:말씀해|말해|알려|물어봐|요청해|질문해) ?주(?:세요|십시오)|말씀하세요|물어보세요"
+    r"|드(?:리겠습니다|릴게요|릴 수 있\w+))"
+    r"|드릴까요|(?:궁금|알고 싶|필요)[^.!?\n]{0,15}(?:있나요|으신가요|하신가요|있으세요)"
+    r"|도움이 (?:되었|되셨|됐|되)(?:기를|길|으면)[^.!?\n]{0,10}"
+    r")[^\w\n]{0,8}\Z",
+    re.MULTILINE,
+)
+_LONGEST_OFFER = 200
+_MOST_SENTENCES = 3  # at either end
+
+
+def framing_spans(text: str, start: int) -> list[Span]:
+    """In the answer that begins at `start`. Something of it always stays."""
+    first = reached = start
+    end = len(text.rstrip())
+    for _ in range(_MOST_SENTENCES):
+        sentence = _FIRST_SENTENCE.match(text, reached, end)
+        if not sentence or sentence.end() == end:
+            break
+        reached = sentence.end()
+        if _announces(sentence):
+            first = reached
+        elif not _AGREES.fullmatch(sentence[1]):  # a "yes" goes only with an announcement
+            break
+    for _ in range(_MOST_SENTENCES):
+        offer = _OFFER.search(text, max(first, end - _LONGEST_OFFER), end)
+        if not offer or offer.start() <= first:
+            break
+        end = len(text[: offer.start()].rstrip())
+    closing = [(end, len(text))] if text[end:].strip() else []
+    return ([(start, first)] if first > start else []) + closing
+
+
+def _announces(sentence: re.Match[str]) -> bool:
+    words, closing = sentence[1], sentence[2] + sentence[3]
+    addressed = bool(_ADDRESSES_USER.match(words))
+    if _SUBJECT.search(words) and not addressed:
+        return False
+    apart = addressed or closing.count("\n") > 1 or ":" in closing or "내용" in words
+    return bool(_ANNOUNCES.search(words) or (apart and _MAY_ANNOUNCE.search(words)))
+
+
+_MAY_HAVE_BLOCKS = re.compile(r"^ *(?:[-+*•>|=_`~]|#{1,6} |\d{1,2}[.)] )", re.MULTILINE)
+_MAY_HAVE_INLINE = re.compile(r"[*`\[【]|__")
+# 2026. 3. 14. is a date to a Korean, and a list to CommonMark. A lone "3." is an answer.
+_LINE_MARKS = re.compile(
+    r" *(?:(?:> |[-+*] |#{1,6} |\d{1,2}[.)] (?!\d{1,2}\.(?!\d))|\[[ xX]\] ) *(?=\S)){1,4}"
+)
+_BULLET = re.compile(r"^ *[•·▪◦] +(?=\S)", re.MULTILINE)
+_TABLE_RULE = re.compile(r"[-|: ]+")
+_PROSE_FENCES = ("", "markdown", "md", "text")
+
+# CommonMark does not close **"배송"**은, and takes 2*3*4 and 김*수와 이*희 for emphasis.
+# So marks inside a line are found here: each pattern's group is what stays.
+_CODE = r"`[^`\n가-힣]{1,200}`"
+_INLINE = re.compile(
+    rf"({_CODE})"
+    r"|(?<![\w*])\*{2,3}(?=[^\s*])([^\n]{0,300}?[^\s*])\*{2,3}(?!\*)"
+    r"|(?<![^\s(\"'“‘])\*([^\s*](?:[^*\n]{0,300}[^\s*])?)\*(?![*\da-zA-Z])"
+    r"|(?<!\w)__(?=[^_\n]{0,300}[가-힣])([^_\n]{1,300})__"
+    r"|`([^`\n]{1,200})`"
+    r"|!?\[([^\[\]\n]{1,200})\]\((?:https?:|www\.|[#/])[^()\s]{0,500}\)"
+)
+# a[1] is an index, and 정답은 [3] is an answer.
+_CITATION = re.compile(
+    r"(?:(?<=[가-힣.!?%)*”\"])|(?<=[다요음함됨임.!?]) )"
+    r"(?:\[(?:\^|doc ?|출처 ?|문서 ?)?\d{1,3}(?:[,–-] ?\d{1,3}){0,9}\] ?(?=\[)){0,9}"
+    r"\[(?:\^|doc ?|출처 ?|문서 ?)?\d{1,3}(?:[,–-] ?\d{1,3}){0,9}\]"
+    r"|【\d{1,3}(?::\d{1,3})?(?:†[^【】\n]{0,80})?】"
+)
+
+
+def may_have_markup(text: str) -> bool:
+    return bool(_MAY_HAVE_INLINE.search(text) or _MAY_HAVE_BLOCKS.search(text) or "· " in text)
+
+
+def markup_spans(text: str) -> list[Span]:
+    """Code keeps its marks, by which the checks know to pass over it."""
+    lines = text.split("\n")
+    starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    marked: set[int] = set()
+    dropped: set[int] = set()
+    code: set[int] = set()
+    for block in _parser().parse(text) if _MAY_HAVE_BLOCKS.search(text) else ():
+        first, end = block.map or (0, 0)
+        if block.type == "fence" and _wraps_prose(block, text):
+            inner = starts[first + 1]
+            marks = markup_spans(text[inner : starts[end - 1]])
+            shifted = [(inner + start, inner + stop) for start, stop in marks]
+            return [(0, inner), *shifted, (starts[end - 1] - 1, len(text))]
+        if block.type == "fence":
+            code.update(range(first, end))
+        elif block.type == "hr" or (block.type == "heading_open" and block.markup in "-="):
+            dropped.add(end - 1)
+        elif block.type == "table_open" and _TABLE_RULE.fullmatch(lines[first + 1]):
+            dropped.add(first + 1)
+        elif block.type in ("list_item_open", "heading_open", "blockquote_open"):
+            marked.update(range(first, end))  # a list may go on under a number that is not 1
+    spans = []
+    for number, (line, start) in enumerate(zip(lines, starts, strict=False)):
+        if number in dropped:
+            spans.append((start, start + len(line)))
+        elif number not in code:
+            marks = [*_inline_marks(line), *(each.span() for each in _CITATION.finditer(line))]
+            if opening := (number in marked and _LINE_MARKS.match(line)) or _BULLET.match(line):
+                marks.append(opening.span())
+            spans += [(start + low, start + high) for low, high in marks]
+    return spans
+
+
+@functools.cache
+def _parser() -> Any:
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark", {"html": False}).enable("table").disable(["inline", "code"])
+
+
+def _wraps_prose(fence: Any, text: str) -> bool:
+    """Some models put their whole answer in a fence."""
+    whole = text.strip() == f"{fence.markup}{fence.info}\n{fence.content}{fence.markup}"
+    hangul = sum("가" <= sign <= "힣" for sign in fence.content)
+    return whole and fence.info.strip() in _PROSE_FENCES and 3 * hangul > len(fence.content)
+
+
+def _inline_marks(line: str, start: int = 0, end: int | None = None) -> Iterator[Span]:
+    for match in _INLINE.finditer(line, start, len(line) if end is None else end):
+        if (group := match.lastindex or 1) > 1:
+            yield match.start(), match.start(group)
+            yield from _inline_marks(line, *match.span(group))
+            yield match.end(group), match.end()

@@ -9,7 +9,7 @@ from koeval._errors import InputError
 from koeval._input.conversations import turns_of
 from koeval._input.lists import corpus_of_lists, one_length
 from koeval._input.values import source_of
-from koeval._text.checks import as_list, plain_value
+from koeval._text.validation import as_list, plain_value
 
 
 def rows_of(completions: Any, references: Any, sources: Any, prompts: Any) -> list[Row]:

@@ -4,7 +4,7 @@ import inspect
 from itertools import dropwhile, takewhile
 from typing import Any
 
-from koeval._text.patterns import MASK
+from koeval._text.clean import MASK
 from koeval._training.arrays import IGNORED, Ids
 
 

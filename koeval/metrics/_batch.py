@@ -13,9 +13,8 @@ from koeval._errors import InputError
 from koeval._input.arguments import corpus_of
 from koeval._kernels.pairs import Pairs
 from koeval._kernels.sequences import EncodedChunk, Sequences, Vocabulary
-from koeval._text.analysis import Analysis
+from koeval._text.analysis import Analysis, Token
 from koeval._text.analyzer import AnalysisCache
-from koeval._text.surface import Token
 from koeval._text.tokenizer import TextView, Tokenizer
 from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping
 

@@ -9,8 +9,7 @@ import numpy as np
 from koeval._arrays import Floats, divide
 from koeval._errors import InputError
 from koeval._kernels.chunks import Matching, align, links
-from koeval._text.lemmas import dictionary_forms, stems
-from koeval._text.synonyms import Synonyms, read_synonyms
+from koeval._text.synonyms import Synonyms, dictionary_forms, read_synonyms, stems
 from koeval._text.tokenizer import MORPHEME_MODES
 from koeval.metrics._base import Card, Note
 from koeval.metrics._batch import Batch, Texts

@@ -13,7 +13,7 @@ from koeval._korean.replies.loops import loops
 from koeval._korean.replies.prose import without_code
 from koeval._korean.replies.scripts import foreign_spans
 from koeval._korean.replies.utterance import Finding
-from koeval._text.patterns import LEFTOVER
+from koeval._text.clean import LEFTOVER
 from koeval.metrics._base import Note
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need

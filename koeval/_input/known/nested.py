@@ -7,7 +7,7 @@ from koeval._errors import InputError, shortened
 from koeval._input.layout import HISTORY_LENGTH, Layout, Record, Records, Table
 from koeval._input.paths import ABSENT, value_at
 from koeval._input.written import as_list_if_written
-from koeval._text.checks import plain_value
+from koeval._text.validation import plain_value
 
 _ONE_TURN = re.compile(r"(?:outputs|references|questions)\[(-?[0-9]{1,9})\]")
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from koeval._korean.reading.text import Reading
-from koeval._text.patterns import MASK
+from koeval._text.clean import MASK
 
 _LABEL = re.compile(
     rf"(?:^ *|(?={MASK.pattern}))"

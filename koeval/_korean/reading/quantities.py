@@ -14,7 +14,7 @@ from koeval._korean.reading.numerals import (
 from koeval._korean.reading.quantity import Bound, Quantity
 from koeval._korean.reading.text import Reading
 from koeval._korean.reading.units import COUNTERS, CURRENCY_SIGNS, UNITS, WHOLE_WORDS
-from koeval._text.patterns import MASK
+from koeval._text.clean import MASK
 
 _ANY_UNIT = any_of({*UNITS, *COUNTERS})
 _FIRST_SYLLABLES = "".join(word[0] for word in (*NUMERAL_WORDS, *WHOLE_WORDS))

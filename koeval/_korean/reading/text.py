@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from koeval._text.analysis import Analysis
-from koeval._text.selection import content_morphemes
+from koeval._text.modes import content_morphemes
 
 T = TypeVar("T")
 

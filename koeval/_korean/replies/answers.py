@@ -8,7 +8,7 @@ from typing import NamedTuple
 from koeval._korean.reading.quantities import quantities
 from koeval._korean.reading.text import Reading
 from koeval._text.analysis import PUNCTUATION_TAGS
-from koeval._text.selection import carries_meaning
+from koeval._text.modes import carries_meaning
 
 # 3시부터 is not 3시까지.
 _TELLING_PARTICLES = ("부터", "까지", "보다")
