@@ -7,12 +7,19 @@ from collections.abc import Iterable, Sequence
 from numbers import Integral
 from types import ModuleType
 
+from koeval._messages import LANGUAGES, Message, _
+
 # Control codes could drive a terminal, and direction marks could reorder what stands around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 class InputError(ValueError):
     """Input that koeval cannot score. The message names the cause and, if there is one, the row."""
+
+    def __str__(self) -> str:
+        # Return the message itself, so that `str(error)` can still be translated.
+        message = self.args[0] if len(self.args) == 1 else None
+        return message if isinstance(message, Message) else super().__str__()
 
 
 class ScoreWarning(UserWarning):
@@ -28,9 +35,17 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     """An error for a name that is not among `known`, with the nearest one as a suggestion."""
     choices = {choice.lower(): choice for choice in known}
     nearest = difflib.get_close_matches(str(name).lower()[:100], choices, n=1, cutoff=0.5)
-    hint = f" Did you mean {choices[nearest[0]]!r}?" if nearest else ""
-    listed = ", ".join(choices.values()) or "none"
-    return InputError(f"Unknown {kind} {shortened(name)}.{hint} Choices: {listed}.")
+    message = _("Unknown {kind} {name}.", kind=kind, name=shortened(name))
+    if nearest:
+        message += " " + _("Did you mean {name!r}?", name=choices[nearest[0]])
+    listed = ", ".join(choices.values()) or _("none")
+    return InputError(message + " " + _("Choices: {names}.", names=listed))
+
+
+def checked_language(lang: str) -> str:
+    if lang not in LANGUAGES:
+        raise unknown(_("language"), lang, LANGUAGES)
+    return lang
 
 
 def shortened(value: object, width: int = 60) -> str:
@@ -45,14 +60,26 @@ def printable(text: str) -> str:
 
 def first_few(values: Sequence[object], count: int = 5) -> str:
     shown = ", ".join(shortened(value) for value in values[:count])
-    return shown if len(values) <= count else f"{shown} and {len(values) - count:,} more"
+    more = len(values) - count
+    return shown if more <= 0 else _("{names} and {more:,} more", names=shown, more=more)
 
 
 def require_whole_number(name: str, value: object, low: int, high: int | None = None) -> None:
     is_whole = isinstance(value, Integral) and not isinstance(value, bool)
     if not (is_whole and low <= (number := int(str(value))) and (high is None or number <= high)):
-        bounds = f"of {low} or more" if high is None else f"from {low} to {high:,}"
-        raise InputError(f"{name} must be a whole number {bounds}, not {shortened(value)}.")
+        bounds = (
+            _("of {low} or more", low=low)
+            if high is None
+            else _("from {low} to {high:,}", low=low, high=high)
+        )
+        raise InputError(
+            _(
+                "{name} must be a whole number {bounds}, not {value}.",
+                name=name,
+                bounds=bounds,
+                value=shortened(value),
+            )
+        )
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
@@ -61,6 +88,10 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise InputError(
-            f"This needs koeval's [{extra}] extra ({error}). "
-            f'In the koeval folder, run: pip install ".[{extra}]"'
+            _(
+                "This needs koeval's [{extra}] extra ({error}). "
+                'In the koeval folder, run: pip install ".[{extra}]"',
+                extra=extra,
+                error=error,
+            )
         ) from error

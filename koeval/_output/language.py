@@ -5,15 +5,7 @@ import json
 import re
 from importlib.resources import files
 
-from koeval._errors import unknown
-
-LANGUAGES = ("en", "ko")
-
-
-def checked_language(lang: str) -> str:
-    if lang not in LANGUAGES:
-        raise unknown("language", lang, LANGUAGES)
-    return lang
+from koeval._errors import checked_language as checked_language
 
 
 @functools.cache
