@@ -12,7 +12,6 @@ import pytest
 import koeval
 from koeval._corpus import Row
 from koeval._korean.comparing.similarity import VERSIONS, Features, Weights, koscore
-from koeval._korean.versions import Rules
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import TextView, Tokenizer
 from koeval.metrics import Batch, KoScore
@@ -172,15 +171,19 @@ def test_mecab_has_no_fluency_to_offer():
     assert (found.precision, found.awkwardness, found.contradicted) == (1, 0, 1)
 
 
-def test_version_1_keeps_its_weights_and_the_signature_names_the_rules():
+def test_version_1_keeps_its_weights_and_the_signature_names_them():
     assert VERSIONS[1][:5] == (0.34, 0.46, 0.22, 0.14, 0.2)
     spec = "koscore:version=1"
     signature = koeval.evaluate(["비가 온다"], ["눈이 온다"], [spec])[spec].signature
-    assert re.search(r"\|version:1\|model:none\|rules:[0-9a-f]{8}\|", signature)
+    assert re.search(r"\|version:1\|model:none\|weights:[0-9a-f]{12}\|", signature)
     with pytest.raises(koeval.InputError, match="version"):
         koeval.evaluate(["비가 온다"], ["눈이 온다"], ["koscore:version=9"])
 
 
-def test_other_weights_give_another_digest():
-    rooms = ("reading",)
-    assert Rules(1, rooms, (0.1,)).identity() != Rules(1, rooms, (0.2,)).identity()
+def test_other_weights_give_another_signature(monkeypatch):
+    def signature():
+        return koeval.evaluate(["비가 온다"], ["눈이 온다"], ["koscore"])["koscore"].signature
+
+    before = signature()
+    monkeypatch.setitem(VERSIONS, 1, VERSIONS[1]._make([0.35, *VERSIONS[1][1:]]))
+    assert signature() != before

@@ -287,7 +287,6 @@ def test_the_dialog_task_finds_the_faults_that_were_written_into_the_conversatio
     assert not rows.reply_error[rows.fault == "none"].any()
     for fault, written in rows[rows.fault != "none"].groupby("fault"):
         assert written[fault].mean() >= (0.5 if fault == "off_topic" else 1)
-    assert "|version:1|rules:" in result["careful", "echo"].signature
 
 
 def test_an_opening_turn_has_no_user_to_answer():

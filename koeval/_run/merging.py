@@ -107,7 +107,7 @@ def _require_equal_signatures(scores: Sequence[Score]) -> None:
         if differences := [
             f"{name} ({here.get(name, 'absent')} and {there.get(name, 'absent')})"
             for name in {**here, **there}
-            if here.get(name) != there.get(name)
+            if here.get(name) != there.get(name) and name != "koeval"
         ]:
             raise InputError(
                 f"The signatures of {score.key} in {base.system} and {score.system} differ in "

@@ -13,6 +13,7 @@ from koeval._input.lookup import PASSED_OVER
 from koeval._run import tasks
 from koeval._run.needs import unmet_need
 from koeval._run.settings import Settings
+from koeval._text import REVISION as TEXT_REVISION
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import CAP_OPTIONS, MORPHEME_MODES, TextView, Tokenizer
 from koeval._text.unwrapping import EVERYTHING, Wrapping
@@ -70,7 +71,7 @@ class Job:
         if card.reads_references:
             counts = np.unique(reference_counts).tolist() or [0]
             fields["nrefs"] = "-".join(map(str, sorted({counts[0], counts[-1]})))
-        fields["koeval"] = __version__
+        fields |= {"rev": card.revision, "text_rev": TEXT_REVISION, "koeval": __version__}
         listed = [f"{name}:{as_written(value)}" for name, value in fields.items()]
         return "|".join([card.name.removesuffix("N") if card.numbered else card.name, *listed])
 

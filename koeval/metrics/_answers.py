@@ -11,14 +11,12 @@ import numpy as np
 from koeval._arrays import Floats
 from koeval._korean.reading.text import Reading
 from koeval._korean.replies import answers
-from koeval._korean.versions import Rules
 from koeval.metrics._base import Card
 from koeval.metrics._batch import Batch
 from koeval.metrics._means import PairMean
 from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
 
-_RULES = Rules(1, ("reading", "replies"))
 _KORQUAD_MARKS = str.maketrans(
     dict.fromkeys(string.punctuation) | dict.fromkeys("'\"《》<>\u3008\u3009()‘’", " ")
 )
@@ -58,7 +56,7 @@ class _WithOfficialRule(PairMean):
         return self.card
 
     def identity(self) -> Mapping[str, object]:
-        return {"cleaned": False} if self.rule == "korquad" else _RULES.identity()
+        return {"cleaned": False} if self.rule == "korquad" else {}
 
 
 @register
@@ -104,9 +102,6 @@ class Contains(PairMean):
         summary="Share of answers in which a reference stands, for models that write sentences.",
         limits="An answer that denies the reference, or lists many guesses, passes too.",
     )
-
-    def identity(self) -> Mapping[str, object]:
-        return _RULES.identity()
 
     def pair_values(self, batch: Batch) -> Floats:
         return _of_pairs(batch, answers.holds)

@@ -35,6 +35,7 @@ class Card:
     summary: str
     use: str = ""
     limits: str = ""
+    revision: int = 1  # raise it when the metric's numbers change; saved texts are then rescored
     family: str = "overlap"  # the heading under which it is listed
     needs: tuple[str, ...] = (Need.REFERENCES,)
     range: tuple[float, float] = (0, 1)

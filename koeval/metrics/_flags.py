@@ -9,7 +9,7 @@ import numpy as np
 from koeval._arrays import Floats
 from koeval._korean.replies import lexicon
 from koeval._korean.replies.utterance import Finding
-from koeval._korean.versions import Rules
+from koeval._models.stored import digest
 from koeval.metrics._base import Card, Note
 from koeval.metrics._batch import Batch
 from koeval.metrics._means import RowMean
@@ -27,7 +27,6 @@ CHECK = Card(
 )
 ANALYSED_CHECK = replace(CHECK, unit="morpheme", analysed=True)
 
-_VERSION = 1
 _LONGEST_NOTE = 200
 
 
@@ -37,8 +36,7 @@ class OfReplies(RowMean):
         return ()
 
     def identity(self) -> Mapping[str, object]:
-        weights = (lexicon.digest(), *self.weights())
-        return Rules(_VERSION, ("reading", "replies"), weights).identity()
+        return {"weights": digest([lexicon.digest(), *self.weights()])}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +48,10 @@ class Flag(OfReplies):
 
     def found(self, batch: Batch) -> list[list[Finding]]:
         return batch.shared(_findings, self)
+
+    def spans(self, batch: Batch) -> list[list[tuple[int, int]]]:
+        """For each row, the start and end of each finding in the cleaned prediction."""
+        return [[(each.start, each.end) for each in found] for found in self.found(batch)]
 
     def values(self, batch: Batch) -> Floats:
         flags = np.array(list(map(bool, self.found(batch))), dtype=float)

@@ -10,7 +10,6 @@ import numpy as np
 
 from koeval._arrays import Floats
 from koeval._korean.comparing import overlap
-from koeval._korean.comparing.checks import RULES
 from koeval._korean.comparing.fault import Fault
 from koeval._korean.comparing.similarity import (
     VERSIONS,
@@ -22,8 +21,8 @@ from koeval._korean.comparing.similarity import (
     koscore,
 )
 from koeval._korean.reading.text import Reading
-from koeval._korean.versions import Rules
 from koeval._models.encoder import unit_length
+from koeval._models.stored import digest
 from koeval.metrics._base import Card, Note
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
@@ -66,8 +65,7 @@ class KoScore(PairMean):
         return None if self.model is None else encoder_name(self.model, device=self.device)
 
     def identity(self) -> dict[str, object]:
-        rules = Rules(self.version, RULES.rooms, VERSIONS[self.version])
-        return {"model": self.state, **rules.identity()}
+        return {"model": self.state, "weights": digest(VERSIONS[self.version])}
 
     def pair_values(self, batch: Batch) -> Floats:
         return np.column_stack([self._scores(batch), pair_features(batch)])

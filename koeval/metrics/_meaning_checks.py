@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 import numpy as np
 
 from koeval._arrays import Floats
-from koeval._korean.comparing.checks import CHECKS, RULES, sure_faults
+from koeval._korean.comparing.checks import CHECKS, sure_faults
 from koeval._korean.comparing.fault import Fault
 from koeval._korean.reading.text import Reading
 from koeval.metrics._base import Card, Note
@@ -60,9 +60,6 @@ class _MeaningCheck(RowMean):
     checks: ClassVar[tuple[str, ...]]
 
     against: Literal["auto", "references", "source"] = "auto"
-
-    def identity(self) -> dict[str, object]:
-        return RULES.identity()
 
     def values(self, batch: Batch) -> Floats:
         found = [batch.shared(_faults, check, self.against) for check in self.checks]

@@ -34,8 +34,7 @@ _CARD = Card(
 
 @dataclass(frozen=True, kw_only=True)
 class _OfSummary(MayInfer, RowMean):
-    def identity(self) -> dict[str, object]:
-        return super().identity() | score.RULES.identity()
+    pass
 
 
 @register

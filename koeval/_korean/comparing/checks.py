@@ -11,9 +11,7 @@ from koeval._korean.comparing.numbers import number_faults
 from koeval._korean.comparing.roles import role_faults
 from koeval._korean.reading.passages import passage_of, passages
 from koeval._korean.reading.text import Reading
-from koeval._korean.versions import Rules
 
-RULES = Rules(version=2, rooms=("reading", "comparing"))
 CHECKS: dict[str, Callable[[Reading, Sequence[Reading]], list[Fault]]] = {
     "number_error": number_faults,
     "negation_flip": negation_faults,

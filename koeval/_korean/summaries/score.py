@@ -9,7 +9,6 @@ from koeval._korean.reading.text import Reading, letters
 from koeval._korean.summaries.claims import Claim
 from koeval._korean.summaries.coverage import Salience
 from koeval._korean.summaries.verdicts import Weights
-from koeval._korean.versions import Rules
 
 # From benchmarks/fit_summaries.py.
 BY_RULES = Weights(
@@ -59,8 +58,6 @@ WITH_INFERENCE = Weights(
 SALIENCE = Salience(
     size=0.98, recurs=0.56, echoes_first=0.69, concludes=0.3, has_figure=0.45, bias=-4.17
 )
-
-RULES = Rules(version=1, rooms=("reading", "comparing", "summaries"))
 
 _USUAL_LENGTH = 12  # letters, times the square root of the source's
 _SAID_BEFORE = 0.85
