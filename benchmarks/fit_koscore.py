@@ -17,8 +17,8 @@ from scipy.stats import rankdata, spearmanr
 
 from koeval._korean.comparing import overlap
 from koeval._korean.comparing.similarity import WEIGHTS, Features, Weights, koscore
+from koeval.metrics._base import first_pairs
 from koeval.metrics._koscore import pair_features
-from koeval.metrics._means import first_pairs
 
 FOLDS = 5
 RIDGE = 0.01  # of two fits that are as good, the smaller weights should travel better

@@ -13,8 +13,8 @@ from scipy.stats import spearmanr
 
 from koeval._korean.comparing.similarity import WEIGHTS, blended, koscore
 from koeval._models.pretrained import MULTILINGUAL_MINILM
+from koeval.metrics._base import first_pairs
 from koeval.metrics._koscore import pair_cosines, pair_features
-from koeval.metrics._means import first_pairs
 
 SHARES = np.arange(0, 1.01, 0.05).round(2)
 ONE_IN = {"rated_korsts_train": 6, "rated_commongen": 6}

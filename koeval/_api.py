@@ -30,16 +30,15 @@ from koeval._keywords import (
     suggesting_keywords,
 )
 from koeval._output.language import checked_language
-from koeval._output.storage import is_result, read_record
 from koeval._pandas import pd
 from koeval._result import Comparison, Result, result_of
-from koeval._run.cautions import grave_warnings, warnings_of
-from koeval._run.engine import run
+from koeval._run.engine import paired, run
 from koeval._run.measured import MeasuredCorpus
-from koeval._run.pairing import paired
 from koeval._run.plan import wants_labels
-from koeval._run.saved import compare_records
 from koeval._run.settings import Options, Settings
+from koeval._run.warnings import grave_warnings, warnings_of
+from koeval._saved.comparison import compare_records
+from koeval._saved.storage import is_result, read_record
 from koeval._text.validation import one_or_more
 from koeval.metrics._base import Metric, Note
 

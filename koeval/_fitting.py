@@ -28,7 +28,7 @@ from koeval._text.validation import checked_texts
 from koeval.metrics._batch import Batch
 from koeval.metrics._bertscore import BertScore
 from koeval.metrics._options import File, check_types, option_types
-from koeval.metrics._spec import parse_options, split_spec
+from koeval.metrics._registry import parse_options, split_spec
 
 Summary = dict[str, Any]
 

@@ -23,14 +23,14 @@ from koeval._output.screen import screen
 from koeval._output.verdict import verdict
 from koeval._pandas import pd
 from koeval._record import Record, Score, own_copy
-from koeval._run.cautions import warnings_of
 from koeval._run.floors import floor_table
 from koeval._run.measured import MeasuredCorpus
-from koeval._run.recalling import statistic_table
 from koeval._run.scores import scores
 from koeval._run.settings import Settings
+from koeval._run.warnings import warnings_of
+from koeval._saved.rescoring import statistic_table
 from koeval.metrics._base import Metric
-from koeval.metrics._spec import spec_of, with_mode
+from koeval.metrics._registry import spec_of, with_mode
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

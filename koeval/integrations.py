@@ -17,8 +17,7 @@ from koeval._errors import InputError, ScoreWarning, shortened, unknown
 from koeval._input.lists import corpus_of_lists
 from koeval._result import result_of
 from koeval._run.engine import run
-from koeval._run.needs import unmet_need, usable_places
-from koeval._run.plan import Job, plan
+from koeval._run.plan import Job, plan, unmet_need, usable_places
 from koeval._run.settings import Options, Settings
 from koeval._training import outputs
 from koeval._training.arrays import Example, examples_of

@@ -7,7 +7,7 @@ import pytest
 from support import RESOURCES, random_corpus, score
 
 import koeval
-from koeval._kernels.chunks import align, links
+from koeval._kernels.meteor import align, links
 
 SYNONYMS = RESOURCES / "synonyms.jsonl"
 

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 import koeval
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import MODES, TextView
-from koeval.metrics._registry import registered, usual_names
-from koeval.metrics._spec import request
+from koeval.metrics._registry import registered, request, usual_names
 
 
 def made_of(*pieces):

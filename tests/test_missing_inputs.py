@@ -11,7 +11,7 @@ import koeval
 from koeval._api import compare_corpus, correlate_corpus
 from koeval._corpus import Corpus, Row
 from koeval._result import result_of
-from koeval._run import needs
+from koeval._run import plan
 from koeval._run.engine import run
 from koeval._run.settings import Settings
 from koeval.metrics import Card, RowMean
@@ -38,7 +38,7 @@ def complete(rows):
 
 @pytest.mark.parametrize("kind", [list, iter])
 def test_scores_are_those_of_the_other_rows(kind, monkeypatch):
-    monkeypatch.setattr(needs, "_ROWS_IN_MEMORY", 2)
+    monkeypatch.setattr(plan, "_ROWS_IN_MEMORY", 2)
     rows = rows_of("a", 1)
     with ThreadPoolExecutor(2) as executor:
         found = scored(

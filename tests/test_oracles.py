@@ -18,7 +18,7 @@ from sklearn import metrics as sklearn_metrics
 from support import WORDS, example_pairs, random_corpus, score
 
 import koeval
-from koeval._kernels import numbering, unions
+from koeval._kernels import ngrams, rouge_lsum
 from koeval._text.tokenizer import MODES
 
 
@@ -225,8 +225,8 @@ def test_a_binary_score_of_named_labels_needs_the_positive_one():
 
 @pytest.mark.parametrize(("block", "tries"), [(5, 1), (20, 2), (2048, 32)])
 def test_rouge_lsum_is_the_oracles_however_sentences_are_packed(monkeypatch, block, tries):
-    monkeypatch.setattr(unions, "_BLOCK_TOKENS", block)
-    monkeypatch.setattr(unions, "_FIRST_TRIES", tries)
+    monkeypatch.setattr(rouge_lsum, "_BLOCK_TOKENS", block)
+    monkeypatch.setattr(rouge_lsum, "_FIRST_TRIES", tries)
     chance = random.Random(block)
 
     def text(words):
@@ -244,8 +244,8 @@ def test_rouge_lsum_is_the_oracles_however_sentences_are_packed(monkeypatch, blo
 
 @pytest.mark.parametrize("keys_left", [0, 100])
 def test_both_ways_of_numbering_keys_can_be_undone(monkeypatch, keys_left):
-    monkeypatch.setattr(numbering._pandas, "is_loaded", lambda: False)
-    monkeypatch.setattr(numbering, "_keys_left_to_sort", keys_left)
+    monkeypatch.setattr(ngrams._pandas, "is_loaded", lambda: False)
+    monkeypatch.setattr(ngrams, "_keys_left_to_sort", keys_left)
     keys = np.array([7, 2**40, 7, 0, 3, 0])
-    numbers, distinct = numbering.numbered(keys)
+    numbers, distinct = ngrams.numbered(keys)
     assert (distinct[numbers].tolist(), len(distinct)) == (keys.tolist(), 4)

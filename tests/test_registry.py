@@ -16,8 +16,7 @@ import koeval
 from koeval._text.tokenizer import MODES
 from koeval.metrics import Card, RowMean, register
 from koeval.metrics._options import option_types, options_of
-from koeval.metrics._registry import registered
-from koeval.metrics._spec import request, spec_of
+from koeval.metrics._registry import registered, request, spec_of
 
 MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 NEEDED = {

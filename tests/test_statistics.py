@@ -10,8 +10,7 @@ from support import random_corpus, score
 
 import koeval
 from koeval._stats import jackknife
-from koeval._stats.holm import holm
-from koeval._stats.units import Units
+from koeval._stats.resampling import Units, holm
 from koeval.metrics import Card, RowMean
 
 

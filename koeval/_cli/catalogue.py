@@ -12,7 +12,7 @@ from koeval._cli.showing import require_format
 from koeval._errors import printable
 from koeval._output import terminal
 from koeval._output.language import Speaker
-from koeval._output.storage import to_json
+from koeval._saved.storage import to_json
 from koeval.metrics._base import Metric
 from koeval.metrics._options import as_written, option_types
 from koeval.metrics._registry import lookup, registered, usual_names

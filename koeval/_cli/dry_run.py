@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from koeval._cli.options import Format
 from koeval._errors import printable
-from koeval._output import storage
-from koeval._run.judging import Estimate
+from koeval._run.judges import Estimate
+from koeval._saved import storage
 
 
 def show(estimates: Sequence[Estimate], format: Format) -> None:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from koeval._cli.options import GateOptions
 from koeval._errors import InputError, shortened, unknown
-from koeval._output.storage import read_record
 from koeval._record import Record, Score
-from koeval.metrics._spec import request, with_mode
+from koeval._saved.storage import read_record
+from koeval.metrics._registry import request, with_mode
 
 
 class Gate(NamedTuple):

@@ -10,12 +10,13 @@ from rich.console import Console
 
 from koeval._cli.options import Format
 from koeval._errors import printable
-from koeval._output import markup, score_grids, sheets, storage, terminal
+from koeval._output import markup, score_grids, sheets, terminal
 from koeval._output.document import document, warning_lines
 from koeval._output.grid import Grid, with_interval
 from koeval._output.screen import screen
 from koeval._pandas import pd
 from koeval._record import Record
+from koeval._saved import storage
 from koeval._stats.correlation import METHODS
 
 _FOR_PROGRAMS = (Format.json, Format.csv)

@@ -13,9 +13,9 @@ from koeval._errors import InputError, first_few
 from koeval._output.score_grids import p_number
 from koeval._pandas import pd
 from koeval._record import SIGNIFICANT, Record, Score
-from koeval._run.saved import compare_records
 from koeval._run.settings import Settings
-from koeval._stats.holm import holm
+from koeval._saved.comparison import compare_records
+from koeval._stats.resampling import holm
 
 _SAVED, _RUN = "the saved result", "this run"
 _ROWS_NAMED = 5

@@ -27,9 +27,9 @@ from koeval._input.layout import Layout
 from koeval._output import saving
 from koeval._output.language import checked_language
 from koeval._result import Result, result_of
+from koeval._run.engine import paired
 from koeval._run.engine import run as run_corpus
-from koeval._run.judging import estimates
-from koeval._run.pairing import paired
+from koeval._run.judges import estimates
 from koeval._run.settings import Settings
 
 _CONNECT_SECONDS = 10

@@ -14,14 +14,14 @@ from koeval._output.faults import kind_name
 from koeval._output.grid import Grid
 from koeval._output.language import Speaker
 from koeval._output.legend import direction
-from koeval._output.storage import to_json
 from koeval._record import signature_fields
+from koeval._saved.storage import to_json
 from koeval._text.analysis import Token
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.jamo import readable
 from koeval._text.tokenizer import MODES, TextView, Tokenizer
 from koeval._text.validation import checked_text
-from koeval.metrics._spec import request
+from koeval.metrics._registry import request
 
 
 def require_format(format: str, *others: str) -> None:

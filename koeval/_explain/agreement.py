@@ -15,7 +15,7 @@ from koeval._progress import track
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.settings import Settings
 from koeval._stats import correlation
-from koeval._stats.units import Units
+from koeval._stats.resampling import Units
 from koeval._text.validation import is_missing
 
 

@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
+from koeval import _pandas
 from koeval._arrays import Floats, Ints
-from koeval._kernels.numbering import numbered
 from koeval._kernels.sequences import Sequences
 from koeval._pandas import pd
 
@@ -96,3 +96,16 @@ def _highest_counts(keys: Ints, sequence: Ints, size: int) -> Ints:
     highest = np.zeros(size, dtype=np.int64)
     np.maximum.at(highest, keys, counts)
     return highest
+
+
+_keys_left_to_sort = 2_000_000  # sorting so many costs much less than importing pandas
+
+
+def numbered(keys: Ints) -> tuple[Ints, Ints]:
+    """Each key's number, and the key of each number. The numbers are in no fixed order."""
+    global _keys_left_to_sort
+    _keys_left_to_sort -= len(keys)
+    if _keys_left_to_sort < 0 or _pandas.is_loaded():
+        return _pandas.pd.factorize(keys)
+    distinct, numbers = np.unique(keys, return_inverse=True)
+    return numbers, distinct

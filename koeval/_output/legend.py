@@ -8,7 +8,7 @@ from koeval._output import standings
 from koeval._output.language import Speaker
 from koeval._output.score_grids import title
 from koeval._record import SIGNIFICANT, Record, Score, signature_fields
-from koeval.metrics._spec import request
+from koeval.metrics._registry import request
 
 
 def legend(record: Record, keys: Sequence[str] = ()) -> list[str]:

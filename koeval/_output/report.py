@@ -16,8 +16,8 @@ from koeval._output.grid import number
 from koeval._output.language import Speaker
 from koeval._output.overview import HEADLINE_METRICS
 from koeval._output.report_rows import row_data, slice_data
-from koeval._output.storage import to_json
 from koeval._record import SIGNIFICANT, Record, Score
+from koeval._saved.storage import to_json
 from koeval._version import __version__
 
 _TOKENS_SHOWN = 12

@@ -9,8 +9,8 @@ import pandas as pd
 
 from koeval._explain.slices import LENGTH, label_of, length_of
 from koeval._output.faults import Finding
-from koeval._output.storage import to_json
 from koeval._record import NOTES_SUFFIX, TEXT_COLUMNS, Record
+from koeval._saved.storage import to_json
 from koeval._text.clean import clean
 from koeval._text.validation import is_missing
 

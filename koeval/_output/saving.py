@@ -7,11 +7,12 @@ import re
 from pathlib import Path
 
 from koeval._errors import InputError
-from koeval._output import markup, sheets, storage
+from koeval._output import markup, sheets
 from koeval._output.document import document
 from koeval._pandas import pd
 from koeval._record import Record
 from koeval._safe_writing import replacing, write_text
+from koeval._saved import storage
 
 RESULT_SUFFIXES = (".json", ".html", ".xlsx", ".csv", ".md", ".tex")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet")

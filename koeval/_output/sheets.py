@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from koeval._errors import InputError
-from koeval._output.storage import to_json
 from koeval._pandas import pd
+from koeval._saved.storage import to_json
 from koeval._text.validation import is_missing
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")

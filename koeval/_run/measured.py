@@ -10,10 +10,9 @@ import numpy as np
 
 from koeval._arrays import Bools, Floats, Ints
 from koeval._corpus import Row
-from koeval._run.chunk import ChunkOutput
+from koeval._run.chunks import ChunkOutput, Problem
 from koeval._run.plan import Job
-from koeval._run.problems import Problem
-from koeval._stats.units import ranks_of
+from koeval._stats.resampling import ranks_of
 from koeval._text.analyzer import AnalysisCache
 from koeval.metrics._base import Additive, Measurement, Note, Scorer, SetMetric
 

@@ -1,8 +1,11 @@
-"""From what was asked for to jobs: each a metric in one mode."""
+"""Turns the metrics that were asked for into jobs: one metric in one mode each."""
 
-from collections.abc import Iterator, Mapping
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import chain
+from typing import IO, Any
 
 import numpy as np
 
@@ -11,7 +14,6 @@ from koeval._corpus import Row
 from koeval._errors import InputError, unknown
 from koeval._input.lookup import PASSED_OVER
 from koeval._run import tasks
-from koeval._run.needs import unmet_need
 from koeval._run.settings import Settings
 from koeval._text import REVISION as TEXT_REVISION
 from koeval._text.analyzer import AnalysisCache
@@ -19,10 +21,10 @@ from koeval._text.tokenizer import CAP_OPTIONS, MORPHEME_MODES, TextView, Tokeni
 from koeval._text.unwrapping import EVERYTHING, Wrapping
 from koeval._version import __version__
 from koeval.metrics._base import Metric
+from koeval.metrics._card import Need
 from koeval.metrics._judge import Judge
 from koeval.metrics._options import as_written, options_of
-from koeval.metrics._registry import borrows_its_name
-from koeval.metrics._spec import Request, request, with_mode
+from koeval.metrics._registry import Request, borrows_its_name, request, with_mode
 
 
 @dataclass(frozen=True)
@@ -213,3 +215,68 @@ def _view_without_mode(wanted: Request, modes: list[str]) -> str:
         )
     is_raw = can_be_raw and (mode is not None or modes == ["pretokenized"])
     return "pretokenized" if is_raw else "morpheme"
+
+
+_ROWS_IN_MEMORY = 20_000
+
+
+def kind_of(row: Row) -> tuple[bool, ...]:
+    """Rows of one kind meet the same needs."""
+    return bool(row.references), row.source is not None, bool(row.history)
+
+
+def unmet_need(metric: Metric, *rows: Row) -> str | None:
+    """None if any of the rows will do."""
+    unmet = []
+    for references, source, history in map(kind_of, rows):
+        met: dict[str, bool] = {
+            Need.REFERENCES: references,
+            Need.SOURCES: source,
+            Need.EITHER: references or source,
+            Need.PROMPTS: source or history,
+        }
+        if not (lacking := [n for n in metric.describe().needs if not met.get(n, True)]):
+            return None
+        unmet += lacking
+    return " and ".join(dict.fromkeys(unmet))
+
+
+def one_of_each_kind(rows: Iterable[Row]) -> list[Row]:
+    return list({kind_of(row): row for row in rows}.values())
+
+
+def usable_places(metric: Metric, rows: Sequence[Row]) -> list[int]:
+    usable = {kind_of(row) for row in one_of_each_kind(rows) if not unmet_need(metric, row)}
+    return [place for place, row in enumerate(rows) if kind_of(row) in usable]
+
+
+def look_ahead(rows: Iterable[Row], metrics: Sequence[Metric]) -> tuple[list[Row], Iterable[Row]]:
+    """Rows of each kind, up to where every metric has one that it can score; and all rows again.
+
+    That may be the end of a stream, so what was read waits on disk.
+    """
+    stream = iter(rows)
+    examples: dict[tuple[bool, ...], Row] = {}
+    held: list[Row] = []
+    spilled: IO[bytes] | None = None
+    for row in stream:
+        held.append(row)
+        if (kind := kind_of(row)) not in examples:
+            examples[kind] = row
+            if not any(unmet_need(metric, *examples.values()) for metric in metrics):
+                break
+        if len(held) == _ROWS_IN_MEMORY and not isinstance(rows, list):
+            spilled = spilled or tempfile.TemporaryFile()  # noqa: SIM115 - _read_back closes it
+            pickle.dump(held, spilled)
+            held = []
+    again = rows if isinstance(rows, list) else chain(_read_back(spilled), held, stream)
+    return list(examples.values()), again
+
+
+def _read_back(file: IO[bytes] | None) -> Iterator[Row]:
+    if file is not None:
+        with file:
+            end = file.tell()
+            file.seek(0)
+            while file.tell() < end:
+                yield from pickle.load(file)

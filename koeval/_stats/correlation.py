@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from koeval._arrays import Floats
-from koeval._stats.resampling import MAX_UNITS, bootstrap_weights, percentile_interval
-from koeval._stats.units import Units
+from koeval._stats.resampling import MAX_UNITS, Units, bootstrap_weights, percentile_interval
 
 METHODS = ("pearson", "spearman", "kendall")
 

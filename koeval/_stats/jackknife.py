@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from koeval._arrays import Bools, Floats, Ints
-from koeval._stats.units import Units
+from koeval._stats.resampling import Units
 
 GROUPS = 20
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from koeval._arrays import Floats
-from koeval._stats.units import Units
+from koeval._stats.resampling import Units
 
 _Z = 1.959963984540054
 

@@ -1,11 +1,40 @@
-"""The bootstrap and the paired randomization test, for additive metrics."""
+"""The bootstrap, the paired randomization test and Holm's correction."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from koeval._arrays import Floats
+from koeval._arrays import Floats, Ints
+
+
+def ranks_of(names: Sequence[str]) -> Ints:
+    """Numbers that row order cannot change. Shorter names come first, so 9 is before 10."""
+    numbers = {name: n for n, name in enumerate(sorted(sorted(dict.fromkeys(names)), key=len))}
+    return np.fromiter(map(numbers.__getitem__, names), np.int64, len(names))
+
+
+@dataclass(frozen=True, eq=False)
+class Units:
+    of_row: Ints
+    count: int
+
+    @classmethod
+    def numbered(cls, ranks: Ints) -> "Units":
+        found, of_row = np.unique(ranks, return_inverse=True)
+        return cls(of_row, len(found))
+
+    def at_most(self, count: int, seed: int) -> "Units":
+        """Pooled at random, if there are more than `count`."""
+        if self.count <= count:
+            return self
+        pool = np.random.default_rng(seed).permutation(self.count) % count
+        return Units(pool[self.of_row], count)
+
+    def sums(self, statistics: Floats) -> Floats:
+        return np.column_stack([np.bincount(self.of_row, c, self.count) for c in statistics.T])
+
 
 MAX_UNITS = 20_000  # more are pooled at random, which leaves the variance of a sum as it is
 _WEIGHTS_AT_ONCE = 1 << 20
@@ -70,3 +99,12 @@ def tail_p_value(real: float, swapped: Floats) -> float:
 def _slabs(units: int, resamples: int) -> list[int]:
     size = max(1, _WEIGHTS_AT_ONCE // units)
     return [min(size, resamples - done) for done in range(0, resamples, size)]
+
+
+def holm(p_values: Floats) -> Floats:
+    """NaN stays NaN and does not count as a test."""
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    corrected = np.full(len(p_values), np.nan)
+    scaled = p_values[order] * np.arange(len(order), 0, -1)
+    corrected[order] = np.minimum(1, np.maximum.accumulate(scaled))
+    return corrected

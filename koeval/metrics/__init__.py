@@ -3,9 +3,8 @@
 from typing import TYPE_CHECKING
 
 from koeval.metrics import _registry
-from koeval.metrics._base import Additive, Card, Measurement, Note, SetMetric
+from koeval.metrics._base import Additive, Card, Measurement, Note, PairMean, RowMean, SetMetric
 from koeval.metrics._batch import Batch
-from koeval.metrics._means import PairMean, RowMean
 from koeval.metrics._options import secret, setting
 from koeval.metrics._registry import register
 
@@ -16,7 +15,7 @@ if TYPE_CHECKING:
     from koeval.metrics._bleu import Bleu
     from koeval.metrics._bleurt import Bleurt
     from koeval.metrics._chrf import Chrf
-    from koeval.metrics._diversity import Distinct, Entropy, Msttr, Unique
+    from koeval.metrics._diversity import Distinct, Entropy, Msttr, SelfBleu, Unique
     from koeval.metrics._edit_rates import Cer, Per, Ter, Wer
     from koeval.metrics._embsim import EmbSim
     from koeval.metrics._extractiveness import Compression, Copied
@@ -56,7 +55,6 @@ if TYPE_CHECKING:
     )
     from koeval.metrics._reply_score import ReplyScore
     from koeval.metrics._rouge import RougeL, RougeLsum, RougeN
-    from koeval.metrics._self_bleu import SelfBleu
     from koeval.metrics._sentence_similarity import Cosine, Rdass
     from koeval.metrics._summaries import Coverage, Faithfulness, SummaryScore, Unsupported
 

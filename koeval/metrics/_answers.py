@@ -11,9 +11,8 @@ import numpy as np
 from koeval._arrays import Floats
 from koeval._korean.reading.text import Reading
 from koeval._korean.replies import answers
-from koeval.metrics._base import Card
+from koeval.metrics._base import Card, PairMean
 from koeval.metrics._batch import Batch
-from koeval.metrics._means import PairMean
 from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
 

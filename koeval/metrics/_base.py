@@ -1,11 +1,13 @@
-"""The two contracts of a metric."""
+"""The base classes of all metrics."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
-from koeval._arrays import Floats, Ints
+import numpy as np
+
+from koeval._arrays import Floats, Ints, divide
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Card as Card
 from koeval.metrics._options import check_types, secrets_of
@@ -108,3 +110,143 @@ class SetMetric(Metric):
 
         It is given them in the order of their ids.
         """
+
+
+@dataclass(frozen=True, kw_only=True)
+class RowMean(Additive):
+    """The mean of a value that each row has. Rows where it is NaN are left out, with a warning."""
+
+    part_names: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def values(self, batch: Batch) -> Floats:
+        """One value a row; or N rows of the value and then each of `part_names`."""
+
+    def statistics(self, batch: Batch) -> Floats:
+        values = np.asarray(self.values(batch), dtype=float).reshape(len(batch), -1)
+        defined = ~np.isnan(values[:, 0])
+        return np.column_stack([np.where(defined[:, None], values, 0), defined])
+
+    def formula(self, totals: Floats) -> Floats:
+        return divide(totals[:, 0], totals[:, -1])
+
+    def parts(self, totals: Floats) -> dict[str, Any]:
+        return dict(zip(self.part_names, divide(totals[1:-1], totals[-1]).tolist(), strict=True))
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairMean(RowMean):
+    """A row's value is that against its best reference, or the mean over its references."""
+
+    references: Literal["best", "mean"] = "best"
+
+    @abstractmethod
+    def pair_values(self, batch: Batch) -> Floats:
+        """As `values`, with one row for each reference. Higher is better."""
+
+    def values(self, batch: Batch) -> Floats:
+        return over_references(batch, self.pair_values(batch), self.references)
+
+
+def over_references(batch: Batch, pair_values: Floats, rule: str) -> Floats:
+    values = np.asarray(pair_values, dtype=float).reshape(len(batch.owner), -1)
+    if rule == "mean":
+        return sum_by_row(batch, values) / batch.reference_counts[:, None]
+    return values[best_pairs(batch, values[:, 0])]
+
+
+def best_pairs(batch: Batch, merit: Floats) -> Ints:
+    """Each row's pair of highest merit. NaN comes last.
+
+    A tie goes to the shortest reference and then to the first by code point, and so not to
+    whichever the input happens to list first.
+    """
+    if (batch.reference_counts == 1).all():
+        return first_pairs(batch)
+    return np.lexsort((batch.shared(_reference_ranks), -merit, batch.owner))[first_pairs(batch)]
+
+
+def _reference_ranks(batch: Batch) -> Ints:
+    keys = [(len(text), text) for text in batch.references.cleaned]
+    return np.argsort(sorted(range(len(keys)), key=keys.__getitem__))
+
+
+def first_pairs(batch: Batch) -> Ints:
+    return np.cumsum(batch.reference_counts) - batch.reference_counts
+
+
+def sum_by_row(batch: Batch, pair_values: Floats) -> Floats:
+    return np.add.reduceat(pair_values, first_pairs(batch), axis=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pooled(Additive):
+    """With `references=mean`, the corpus is scored against all first references, then against all
+    second ones, and so on; each of those scores weighs as much as the rows give it.
+
+    With `level=sentence`, the score is the mean of the rows' own values.
+    """
+
+    references: Literal["standard", "mean"] = "standard"
+    level: Literal["corpus", "sentence"] = "corpus"
+
+    @property
+    @abstractmethod
+    def width(self) -> int:
+        """How many counts a pair has."""
+
+    @abstractmethod
+    def pair_counts(self, batch: Batch) -> Floats: ...
+
+    @abstractmethod
+    def score(self, counts: Floats) -> Floats:
+        """From (B, width) summed counts to B scores."""
+
+    @abstractmethod
+    def count_parts(self, counts: Floats) -> dict[str, Any]: ...
+
+    def row_counts(self, batch: Batch) -> Floats:
+        """The standard rule for several references: here, to take the best."""
+        counts = self.pair_counts(batch)
+        return counts[best_pairs(batch, self.merit(counts))]
+
+    def merit(self, counts: Floats) -> Floats:
+        return self.score(counts) * (1 if self.card.higher_is_better else -1)
+
+    def statistics(self, batch: Batch) -> Floats:
+        by_mean = self.references == "mean"
+        counts = self._slots(batch) if by_mean else self.row_counts(batch)
+        if self.level == "corpus":
+            return counts
+        values = self._corpus_score(counts)
+        return np.column_stack([np.nan_to_num(values), ~np.isnan(values)])
+
+    def formula(self, totals: Floats) -> Floats:
+        if self.level == "sentence":
+            return divide(totals[:, 0], totals[:, 1])
+        return self._corpus_score(totals)
+
+    def parts(self, totals: Floats) -> dict[str, Any]:
+        if self.level == "sentence":
+            return {}
+        if self.references == "mean":
+            totals = totals.reshape(-1, self.width + 1)[:, :-1].sum(axis=0)
+        return self.count_parts(totals)
+
+    def _slots(self, batch: Batch) -> Floats:
+        """For each row, the counts and the weight of its first reference, its second, ..."""
+        counts = batch.reference_counts
+        slots = np.zeros((len(batch), counts.max(), self.width + 1))
+        slot = np.arange(len(batch.owner)) - first_pairs(batch)[batch.owner]
+        weights = 1 / counts[batch.owner]
+        slots[batch.owner, slot] = np.column_stack([self.pair_counts(batch), weights])
+        return slots.reshape(len(batch), -1)
+
+    def _corpus_score(self, totals: Floats) -> Floats:
+        if self.references != "mean":
+            return self.score(totals)
+        slots = totals.reshape(-1, self.width + 1)
+        scores = self.score(slots[:, :-1]).reshape(len(totals), -1)
+        weights = slots[:, -1].reshape(len(totals), -1)
+        weighted = np.where(weights > 1e-9, scores * weights, 0)
+        return divide(weighted.sum(axis=1), weights.sum(axis=1))

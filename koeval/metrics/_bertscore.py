@@ -13,10 +13,9 @@ from koeval._errors import require_whole_number
 from koeval._models import pretrained, stored
 from koeval._models.baselines import baseline_of
 from koeval._models.encoder import Encoded, marks_of, unit_length
-from koeval.metrics._base import Card
+from koeval.metrics._base import Card, RowMean, first_pairs, over_references
 from koeval.metrics._batch import Batch
 from koeval.metrics._encoding import ENCODER, model_card, token_vectors
-from koeval.metrics._means import RowMean, first_pairs, over_references
 from koeval.metrics._options import File
 from koeval.metrics._registry import register
 

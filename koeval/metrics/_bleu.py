@@ -9,10 +9,8 @@ from koeval._arrays import Floats, divide
 from koeval._errors import InputError, require_whole_number
 from koeval._kernels.ngrams import ngram_totals
 from koeval._limits import MAX_ORDER
-from koeval.metrics._base import Card
+from koeval.metrics._base import Card, Pooled, first_pairs
 from koeval.metrics._batch import Batch
-from koeval.metrics._means import first_pairs
-from koeval.metrics._pooled import Pooled
 from koeval.metrics._registry import register
 
 _USUAL_SMOOTHING_VALUE = {"floor": 0.1, "add-k": 1}

@@ -9,9 +9,9 @@ import numpy as np
 from koeval._arrays import Floats
 from koeval._errors import InputError
 from koeval._models import regressor
+from koeval.metrics._base import PairMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._encoding import model_card, warn_of_truncation
-from koeval.metrics._means import PairMean
 from koeval.metrics._options import File
 from koeval.metrics._registry import register
 

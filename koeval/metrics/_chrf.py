@@ -12,9 +12,8 @@ from koeval._kernels.ngrams import ngram_totals
 from koeval._kernels.pairs import Pairs
 from koeval._kernels.sequences import Sequences, Vocabulary
 from koeval._limits import MAX_ORDER
-from koeval.metrics._base import Card
+from koeval.metrics._base import Card, Pooled
 from koeval.metrics._batch import Batch
-from koeval.metrics._pooled import Pooled
 from koeval.metrics._registry import register
 
 

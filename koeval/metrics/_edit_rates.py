@@ -10,11 +10,9 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from koeval._arrays import Floats, divide
-from koeval._kernels.shifts import shift_greedily
-from koeval.metrics._base import Card, Note
+from koeval._kernels.ter import shift_greedily
+from koeval.metrics._base import Card, Note, Pooled, best_pairs, sum_by_row
 from koeval.metrics._batch import Batch
-from koeval.metrics._means import best_pairs, sum_by_row
-from koeval.metrics._pooled import Pooled
 from koeval.metrics._registry import register
 
 _EDIT_KINDS = {"equal": "match", "replace": "substitute", "insert": "insert", "delete": "delete"}

@@ -13,10 +13,9 @@ from koeval._models import pretrained
 from koeval._models.encoder import Vectors, marks_of, unit_length
 from koeval._models.pretrained import MULTILINGUAL_MINILM
 from koeval._models.word_vectors import WordVectors, read_word_vectors
-from koeval.metrics._base import Card
+from koeval.metrics._base import Card, PairMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._encoding import ENCODER, model_card, token_vectors
-from koeval.metrics._means import PairMean
 from koeval.metrics._options import File
 from koeval.metrics._registry import register
 

@@ -10,9 +10,8 @@ from koeval._arrays import Floats, divide
 from koeval._errors import require_whole_number
 from koeval._korean.replies.copying import copied_runs
 from koeval._limits import MAX_ORDER
-from koeval.metrics._base import Card, Note
+from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
-from koeval.metrics._means import RowMean
 from koeval.metrics._registry import register
 
 

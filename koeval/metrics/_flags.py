@@ -10,9 +10,8 @@ from koeval._arrays import Floats
 from koeval._korean.replies import lexicon
 from koeval._korean.replies.utterance import Finding
 from koeval._models.stored import digest
-from koeval.metrics._base import Card, Note
+from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
-from koeval.metrics._means import RowMean
 
 CHECK = Card(
     name="",

@@ -19,10 +19,9 @@ from koeval._judge.rubric import Rubric, built_in_names, read_rubric
 from koeval._judge.server import Question, Server, address_of, key_of
 from koeval._judge.verdicts import Verdict, read_verdict
 from koeval._telling import tell_once
-from koeval.metrics._base import Card, Note
+from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
-from koeval.metrics._means import RowMean
 from koeval.metrics._options import File, secret, setting
 from koeval.metrics._registry import register
 

@@ -23,11 +23,10 @@ from koeval._korean.comparing.similarity import (
 from koeval._korean.reading.text import Reading
 from koeval._models.encoder import unit_length
 from koeval._models.stored import digest
-from koeval.metrics._base import Card, Note
+from koeval.metrics._base import Card, Note, PairMean, best_pairs
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
 from koeval.metrics._encoding import encoder_name, sentence_vectors
-from koeval.metrics._means import PairMean, best_pairs
 from koeval.metrics._options import File, setting
 from koeval.metrics._readings import readings
 from koeval.metrics._registry import register

@@ -10,9 +10,8 @@ from koeval._arrays import Floats
 from koeval._korean.comparing.checks import CHECKS, sure_faults
 from koeval._korean.comparing.fault import Fault
 from koeval._korean.reading.text import Reading
-from koeval.metrics._base import Card, Note
+from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
-from koeval.metrics._means import RowMean
 from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
 

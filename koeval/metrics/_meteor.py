@@ -8,12 +8,11 @@ import numpy as np
 
 from koeval._arrays import Floats, divide
 from koeval._errors import InputError
-from koeval._kernels.chunks import Matching, align, links
+from koeval._kernels.meteor import Matching, align, links
 from koeval._text.synonyms import Synonyms, dictionary_forms, read_synonyms, stems
 from koeval._text.tokenizer import MORPHEME_MODES
-from koeval.metrics._base import Card, Note
+from koeval.metrics._base import Card, Note, PairMean, best_pairs
 from koeval.metrics._batch import Batch, Texts
-from koeval.metrics._means import PairMean, best_pairs
 from koeval.metrics._options import File
 from koeval.metrics._registry import register
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from koeval._arrays import Floats
 from koeval._models.encoder import Vectors, unit_length
+from koeval.metrics._base import PairMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._encoding import OfSentenceVectors, model_card
-from koeval.metrics._means import PairMean
 from koeval.metrics._registry import register
 
 

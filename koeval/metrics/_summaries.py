@@ -10,11 +10,10 @@ import numpy as np
 from koeval._arrays import Floats
 from koeval._korean.summaries import score
 from koeval._korean.summaries.verdicts import faithfulness
-from koeval.metrics._base import Card, Note
+from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
 from koeval.metrics._inference import MayInfer
-from koeval.metrics._means import RowMean
 from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
 from koeval.metrics._summary_checking import coverages, missing_notes, verdict_notes, verdicts

@@ -1,4 +1,4 @@
-"""What a run does for judges: it shows them the baseline, and counts what they use."""
+"""What a run does for judges: it shows them the baseline, and counts their requests."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,8 +10,7 @@ from koeval._corpus import Corpus, Row
 from koeval._errors import InputError
 from koeval._judge.asking import remembered
 from koeval._judge.prompts import Prompt
-from koeval._run.needs import one_of_each_kind, usable_places
-from koeval._run.plan import Job, plan
+from koeval._run.plan import Job, one_of_each_kind, plan, usable_places
 from koeval._run.settings import Settings
 from koeval._text.analyzer import AnalysisCache
 from koeval.metrics._batch import Batch

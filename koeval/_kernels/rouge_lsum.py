@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
-from koeval._kernels.bit_vectors import places_as_bits
+from koeval._kernels.ter import places_as_bits
 
 Sentence = tuple[str, ...]
 

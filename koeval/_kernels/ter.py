@@ -1,13 +1,11 @@
 """TER's greedy search for block shifts, with the bounds of tercom. A character is a token."""
 
 from bisect import bisect_left
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
-
-from koeval._kernels.bit_vectors import edit_path, places_as_bits
 
 MAX_BLOCK = 10
 MAX_DISTANCE = 50
@@ -96,3 +94,37 @@ def _moved(text: str, start: int, end: int, target: int) -> str:
     rest = text[:start] + text[end:]
     place = target if target <= end else target - (end - start)
     return rest[:place] + text[start:end] + rest[place:]
+
+
+def places_as_bits(tokens: Sequence[Hashable]) -> dict[Hashable, int]:
+    bits: dict[Hashable, int] = {}
+    for place, token in enumerate(tokens):
+        bits[token] = bits.get(token, 0) | 1 << place
+    return bits
+
+
+def edit_path(
+    prediction: Sequence[Hashable], reference_bits: dict[Hashable, int], length: int
+) -> Iterator[tuple[int, int, bool, bool]]:
+    """A cheapest alignment, last step first: both places, and which of the two the step uses.
+
+    A tie goes to a match or substitution, then to an extra prediction token, as in tercom.
+    """
+    everything = rises = (1 << length) - 1
+    falls = 0
+    columns = []
+    for token in prediction:
+        equal = reference_bits.get(token, 0)
+        level = (((equal & rises) + rises) ^ rises) | equal | falls
+        grew = falls | ~(level | rises)
+        shrank = (level & rises) << 1
+        columns.append((equal | ~level, grew))
+        grew = grew << 1 | 1
+        rises, falls = (shrank | ~(level | grew)) & everything, level & grew & everything
+    i, j = len(prediction) - 1, length - 1
+    while i >= 0 or j >= 0:
+        both_left = i >= 0 and j >= 0
+        diagonal = both_left and columns[i][0] >> j & 1 == 1
+        extra = not diagonal and (j < 0 or (both_left and columns[i][1] >> j & 1 == 1))
+        yield i, j, diagonal or extra, not extra
+        i, j = i - (diagonal or extra), j - (not extra)

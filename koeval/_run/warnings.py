@@ -1,4 +1,4 @@
-"""The warnings of a run, each said once however many metrics and systems it is true of."""
+"""The warnings of a run. Each is given once, for all the metrics and systems that it concerns."""
 
 import math
 from collections.abc import Iterator
@@ -7,9 +7,9 @@ import numpy as np
 
 from koeval._errors import first_few
 from koeval._record import Score
+from koeval._run.chunks import GRAVE, Problem
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import Job
-from koeval._run.problems import GRAVE, Problem
 from koeval.metrics._card import Need
 
 FEW_UNITS = 10

@@ -8,9 +8,9 @@ from itertools import product
 from typing import Any
 
 from koeval._errors import first_few
-from koeval._output import schema
 from koeval._pandas import pd
 from koeval._record import NOTES_SUFFIX, Record, Score, as_frame
+from koeval._saved import schema
 
 
 def restored(stored: object) -> Record:

@@ -1,4 +1,4 @@
-"""What a saved result still knows of each metric's rows, for testing it against another."""
+"""Rebuilds the rows of a saved metric, so that it can be tested."""
 
 from __future__ import annotations
 
@@ -15,20 +15,18 @@ from koeval._errors import InputError
 from koeval._pandas import pd
 from koeval._record import TEXT_COLUMNS, Record, Score, signature_fields
 from koeval._run import tasks
-from koeval._run.chunk import ChunkOutput
+from koeval._run.chunks import ChunkOutput
 from koeval._run.engine import prepare_and_measure
 from koeval._run.measured import Collector, MeasuredCorpus
-from koeval._run.needs import usable_places
-from koeval._run.plan import Job
+from koeval._run.plan import Job, usable_places
 from koeval._run.settings import Settings
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import CAP_OPTIONS, Tokenizer
-from koeval.metrics._base import Additive, Card, Metric
+from koeval.metrics._base import Additive, Card, Metric, RowMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
-from koeval.metrics._means import RowMean
 from koeval.metrics._options import option_types, parse_option
-from koeval.metrics._spec import request, spec_of
+from koeval.metrics._registry import request, spec_of
 
 _CHEAP_FAMILIES = ("overlap", "edit", "diversity", "label")
 

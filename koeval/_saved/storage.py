@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from koeval._errors import InputError, shortened
-from koeval._output import schema
-from koeval._output.restoring import restored
 from koeval._pandas import pd
 from koeval._record import Record
+from koeval._saved import schema
+from koeval._saved.restoring import restored
 from koeval._text.validation import is_missing
 from koeval._textfile import open_text
 

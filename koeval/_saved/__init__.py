@@ -1,0 +1,1 @@
+"""Saved results: their file format, comparisons between them, and gates."""
