@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -9,16 +11,14 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from koeval._errors import InputError, printable, unknown
-from koeval._explain.lengths import length_table
-from koeval._explain.matches import mark_table, token_table
-from koeval._explain.rows import finding_table, row_table
+from koeval._errors import InputError, printable, require_whole_number, unknown
+from koeval._explain.rows import finding_table, row_table, turn_table
 from koeval._explain.slices import slice_table, usual_slices
-from koeval._explain.turns import turn_table
-from koeval._output import differences, markup, saving, terminal
-from koeval._output.document import document, warning_lines
+from koeval._explain.tokens import length_table, mark_table, token_table
+from koeval._output import markup, spreadsheets, terminal
 from koeval._output.language import checked_language
 from koeval._output.legend import flag_remarks
+from koeval._output.markup import document, warning_lines
 from koeval._output.screen import screen
 from koeval._output.verdict import verdict
 from koeval._pandas import pd
@@ -28,12 +28,16 @@ from koeval._run.measured import MeasuredCorpus
 from koeval._run.scores import scores
 from koeval._run.settings import Settings
 from koeval._run.warnings import warnings_of
+from koeval._safe_writing import replacing, write_text
+from koeval._saved import storage
 from koeval._saved.rescoring import statistic_table
 from koeval.metrics._base import Metric
 from koeval.metrics._registry import spec_of, with_mode
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+RESULT_SUFFIXES = (".json", ".html", ".xlsx", ".csv", ".md", ".tex")
 
 
 class _NoSuchScoreError(InputError, KeyError):
@@ -100,7 +104,7 @@ class Result:
 
     def to_flat_dict(self, prefix: str = "", *, intervals: bool = False) -> dict[str, float]:
         """Plain floats under names that Weights & Biases and MLflow accept."""
-        return saving.flat_dict(self._record, prefix, intervals)
+        return _flat_dict(self._record, prefix, intervals)
 
     def verdict(self, *, lang: str | None = None) -> str:
         """In plain words: the best system, how sure that is, and the commonest faults."""
@@ -117,11 +121,11 @@ class Result:
 
     def save(self, path: str | PathLike[str], *, lang: str | None = None) -> None:
         """Write .json (for `koeval.load`), .html (the report), .xlsx, .csv, .md or .tex."""
-        saving.save(self._in(lang), Path(path))
+        _save(self._in(lang), Path(path))
 
     def save_rows(self, path: str | PathLike[str]) -> None:
         """Write `rows` as .csv, .tsv, .xlsx, .jsonl, .json or .parquet."""
-        saving.save_table(self._record.table("rows"), Path(path))
+        spreadsheets.save_table(self._record.table("rows"), Path(path))
 
     def plot(self, *metrics: str) -> Figure:
         """Each system's score with its interval, a panel a metric."""
@@ -212,7 +216,7 @@ class Comparison(Result):
 
     def differences(self, metric: str | None = None, count: int = 10) -> pd.DataFrame:
         """For each system, the `count` rows where it is furthest from the baseline."""
-        return own_copy(differences.largest(self._record, metric and self._key(metric), count))
+        return own_copy(_largest_differences(self._record, metric and self._key(metric), count))
 
 
 def result_of(measured: MeasuredCorpus, settings: Settings, baseline: str | None = None) -> Result:
@@ -238,3 +242,66 @@ def result_of(measured: MeasuredCorpus, settings: Settings, baseline: str | None
         found_nothing=not any(measured.notes.values()),
     )
     return (Result if baseline is None else Comparison)(record, measured, settings)
+
+
+def _save(record: Record, path: Path) -> None:
+    suffix = spreadsheets.suffix_of(path, RESULT_SUFFIXES)
+    if suffix == ".json":
+        write_text(path, storage.to_json(storage.whole(record)) + "\n")
+    elif suffix == ".html":
+        save_report(record, path)
+    elif suffix == ".csv":
+        spreadsheets.save_table(record.frame(), path)
+    elif suffix == ".xlsx":
+        names = [
+            name for name in record.table_names if name not in ("marks", "statistics", "turns")
+        ]
+        tables = {name: record.table(name) for name in names}
+        warnings = pd.DataFrame({"warning": pd.Series(record.warnings, dtype=object)})
+        with replacing(path) as draft:
+            spreadsheets.write_workbook(
+                {"scores": record.frame(), **tables, "warnings": warnings}, draft
+            )
+    else:
+        setter = markup.markdown if suffix == ".md" else markup.latex
+        write_text(path, setter(*document(record)))
+
+
+def save_report(record: Record, path: Path) -> None:
+    from koeval._report.page import report
+
+    write_text(path, report(record))
+
+
+def _flat_dict(record: Record, prefix: str, intervals: bool) -> dict[str, float]:
+    """MLflow takes only letters, digits and a few signs in a name."""
+    flat: dict[str, float] = {}
+    for score in record.scores:
+        parts = [score.system, score.key] if len(record.systems) > 1 else [score.key]
+        name = prefix + "/".join(re.sub(r"[^\w.-]", "_", p.replace("+", "p")) for p in parts)
+        while name in flat:
+            name += "_"
+        flat[name] = score.value
+        more = {"low": score.low, "high": score.high} if intervals else {}
+        more |= {"delta": score.delta, "p_value": score.p_value}
+        flat |= {f"{name}_{part}": value for part, value in more.items() if not math.isnan(value)}
+    return flat
+
+
+def _largest_differences(record: Record, key: str | None, count: int) -> pd.DataFrame:
+    require_whole_number("count", count, 1)
+    rows = record.table("rows")
+    keys = [each for each in record.by_key() if each in rows.columns]
+    if not keys or (key is not None and key not in keys):
+        raise InputError(f"{key or 'Each metric here'} gives a row no value of its own.")
+    key = key or keys[0]
+    base = rows[rows["system"] == record.baseline].set_index("id")
+    others = rows[rows["system"] != record.baseline]
+    shown = [
+        name for name in ("system", "id", "prediction", "references", "source") if name in rows
+    ]
+    table = others[shown].assign(value=others[key], baseline_value=others["id"].map(base[key]))
+    table.insert(2, "delta", table["value"] - table["baseline_value"])
+    table.insert(4, "baseline_prediction", others["id"].map(base["prediction"]))
+    ranked = table.sort_values("delta", key=abs, ascending=False, kind="stable")
+    return ranked.groupby("system").head(count).reset_index(drop=True)

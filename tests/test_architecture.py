@@ -7,8 +7,8 @@ from support import ROOT
 
 FLOW = [
     "_text", "_input", "_kernels", "_korean", "_models", "_judge", "metrics", "_stats", "_run",
-    "_explain", "_saved", "_output", "_result", "_api", "_fitting", "_training", "integrations",
-    "_cli",
+    "_explain", "_saved", "_output", "_report", "_result", "_api", "_fitting", "_training",
+    "integrations", "_cli",
 ]  # fmt: skip
 
 

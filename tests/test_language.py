@@ -8,7 +8,7 @@ import pytest
 from support import ROOT
 
 import koeval
-from koeval._output.faults import KINDS
+from koeval._output.findings import KINDS
 from koeval._output.language import Speaker
 from koeval.metrics import Unsupported
 from koeval.metrics._registry import registered
@@ -22,7 +22,7 @@ def said():
         for node in ast.walk(ast.parse(path.read_bytes())):
             if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "say":
                 found |= {each.value for each in node.args if isinstance(each, ast.Constant)}
-    for path in ROOT.glob("koeval/_output/page/*"):
+    for path in ROOT.glob("koeval/_report/templates/*"):
         found |= set(re.findall(r'\bsay\("([^"]*)"', path.read_text("utf-8")))
     return found
 

@@ -41,7 +41,7 @@ def keys_in_use():
         for path, tree in modules().items()
         for call in calls(tree)
     }
-    for path in ROOT.glob("koeval/**/page/*"):
+    for path in ROOT.glob("koeval/**/templates/*"):
         found |= dict.fromkeys(re.findall(r'\b_\("([^"]*)"', path.read_text("utf-8")), path.name)
     return found
 

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from support import ROOT, write_jsonl
 
 import koeval
-from koeval._output.checkpoints import checkpoints, in_natural_order
+from koeval._output.ranking import checkpoints, in_natural_order
 
 
 def right_in(count, rows=40):

@@ -1,20 +1,45 @@
-"""The entry point."""
+"""The entry point: help, errors and exit statuses."""
 
 import atexit
+import dataclasses
 import gc
 import io
 import os
 import sys
 from contextlib import suppress
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
-from koeval._cli import caching, fit_command, inspecting, scoring
-from koeval._cli.helping import GroupedCommand
+from koeval._cli import commands, options
 from koeval._cli.options import expanded
 from koeval._errors import InputError, printable
 from koeval._version import __version__
+
+_TOPICS = {
+    options.RunOptions: "What to measure",
+    options.OutputOptions: "What to show and save",
+    options.GateOptions: "When to fail",
+    options.InputOptions: "How to read the files",
+    options.TokenizerOptions: "How to split the text",
+}
+_TOPIC_OF = {each.name: topic for cls, topic in _TOPICS.items() for each in dataclasses.fields(cls)}
+_ORDER = ["Arguments", "Options", *_TOPICS.values()]
+
+
+class GroupedCommand(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        records: dict[str, list[tuple[str, str]]] = {topic: [] for topic in _ORDER}
+        for parameter in self.get_params(ctx):
+            if record := parameter.get_help_record(ctx):
+                is_argument = parameter.param_type_name == "argument"
+                topic = _TOPIC_OF.get(parameter.name or "", "Options")
+                records["Arguments" if is_argument else topic].append(record)
+        for topic in filter(records.get, _ORDER):
+            with formatter.section(topic):
+                formatter.write_dl(records[topic])
+
 
 _BAD_INPUT = 2  # 1 is for a failed gate alone
 _CLOSED_PIPE = 141  # as a shell reports it
@@ -28,14 +53,14 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    scoring.score,
-    scoring.compare,
-    scoring.correlate,
-    inspecting.tokenize,
-    inspecting.explain,
-    inspecting.metrics,
-    fit_command.fit,
-    caching.cache,
+    commands.score,
+    commands.compare,
+    commands.correlate,
+    commands.tokenize,
+    commands.explain,
+    commands.metrics,
+    commands.fit,
+    commands.cache,
 ):
     app.command(cls=GroupedCommand)(expanded(command))
 

@@ -2,8 +2,10 @@
 
 import dataclasses
 import functools
+import importlib.util
 import inspect
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
@@ -212,3 +214,17 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
     run.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in flat}
     return run
+
+
+def load_plugins(paths: Iterable[Path] | None) -> None:
+    for path in paths or ():
+        name = f"koeval_plugin_{path.stem}"
+        spec = importlib.util.spec_from_file_location(name, path)
+        if spec is None or spec.loader is None or not path.is_file():
+            raise InputError(f"--plugin takes a Python file, and {path} is none.")
+        # Dataclasses and pickle look a class's module up by name.
+        sys.modules[name] = module = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(module)
+        except Exception as error:  # an uncaught one would exit with 1, as a failed gate does
+            raise InputError(f"The plugin {path} failed: {error!r}") from error

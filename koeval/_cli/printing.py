@@ -1,21 +1,22 @@
-"""Results go to standard output, and warnings to standard error."""
+"""Prints results on standard output, and warnings on standard error."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from rich.console import Console
 
 from koeval._cli.options import Format
 from koeval._errors import printable
-from koeval._output import markup, score_grids, sheets, terminal
-from koeval._output.document import document, warning_lines
-from koeval._output.grid import Grid, with_interval
+from koeval._output import markup, spreadsheets, tables, terminal
+from koeval._output.markup import document, warning_lines
 from koeval._output.screen import screen
+from koeval._output.tables import Grid, with_interval
 from koeval._pandas import pd
 from koeval._record import Record
+from koeval._run.judges import Estimate
 from koeval._saved import storage
 from koeval._stats.correlation import METHODS
 
@@ -35,8 +36,8 @@ def scores(
     """The metrics whose specs were `named` are shown even if the screen is full."""
     if record.layout:
         print(printable(record.layout), file=sys.stderr)
-    more = score_grids.confusion_grids(record)
-    more += [score_grids.slice_grid(record, name, table) for name, table in slices.items()]
+    more = tables.confusion_grids(record)
+    more += [tables.slice_grid(record, name, table) for name, table in slices.items()]
     signed = list(dict.fromkeys(score.signature for score in record.scores if signatures))
     if format in _FOR_PROGRAMS:
         data = storage.summary(record)
@@ -95,4 +96,23 @@ def _print_data(format: Format, data: dict[str, Any], frame: Callable[[], pd.Dat
     if format is Format.json:
         print(storage.to_json(data))
     else:
-        print(*map(printable, sheets.delimited(frame()).split("\r\n")[:-1]), sep="\n")
+        print(*map(printable, spreadsheets.delimited(frame()).split("\r\n")[:-1]), sep="\n")
+
+
+def dry_run(estimates: Sequence[Estimate], format: Format) -> None:
+    if format is Format.json:
+        listed = [each._asdict() for each in estimates]
+        print(storage.to_json({"format": storage.FORMAT, "dry_run": listed}))
+        return
+    for each in estimates:
+        lines = [
+            f"The first prompt of {each.key}:",
+            "",
+            *(f"  {line}".rstrip() for line in each.first_prompt.split("\n")),
+            "",
+            f"It would send {each.requests:,} requests to {each.address}, with about "
+            f"{each.prompt_tokens:,} prompt tokens. Answers in the cache: {each.cached:,}.",
+            "",
+        ]
+        print(*map(printable, lines), sep="\n")
+    print("Nothing was sent.")

@@ -1,76 +1,247 @@
-"""koeval score, compare and correlate."""
+"""The work of score, compare, correlate and fit: from options to files and an exit status."""
 
-from typing import Annotated
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
 
-from typer import Option
+import typer
 
+from koeval._api import compare_corpus, compare_results, correlate_corpus, results_among
+from koeval._cli import gates, printing
 from koeval._cli.options import (
-    Files,
     Format,
-    FormatOption,
     GateOptions,
     InputOptions,
     OutputOptions,
     RunOptions,
     TokenizerOptions,
+    load_plugins,
 )
+from koeval._corpus import Corpus
+from koeval._errors import InputError, import_extra, printable
+from koeval._input.files import read_corpus, read_texts, system_names
+from koeval._input.layout import Layout
+from koeval._input.tables import STANDARD_INPUT
+from koeval._output import spreadsheets
+from koeval._output.language import checked_language
+from koeval._result import RESULT_SUFFIXES, Result, result_of, save_report
+from koeval._run.engine import paired
+from koeval._run.engine import run as run_corpus
+from koeval._run.judges import estimates
+from koeval._run.settings import Settings
+from koeval._safe_writing import require_folder_of
+
+_CONNECT_SECONDS = 10
+_READ_IN_FOLDERS = ("*.json*", "*.parquet")
 
 
 def score(
-    files: Files,
+    files: list[str],
+    inputs: InputOptions,
     run: RunOptions,
     tokenizer: TokenizerOptions,
     output: OutputOptions,
     gating: GateOptions,
-    inputs: InputOptions,
+    *,
+    compared: bool = False,
+    baseline: str | None = None,
 ) -> None:
-    """Score one or more systems.
-
-    \b
-    Examples:
-      koeval score replies.jsonl --task dialog --lang ko
-      koeval score new.csv -r answers.csv -m chrf --fail-if-worse old.json
-    """
-    from koeval._cli import running
-
-    running.score(files, inputs, run, tokenizer, output, gating)
-
-
-def compare(
-    files: Files,
-    run: RunOptions,
-    tokenizer: TokenizerOptions,
-    output: OutputOptions,
-    gating: GateOptions,
-    inputs: InputOptions,
-    baseline: Annotated[str | None, Option(metavar="NAME", help="If not the first system.")] = None,
-) -> None:
-    """Test each system's difference from a baseline. The files may be saved results.
-
-    \b
-    Examples:
-      koeval compare summaries.jsonl --task summarization --report report.html
-      koeval compare base.txt tuned.txt -r answers.txt -m chrf -m bleu
-    """
-    from koeval._cli import running
-
-    running.score(files, inputs, run, tokenizer, output, gating, compared=True, baseline=baseline)
+    load_plugins(run.plugin)
+    lang = checked_language(output.lang)
+    limits = gates.parse(gating.fail_under or [], gating.fail_over or [])
+    saved = gates.saved_result(gating)
+    specs = [*(run.metric or []), *(gate.spec for gate in limits)]
+    others = map(str, filter(None, [gating.fail_if_worse, *(run.plugin or ())]))
+    require_free(_targets(output), [*_names_read(files, inputs, tokenizer), *others], specs)
+    named = system_names(files)
+    results = results_among({name: Path(str(file)) for name, file in named.items()})
+    if results is not None and not compared:
+        raise InputError(f"{files[0]} is a saved result. Use koeval compare, or koeval.load.")
+    if results is not None and inputs != InputOptions():
+        raise InputError("Saved results hold their own input, so no option for reading applies.")
+    if results is not None and run.dry_run:
+        raise InputError("Saved results are not judged again, so there is no dry run of them.")
+    with _settings(run, tokenizer) as settings:
+        settings = replace(settings, slices=output.by or (), also=[gate.spec for gate in limits])
+        result: Result
+        if results is not None:
+            result = compare_results(results, settings, baseline)
+        else:
+            corpus = corpus_of(files, inputs, keep=output.by or ())
+            if run.dry_run:
+                corpus, baseline = paired(corpus, baseline) if compared else (corpus, None)
+                printing.dry_run(estimates(corpus, settings, baseline), output.format)
+                return
+            if (
+                output.rows or output.report or output.save or output.by or saved
+            ):  # these need the texts
+                corpus.rows = list(corpus.rows)
+            if compared:
+                result = compare_corpus(corpus, settings, baseline)
+            else:
+                result = result_of(run_corpus(corpus, settings), settings)
+    result._record.lang = lang
+    slices = {column: result.by(column) for column in output.by or ()}
+    try:  # files first, so that a closed pipe cannot lose them; and scores even if a file fails
+        if output.rows:
+            result.save_rows(output.rows)
+        if output.report:
+            save_report(result._record, output.report)
+        for path in output.save or ():
+            result.save(path)
+    finally:
+        printing.scores(
+            result._record,
+            slices,
+            output.format,
+            signatures=output.signatures,
+            everything=output.all,
+            named=specs,
+        )
+    gated = gates.systems(gating.gate_system, result.systems)
+    failures = list(gates.failures(limits, [s for s in result.scores if s.system in gated]))
+    if saved:
+        outcome = gates.against_saved(result._record, saved, gated, settings)
+        printing.warn(outcome.warnings)
+        failures += outcome.failures
+    if failures:
+        print(*map(printable, failures), sep="\n", file=sys.stderr)
+        raise typer.Exit(1)
 
 
 def correlate(
-    files: Files,
-    human: Annotated[str, Option(metavar="COLUMN", help="The column of ratings.")],
+    files: list[str],
+    inputs: InputOptions,
     run: RunOptions,
     tokenizer: TokenizerOptions,
-    inputs: InputOptions,
-    format: FormatOption = Format.table,
+    human: str,
+    format: Format,
 ) -> None:
-    """Correlate metrics with human ratings.
+    load_plugins(run.plugin)
+    with _settings(run, tokenizer) as settings:
+        corpus = corpus_of(files, inputs, keep=[human])
+        if run.dry_run:
+            printing.dry_run(estimates(corpus, settings, None), format)
+            return
+        table = correlate_corpus(corpus, settings, human)
+    if layout := table.attrs["layout"]:
+        print(printable(layout), file=sys.stderr)
+    printing.correlations(table, format)
 
-    \b
-    Example:
-      koeval correlate rated.csv --human rating -m koscore -m chrf
-    """
-    from koeval._cli import running
 
-    running.correlate(files, inputs, run, tokenizer, human, format)
+def fit(
+    spec: str,
+    files: list[str],
+    output: Path,
+    inputs: InputOptions,
+    tokenizer: TokenizerOptions,
+    human: str,
+    fakes: str | None,
+) -> None:
+    from koeval._fitting import TrainingData, fit_data  # slow to import
+
+    data = TrainingData(
+        texts=lambda: [text for file in files for text in read_texts(file, _layout(inputs))],
+        corpus=lambda: corpus_of(files, inputs, keep=[human]),
+        human=human,
+        fakes=None if fakes is None else read_texts(fakes, holds="predictions"),
+    )
+    require_free([output], [*_names_read(files, inputs, tokenizer), fakes], [spec])
+    summary = fit_data(spec, data, output, tokenizer.keywords())
+    printing.warn(summary.pop("warnings"))
+    for name, value in summary.items():
+        print(printable(f"{name}: {value:.4g}" if isinstance(value, float) else f"{name}: {value}"))
+
+
+def corpus_of(files: list[str], inputs: InputOptions, keep: Sequence[str] = ()) -> Corpus:
+    layout = _layout(inputs, keep)
+    return read_corpus(system_names(files), inputs.references or (), inputs.sources, layout)
+
+
+def _layout(inputs: InputOptions, keep: Sequence[str] = ()) -> Layout:
+    return Layout(
+        prediction=inputs.prediction_column or (),
+        reference=inputs.reference_column or (),
+        source=inputs.source_column,
+        id=inputs.id_column,
+        system=inputs.system_column,
+        group=inputs.group_column,
+        keep=keep,
+        records=inputs.records,
+        sheet=inputs.sheet,
+        encoding=inputs.encoding,
+        turns=inputs.turns,
+    )
+
+
+@contextmanager
+def _settings(run: RunOptions, tokenizer: TokenizerOptions) -> Iterator[Settings]:
+    of_command = ("metric", "plugin", "scheduler", "dry_run")
+    options = {name: value for name, value in vars(run).items() if name not in of_command}
+    settings = Settings.of(run.metric or None, options | tokenizer.keywords())
+    with ExitStack() as stack:
+        if run.scheduler and not run.dry_run:
+            distributed = import_extra("distributed", "dask")
+            try:
+                client = distributed.Client(run.scheduler, timeout=_CONNECT_SECONDS)
+            except (OSError, ValueError) as error:
+                raise InputError(
+                    f"No Dask scheduler answers at {run.scheduler}: {error}"
+                ) from error
+            settings = replace(
+                settings, executor=stack.enter_context(client).get_executor(pure=False)
+            )
+        yield settings
+
+
+def _names_read(
+    files: list[str], inputs: InputOptions, tokenizer: TokenizerOptions
+) -> list[str | None]:
+    return [*files, *(inputs.references or []), inputs.sources, tokenizer.user_dictionary]
+
+
+def _targets(output: OutputOptions) -> list[Path]:
+    """Their formats are checked before the work, which may be long."""
+    if output.rows:
+        spreadsheets.suffix_of(output.rows, spreadsheets.TABLE_SUFFIXES)
+    for path in output.save or ():
+        spreadsheets.suffix_of(path, RESULT_SUFFIXES)
+    return list(filter(None, [output.rows, output.report, *(output.save or ())]))
+
+
+def require_free(
+    targets: Iterable[Path], names: Iterable[str | None], specs: Iterable[str]
+) -> None:
+    """`names` are of the files and folders that are read. Specs may name more in their options."""
+    in_specs = [value.strip() for spec in specs for value in re.findall("=([^,]*)", spec)]
+    taken = {each for name in [*names, *in_specs] if name for each in _read_through(name)}
+    for path in targets:
+        require_folder_of(path)
+        if (identity := _identity(path)) in taken:
+            raise InputError(f"Writing {path} would replace an input or another output.")
+        taken.add(identity)
+
+
+def _read_through(name: str) -> Iterator[object]:
+    if name == STANDARD_INPUT:
+        with suppress(OSError, AttributeError):  # it may be closed, or no file
+            status = os.fstat(sys.stdin.fileno())
+            yield status.st_dev, status.st_ino
+        return
+    yield _identity(Path(name))
+    if os.path.isdir(name):  # noqa: PTH112 - Path's raises for an option too long to be a name
+        for pattern in _READ_IN_FOLDERS:
+            yield from map(_identity, Path(name).rglob(pattern))
+
+
+def _identity(path: Path) -> object:
+    """Its place on disk; or, if it is not there yet, its full name."""
+    try:
+        status = path.stat()
+    except OSError:
+        return os.path.normcase(os.path.realpath(path))
+    return status.st_dev, status.st_ino

@@ -1,10 +1,11 @@
-"""The table with a row for each prediction."""
+"""The tables of rows, of findings and of conversation turns."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
 
+from koeval._corpus import History
 from koeval._input.frames import input_columns
 from koeval._pandas import pd
 from koeval._record import NOTES_SUFFIX, as_frame
@@ -41,3 +42,21 @@ def finding_table(measured: MeasuredCorpus) -> pd.DataFrame:
 def _worded(notes: Sequence[Note]) -> str:
     sides = (" ≠ ".join(filter(None, (note.text, note.reference))) or note.kind for note in notes)
     return readable("; ".join(dict.fromkeys(sides)))
+
+
+def turn_table(measured: MeasuredCorpus) -> pd.DataFrame:
+    """A row holds only its turns `after` those of an earlier row, so the table grows in line."""
+    found = []
+    latest: dict[tuple[str, int], tuple[str, int]] = {}
+    for row in measured.rows or []:
+        if not row.history:
+            continue
+        shared = row.history.turns if isinstance(row.history, History) else row.history
+        after, known = latest.get((row.system, id(shared)), (None, 0))
+        if known > len(row.history):
+            after, known = None, 0
+        latest[row.system, id(shared)] = row.id, len(row.history)
+        new = row.history[known:]
+        found.append((row.system, row.id, after, [t.role for t in new], [t.text for t in new]))
+    names = ("system", "id", "after", "roles", "texts")
+    return as_frame({name: [each[place] for each in found] for place, name in enumerate(names)})

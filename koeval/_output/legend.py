@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 
 from koeval._errors import InputError
-from koeval._output import standings
+from koeval._output import ranking
 from koeval._output.language import Speaker
-from koeval._output.score_grids import title
+from koeval._output.tables import title
 from koeval._record import SIGNIFICANT, Record, Score, signature_fields
 from koeval.metrics._registry import request
 
@@ -26,7 +26,7 @@ def legend(record: Record, keys: Sequence[str] = ()) -> list[str]:
         notes.append(say("Brackets: 95% intervals."))
     if any(score.higher_is_better is False for score in scores):
         notes.append(say("↓ lower is better."))
-    if any(map(standings.leaders, record.by_key().values())):
+    if any(map(ranking.leaders, record.by_key().values())):
         notes.append(say("Bold: best, or cannot be told from it (all pairs, Holm-corrected)."))
     if record.baseline is not None:
         notes.append(

@@ -1,11 +1,16 @@
-"""Tables as Markdown, LaTeX and HTML, with users' text escaped for each."""
+"""A result as Markdown, LaTeX or Jupyter's HTML, with users' text escaped for each."""
 
 import re
 from collections.abc import Callable, Sequence
 from html import escape
+from typing import NamedTuple
 
 from koeval._errors import printable
-from koeval._output.grid import Bold, Grid
+from koeval._output import legend, tables
+from koeval._output.language import Speaker
+from koeval._output.tables import Bold, Grid
+from koeval._output.verdict import verdict
+from koeval._record import Record
 
 _MARKDOWN_SIGN = re.compile(r"[\\`*|<>~$&]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[])")
 # A paragraph may start with a system's name, which must not make it a heading or a list.
@@ -16,6 +21,22 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}"}
     | {"Δ": r"$\Delta$", "↓": r"$\downarrow$", "×": r"$\times$", "–": "--", "*": "{*}"}
 )
+
+
+class Document(NamedTuple):
+    opening: list[str]
+    grids: list[Grid]
+    notes: list[str]
+
+
+def document(record: Record) -> Document:
+    about = legend.explanations(record, list(record.by_key()))
+    return Document(verdict(record), tables.grids(record), [*legend.legend(record), *about])
+
+
+def warning_lines(record: Record) -> list[str]:
+    say = Speaker(record.lang)
+    return [say("Warning: {text}", text=say.remark(text)) for text in record.warnings]
 
 
 def markdown(opening: Sequence[str], grids: Sequence[Grid], notes: Sequence[str]) -> str:

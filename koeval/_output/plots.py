@@ -13,10 +13,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from koeval._errors import InputError, printable
-from koeval._output.checkpoints import checkpoints, in_natural_order
 from koeval._output.font import FAMILY, FONT_PATH
-from koeval._output.score_grids import title
-from koeval._output.standings import quality_and_diversity
+from koeval._output.ranking import checkpoints, in_natural_order, quality_and_diversity
+from koeval._output.tables import title
 from koeval._record import SIGNIFICANT, Record, Score
 
 # These stay apart for readers with any common colour blindness.

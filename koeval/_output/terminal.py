@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from koeval._errors import printable
-from koeval._output.grid import GAP, Bold, Grid, narrowed, paged
+from koeval._output.tables import GAP, Bold, Grid, narrowed, paged
 
 WIDTH = 100  # when there is no terminal to measure
 

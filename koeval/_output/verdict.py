@@ -2,25 +2,24 @@
 
 import math
 
-from koeval._output import faults, standings
-from koeval._output.grid import number
+from koeval._output import findings, ranking
 from koeval._output.language import Speaker
-from koeval._output.score_grids import metric_name
+from koeval._output.tables import metric_name, number
 from koeval._record import Record, Score
 
 _NAMES_LISTED = 5
 
 
 def verdict(record: Record) -> list[str]:
-    return [ranking(record), *commonest_faults(record, faults.findings(record))]
+    return [winner(record), *commonest_faults(record, findings.read_findings(record))]
 
 
-def ranking(record: Record) -> str:
+def winner(record: Record) -> str:
     say = Speaker(record.lang)
-    scores = standings.headline(record)
+    scores = ranking.headline(record)
     if not scores:
         return say("No metric here says which output is better.")
-    best, *others = standings.best_first(scores)
+    best, *others = ranking.best_first(scores)
     facts = {
         "metric": metric_name(record, best),
         "system": best.system,
@@ -42,7 +41,7 @@ def ranking(record: Record) -> str:
 def _comparison(
     scores: list[Score], others: list[Score], facts: dict[str, str], say: Speaker
 ) -> list[str]:
-    leaders, behind = standings.leaders(scores), standings.behind(scores)
+    leaders, behind = ranking.leaders(scores), ranking.behind(scores)
     if not leaders:
         return [
             say("{system} has the best {metric} ({value}).", **facts),
@@ -76,15 +75,15 @@ def _listed(scores: list[Score], say: Speaker) -> str:
     return say("{names} and {more} more", names=names, more=more) if more else names
 
 
-def commonest_faults(record: Record, found: list[faults.Finding]) -> list[str]:
+def commonest_faults(record: Record, found: list[findings.Finding]) -> list[str]:
     """Of all systems if they are few, and else of those that lead."""
     say = Speaker(record.lang)
-    scores = standings.headline(record)
-    systems = standings.display_order(record)
+    scores = ranking.headline(record)
+    systems = ranking.display_order(record)
     if len(systems) > _NAMES_LISTED:
-        leaders = standings.leaders(scores)
+        leaders = ranking.leaders(scores)
         systems = [name for name in systems if name in leaders] or systems[:_NAMES_LISTED]
-    commonest = faults.commonest(record, found)
+    commonest = findings.commonest(record, found)
     if not commonest:
         return []
     parts = [
@@ -99,4 +98,4 @@ def fault_text(fault: tuple[str, int] | None, say: Speaker) -> str:
         return say("none")
     kind, rows = fault
     count = say("1 row") if rows == 1 else say("{n} rows", n=f"{rows:,}")
-    return f"{faults.kind_name(kind, say)} ({count})"
+    return f"{findings.kind_name(kind, say)} ({count})"

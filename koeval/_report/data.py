@@ -1,4 +1,4 @@
-"""The rows as the report's script reads them. A text stands once, and is referred to by number."""
+"""The data that the report's script reads."""
 
 from bisect import bisect_left
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from koeval._explain.slices import LENGTH, label_of, length_of
-from koeval._output.faults import Finding
+from koeval._output.findings import Finding
 from koeval._record import NOTES_SUFFIX, TEXT_COLUMNS, Record
 from koeval._saved.storage import to_json
 from koeval._text.clean import clean

@@ -1,4 +1,4 @@
-"""Tables for spreadsheets, in which no text becomes a formula."""
+"""Tables as data files. In a spreadsheet, no text becomes a formula."""
 
 from __future__ import annotations
 
@@ -12,14 +12,43 @@ from typing import Any
 
 from koeval._errors import InputError
 from koeval._pandas import pd
+from koeval._safe_writing import replacing, write_text
 from koeval._saved.storage import to_json
 from koeval._text.validation import is_missing
+
+TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet")
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?[0-9]+(\.[0-9]+)?")
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _EXCEL_ROWS = 1_048_576
 _EXCEL_CHARACTERS = 32_767
+
+
+def suffix_of(path: Path, known: tuple[str, ...]) -> str:
+    if path.suffix.lower() not in known:
+        raise InputError(f"Cannot tell the format of {path}. End its name in {', '.join(known)}.")
+    return path.suffix.lower()
+
+
+def save_table(table: pd.DataFrame, path: Path) -> None:
+    suffix = suffix_of(path, TABLE_SUFFIXES)
+    if suffix in (".csv", ".tsv"):
+        # Without the byte order mark, Korean Excel reads the file as CP949.
+        write_text(path, delimited(table, "," if suffix == ".csv" else "\t"), "utf-8-sig")
+    elif suffix == ".json":
+        write_text(path, to_json(table.to_dict("records")) + "\n")
+    elif suffix == ".jsonl":
+        write_text(path, "".join(to_json(row) + "\n" for row in table.to_dict("records")))
+    else:
+        with replacing(path) as draft:
+            if suffix == ".xlsx":
+                write_workbook({"rows": table}, draft)
+                return
+            try:
+                table.to_parquet(draft, index=False)
+            except (ValueError, TypeError, NotImplementedError) as error:
+                raise InputError(f"Parquet cannot hold these rows: {error}. Use .jsonl.") from error
 
 
 def delimited(table: pd.DataFrame, separator: str = ",") -> str:

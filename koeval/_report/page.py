@@ -8,15 +8,15 @@ import jinja2
 import pandas as pd
 
 from koeval._errors import printable
-from koeval._output import faults, legend, score_grids, standings, verdict
-from koeval._output.checkpoints import checkpoints
-from koeval._output.examples import evidence_label
+from koeval._output import findings, legend, ranking, tables, verdict
+from koeval._output.findings import evidence_label
 from koeval._output.font import embedded_font
-from koeval._output.grid import number
 from koeval._output.language import Speaker
-from koeval._output.overview import HEADLINE_METRICS
-from koeval._output.report_rows import row_data, slice_data
+from koeval._output.ranking import checkpoints
+from koeval._output.screen import HEADLINE_METRICS
+from koeval._output.tables import number
 from koeval._record import SIGNIFICANT, Record, Score
+from koeval._report.data import row_data, slice_data
 from koeval._saved.storage import to_json
 from koeval._version import __version__
 
@@ -25,29 +25,29 @@ _TOKENS_SHOWN = 12
 
 def report(record: Record) -> str:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("koeval._output", "page"),
+        loader=jinja2.PackageLoader("koeval._report"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
     environment.filters |= {"number": number, "printable": printable}
-    say, found = Speaker(record.lang), faults.findings(record)
-    counts = faults.fault_counts(found)
+    say, found = Speaker(record.lang), findings.read_findings(record)
+    counts = findings.fault_counts(found)
     page = environment.get_template("report.html").render(
         record=record,
         say=say,
-        words=score_grids,
+        words=tables,
         legend=legend,
-        standings=standings,
+        ranking=ranking,
         significant=SIGNIFICANT,
         headline_metrics=HEADLINE_METRICS,
-        ranking=verdict.ranking(record),
+        winner=verdict.winner(record),
         commonest=verdict.commonest_faults(record, found),
-        systems=standings.display_order(record),
+        systems=ranking.display_order(record),
         counts=counts,
         kinds={
-            k: faults.kind_name(k, say) for k, _ in sum(counts.values(), Counter()).most_common()
+            k: findings.kind_name(k, say) for k, _ in sum(counts.values(), Counter()).most_common()
         },
         bars={key: _bars(scores) for key, scores in record.by_key().items()},
         floors={(r["system"], r["metric"]): r["floor"] for r in _lines(record.table("floors"))},
@@ -84,13 +84,13 @@ def _bars(scores: list[Score]) -> dict[str, list[float]]:
     }
 
 
-def _data(record: Record, found: list[faults.Finding], say: Speaker) -> dict[str, Any]:
+def _data(record: Record, found: list[findings.Finding], say: Speaker) -> dict[str, Any]:
     """What the page's script shows."""
     rows, keys = record.table("rows"), list(record.by_key())
     metrics = [
         {
             "key": key,
-            "label": f"{score_grids.title(scores[0])} ({scores[0].mode})",
+            "label": f"{tables.title(scores[0])} ({scores[0].mode})",
             "percent": scores[0].percent,
             "direction": {True: 1, False: -1, None: 0}[scores[0].higher_is_better],
             "evidence": evidence_label(scores[0].family, say),
@@ -99,16 +99,16 @@ def _data(record: Record, found: list[faults.Finding], say: Speaker) -> dict[str
         }
         for key, scores in record.by_key().items()
     ]
-    tradeoff = standings.quality_and_diversity(record)
+    tradeoff = ranking.quality_and_diversity(record)
     return {
         "systems": record.systems,
-        "order": list(map(record.systems.index, standings.display_order(record))),
+        "order": list(map(record.systems.index, ranking.display_order(record))),
         "compared": record.baseline is not None,
         "steps": [[record.systems.index(s), n] for s, n in checkpoints(record.systems).items()],
         "metrics": metrics,
-        "headline": next((keys.index(s.key) for s in standings.headline(record)), 0),
+        "headline": next((keys.index(s.key) for s in ranking.headline(record)), 0),
         "tradeoff": [keys.index(key) for key in tradeoff if key],
-        "kinds": [[kind, faults.kind_name(kind, say)] for kind in {f.kind: 0 for f in found}],
+        "kinds": [[kind, findings.kind_name(kind, say)] for kind in {f.kind: 0 for f in found}],
         "messages": say.messages,
         "slices": slice_data(record),
         "rows": row_data(record, found),

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from koeval._output.language import Speaker
-from koeval._output.standings import behind, best_first
+from koeval._output.ranking import behind, best_first
 from koeval._record import NOTES_SUFFIX, Record, signature_fields
+from koeval._text.clean import clean
 
 MISSING = "missing"
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|\n")
 KINDS = {
     "meaning_error": "meaning changed",
     "number_error": "wrong number",
@@ -65,7 +67,7 @@ def kind_name(kind: str, say: Speaker) -> str:
     return say(KINDS[kind]) if kind in KINDS else kind.replace("_", " ")
 
 
-def findings(record: Record) -> list[Finding]:
+def read_findings(record: Record) -> list[Finding]:
     """Where several checks find one fault, the first metric's finding stands for all."""
     flags = {score.key for score in record.scores if score.higher_is_better is False}
     found: list[Finding] = []
@@ -140,3 +142,20 @@ def commonest(record: Record, found: list[Finding]) -> dict[str, tuple[str, int]
         if kinds:
             chosen[system] = kinds[0]
     return chosen
+
+
+def evidence_label(family: str | None, say: Speaker) -> str:
+    """The summary metrics quote the source; a check gives the words that it expected."""
+    return say("source") if family == "summary" else say("expected")
+
+
+def around(prediction: str, words: str, start: int) -> tuple[str, str]:
+    """The rest of their sentence, before and after the words of a finding."""
+    text = clean(prediction)
+    if not words or not text.startswith(words, start):
+        return "", ""
+    rest = text[start + len(words) :]
+    after = (
+        "" if _SENTENCE_BREAK.match(text, start + len(words)) else _SENTENCE_BREAK.split(rest)[0]
+    )
+    return _SENTENCE_BREAK.split(text[:start])[-1], after

@@ -1,0 +1,190 @@
+"""The commands and their arguments. Each imports its work only when it runs, so help is quick."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from koeval import _cache
+from koeval._cli.options import (
+    Files,
+    Format,
+    FormatOption,
+    GateOptions,
+    InputOptions,
+    Lang,
+    Modes,
+    Nli,
+    OutputOptions,
+    Plugins,
+    RunOptions,
+    TokenizerOptions,
+    load_plugins,
+)
+from koeval._errors import InputError, printable, unknown
+
+Json = Annotated[str, Option("--format", metavar="table|json", help="What to print.")]
+
+
+def score(
+    files: Files,
+    run: RunOptions,
+    tokenizer: TokenizerOptions,
+    output: OutputOptions,
+    gating: GateOptions,
+    inputs: InputOptions,
+) -> None:
+    """Score one or more systems.
+
+    \b
+    Examples:
+      koeval score replies.jsonl --task dialog --lang ko
+      koeval score new.csv -r answers.csv -m chrf --fail-if-worse old.json
+    """
+    from koeval._cli import scoring
+
+    scoring.score(files, inputs, run, tokenizer, output, gating)
+
+
+def compare(
+    files: Files,
+    run: RunOptions,
+    tokenizer: TokenizerOptions,
+    output: OutputOptions,
+    gating: GateOptions,
+    inputs: InputOptions,
+    baseline: Annotated[str | None, Option(metavar="NAME", help="If not the first system.")] = None,
+) -> None:
+    """Test each system's difference from a baseline. The files may be saved results.
+
+    \b
+    Examples:
+      koeval compare summaries.jsonl --task summarization --report report.html
+      koeval compare base.txt tuned.txt -r answers.txt -m chrf -m bleu
+    """
+    from koeval._cli import scoring
+
+    scoring.score(files, inputs, run, tokenizer, output, gating, compared=True, baseline=baseline)
+
+
+def correlate(
+    files: Files,
+    human: Annotated[str, Option(metavar="COLUMN", help="The column of ratings.")],
+    run: RunOptions,
+    tokenizer: TokenizerOptions,
+    inputs: InputOptions,
+    format: FormatOption = Format.table,
+) -> None:
+    """Correlate metrics with human ratings.
+
+    \b
+    Example:
+      koeval correlate rated.csv --human rating -m koscore -m chrf
+    """
+    from koeval._cli import scoring
+
+    scoring.correlate(files, inputs, run, tokenizer, human, format)
+
+
+def tokenize(
+    text: Annotated[str, Argument(metavar="TEXT")],
+    tokenizer: TokenizerOptions,
+    mode: Modes = None,
+    format: Json = "table",
+) -> None:
+    """Show a text in each mode, and what the cap drops."""
+    from koeval._cli import inspection
+
+    inspection.tokens(text, mode, tokenizer.keywords(), format)
+
+
+def explain(
+    prediction: Annotated[str, Argument(metavar="PREDICTION")],
+    tokenizer: TokenizerOptions,
+    references: Annotated[list[str] | None, Argument(metavar="[REFERENCE]...")] = None,
+    metric: Annotated[
+        str | None,
+        Option("--metric", "-m", metavar="SPEC", help="koscore; faithfulness with a source alone."),
+    ] = None,
+    source: Annotated[str | None, Option(metavar="TEXT", help="The document or prompt.")] = None,
+    nli: Nli = False,
+    format: Json = "table",
+    lang: Lang = "en",
+    plugin: Plugins = None,
+) -> None:
+    """Show one text's score with its claims, edits, matches or flags.
+
+    \b
+    Example:
+      koeval explain "매출은 50억 원이다." --source "올해 매출은 30억 원이다."
+    """
+    from koeval._api import explain, explained_by_default
+    from koeval._cli import inspection
+
+    load_plugins(plugin)
+    metric = metric or explained_by_default(references or None, source)
+    options = tokenizer.keywords()
+    found = explain(prediction, references or None, metric, source=source, nli=nli, **options)
+    inspection.explanation(prediction, metric, found, format, lang)
+
+
+def metrics(
+    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="Only these.")] = None,
+    format: Annotated[
+        str, Option("--format", metavar="table|json|markdown", help="What to print.")
+    ] = "table",
+    lang: Lang = "en",
+    plugin: Plugins = None,
+) -> None:
+    """List the metrics, or show the cards of those named: range, use, limits and options."""
+    from koeval._cli import inspection
+
+    load_plugins(plugin)
+    inspection.metrics(names or [], format, lang)
+
+
+def fit(
+    spec: Annotated[
+        str,
+        Argument(
+            metavar="KIND",
+            help="bleurt, ngram, adversarial or baseline (for BERTScore), with any options as in "
+            "a metric's spec: ngram@word:order=4.",
+        ),
+    ],
+    files: Files,
+    output: Annotated[Path, Option("--output", "-o", metavar="OUT", help="Where to save it.")],
+    tokenizer: TokenizerOptions,
+    inputs: InputOptions,
+    human: Annotated[str, Option(metavar="COLUMN", help="For bleurt: the ratings.")] = "human",
+    fakes: Annotated[
+        str | None, Option(metavar="FILE", help="For adversarial: fakes, in place of corruptions.")
+    ] = None,
+) -> None:
+    """Fit a model to your texts or ratings."""
+    from koeval._cli import scoring
+
+    scoring.fit(spec, files, output, inputs, tokenizer, human, fakes)
+
+
+def cache(
+    action: Annotated[str, Argument(metavar="[show|clear]")] = "show",
+    kind: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Clear only this kind, such as vectors.")
+    ] = None,
+    clear: Annotated[bool, Option("--clear", help="The same as clear.")] = False,
+) -> None:
+    """Show or clear the cache of analyses, judges' answers and models' outputs."""
+    if action not in (actions := ("show", "clear")):
+        raise unknown("action", action, actions)
+    if clear or action == "clear":
+        _cache.clear(kind or ())
+    elif kind:
+        raise InputError("--kind goes with koeval cache clear.")
+    print(printable(f"Folder: {_cache.folder()}"))
+    sizes = _cache.sizes()
+    for name, (count, size) in sizes.items():
+        entries = "unreadable" if count is None else f"{count:,} entries"
+        print(printable(f"{name}: {entries}, {size / 1e6:,.1f} MB"))
+    if not sizes:
+        print("The cache is empty.")
