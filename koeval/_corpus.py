@@ -8,10 +8,13 @@ from typing import NamedTuple, overload
 from koeval._errors import shortened
 
 ONLY_SYSTEM = "system"
+TOOL_ROLES = ("tool_call", "tool")
 
 
 class Turn(NamedTuple):
-    role: str  # "user", "assistant" or "system"
+    """A message. The text of a tool call is `name(arguments)`, and that of a tool its result."""
+
+    role: str  # "system", "user", "assistant", "tool_call" or "tool"
     text: str
 
 
@@ -56,7 +59,8 @@ class History(Sequence[Turn]):
 class Row(NamedTuple):
     """One prediction. Rows of one `group` share a document and are resampled together.
 
-    A row may have no `references`. Its `history` is the turns before the prediction.
+    A row may have no `references`. Its `history` is the turns before the prediction, and its
+    `extras` are the file's other columns.
     """
 
     system: str
@@ -67,6 +71,26 @@ class Row(NamedTuple):
     group: str | None = None
     extras: Mapping[str, object] = {}
     history: Sequence[Turn] = ()
+    source_items: tuple[str, ...] = ()  # if the source was a list, which `source` joins
+    source_is_question: bool = False  # then there is no document to check the prediction against
+
+    @property
+    def question(self) -> str | None:
+        """The last thing that the user said, or the source if that is a question."""
+        asked = (turn.text for turn in reversed(self.history) if turn.role == "user")
+        return next(asked, self.source if self.source_is_question else None)
+
+    @property
+    def passages(self) -> tuple[str, ...]:
+        """The source's passages in order, so that citation [n] is `passages[n - 1]`."""
+        if self.source_is_question or not self.source:
+            return ()
+        return self.source_items or (self.source,)
+
+    @property
+    def previous_turn(self) -> str | None:
+        """The last message before the prediction, without tool calls and results."""
+        return next((t.text for t in reversed(self.history) if t.role not in TOOL_ROLES), None)
 
     def name(self) -> str:
         """The row as a message names it."""

@@ -75,8 +75,66 @@ def test_every_form_gives_the_same_turns(tmp_path, record, form):
         frame.to_csv(origin := tmp_path / "a.csv")
     corpus = corpus_of(origin)
     [row] = corpus.rows
-    assert (row.history, row.prediction, row.references) == (TURNS[:4], TURNS[4].text, ())
+    assert (row.history[:4], row.prediction, row.references) == (TURNS[:4], TURNS[4].text, ())
+    assert {turn.role for turn in row.history[4:]} <= {"tool_call", "tool"}
     assert corpus.warnings == []
+
+
+ARGUMENTS = {"city": "서울", "days": 1}
+TOOL_USES = {
+    "openai": [
+        {
+            "role": "assistant",
+            "tool_calls": [{"function": {"name": "weather", "arguments": json.dumps(ARGUMENTS)}}],
+        },
+        {"role": "tool", "tool_call_id": "1", "content": "맑음"},
+    ],
+    "responses": [
+        {"type": "function_call", "name": "weather", "arguments": json.dumps(ARGUMENTS)},
+        {"type": "function_call_output", "output": "맑음"},
+    ],
+    "anthropic": [
+        {
+            "role": "assistant",
+            "content": [{"type": "tool_use", "name": "weather", "input": ARGUMENTS}],
+        },
+        {"role": "user", "content": [{"type": "tool_result", "content": [{"text": "맑음"}]}]},
+    ],
+    "gemini": [
+        {"role": "model", "parts": [{"functionCall": {"name": "weather", "args": ARGUMENTS}}]},
+        {"role": "user", "parts": [{"functionResponse": {"name": "weather", "response": "맑음"}}]},
+    ],
+}
+
+
+@pytest.mark.parametrize("use", TOOL_USES.values(), ids=TOOL_USES)
+def test_tool_calls_and_results_stay_in_the_history(use):
+    [row] = rows_of({"messages": [*MESSAGES[:4], *use, MESSAGES[4]]})
+    call = ("tool_call", 'weather({"city": "서울", "days": 1})')
+    assert row.history == (*TURNS[:4], call, ("tool", "맑음"))
+    assert row.question == row.previous_turn == "내일은?"
+
+
+def test_passages_stay_apart_and_keep_their_numbers():
+    [row] = rows_of({"question": "언제?", "contexts": ["가\n나", None, "다"], "answer": "내일"})
+    assert (row.passages, row.question) == (("가\n나", "", "다"), "언제?")
+    assert (row.source, row.source_is_question) == ("가\n나\n다", False)
+    assert corpus_of(["네"], sources=[["가", "나"]]).rows[0].passages == ("가", "나")
+    assert corpus_of(["네"], sources=["가"]).rows[0].passages == ("가",)
+
+
+def test_a_question_is_no_passage():
+    [row] = rows_of({"question": "언제?", "answer": "내일"})
+    assert (row.source, row.question, row.passages, row.history) == ("언제?", "언제?", (), ())
+    [row] = rows_of({"system_prompt": TURNS[0].text, "question": TURNS[1].text, "answer": "네"})
+    assert row.history == TURNS[:2] and row.source_is_question
+
+
+@pytest.mark.parametrize("written", [dict, json.dumps, repr])
+def test_expectations_are_an_object_in_any_file(written):
+    expect = {"contains": ["환불"], "max_sentences": 2}
+    [row] = rows_of({"prediction": "네", "expect": written(expect), "latency_ms": 30})
+    assert row.extras == {"expect": expect, "latency_ms": 30}
 
 
 def test_a_file_may_hold_bare_lists_of_messages(tmp_path):

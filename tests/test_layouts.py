@@ -166,7 +166,7 @@ def test_contexts_are_the_source_and_the_question_the_history(tmp_path, names, s
 
 def test_a_question_alone_is_the_source_until_another_file_has_contexts(file):
     path = file("a.jsonl", [{"question": "언제 여나요?", "prediction": "아홉 시"}])
-    assert read(path).rows[0][4:] == ("언제 여나요?", None, {}, ())
+    assert read(path).rows[0][4:8] == ("언제 여나요?", None, {}, ())
     [row] = read(path, sources=file("s.txt", CONTEXTS[0])).rows
     assert (row.source, row.history) == (CONTEXTS[0], (("user", "언제 여나요?"),))
 

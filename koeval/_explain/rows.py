@@ -18,7 +18,7 @@ def row_table(measured: MeasuredCorpus) -> pd.DataFrame:
     rows = measured.rows or []
     scored: dict[str, Any] = {}
     if any(row.history for row in rows):  # whole histories would grow with the square of the turns
-        scored["previous_turn"] = [row.history[-1].text if row.history else None for row in rows]
+        scored["previous_turn"] = [row.previous_turn for row in rows]
     for key, values in measured.row_values.items():
         scored[key] = values
         if key in measured.notes:

@@ -22,9 +22,16 @@ from koeval._input.layout import (
     Unreadable,
     as_given,
 )
-from koeval._input.paths import ABSENT, value_at
-from koeval._input.values import as_name, is_plain_text, real_references, source_of, text_of
-from koeval._input.written import as_list_if_written, written_list
+from koeval._input.paths import ABSENT, top_field, value_at
+from koeval._input.values import (
+    as_name,
+    is_plain_text,
+    items_of,
+    real_references,
+    source_of,
+    text_of,
+)
+from koeval._input.written import as_list_if_written, as_object_if_written, written_list
 from koeval._text.validation import is_missing
 
 _NO_VARIANT = "none"
@@ -44,6 +51,7 @@ class TableRows:
         self._purpose = purpose
         self._warnings = warnings
         self._used = {*self.columns.used(), HISTORY_LENGTH}
+        self._nested = set(map(top_field, self._used))
         self._is_extra: dict[str, bool] = {}
         self._reference_paths = list(self.columns.references)
         self._conversations: dict[int, tuple[object, tuple[Turn, ...]]] = {}
@@ -106,7 +114,8 @@ class TableRows:
         system = self._system(record, system)
         source = self._source(record, columns.source) if columns.source else None
         extras = self._extras(record)
-        history = self._history(record) if columns.conversation or columns.question else ()
+        history = self._history(record)
+        items, is_question = self._source_kind(record, source)
         reply = None
         if columns.conversation and self._gives_reply():
             history, reply = last_reply(tuple(history), repr(columns.conversation))
@@ -118,7 +127,9 @@ class TableRows:
         else:
             references = self._references(record)
         if not columns.predictions:
-            yield Row(system, id, "", references, source, group, extras, history)
+            yield Row(
+                system, id, "", references, source, group, extras, history, items, is_question
+            )
         for path in columns.predictions:
             is_reply = reply and path == columns.conversation
             text = reply.text if reply and is_reply else self._prediction(record, path)
@@ -130,7 +141,7 @@ class TableRows:
                 # The task is to write a list, so the reference's cell is one text too.
                 whole = _cell(record, columns.references[0])
                 own = (text_of(whole, path),) if whole and isinstance(whole, str) else own
-            yield Row(name, id, text, own, source, group, extras, history)
+            yield Row(name, id, text, own, source, group, extras, history, items, is_question)
 
     def _system(self, record: Record, of_file: str) -> str:
         system = _name(record, self.columns.system) if self.columns.system else of_file
@@ -169,10 +180,21 @@ class TableRows:
         cell = _cell(record, path)
         return source_of(cell if path == LINE else as_list_if_written(cell), path)
 
+    def _source_kind(self, record: Record, source: str | None) -> tuple[tuple[str, ...], bool]:
+        """The source's items, and whether it is a question."""
+        if (path := self.columns.source) is None or path == LINE:
+            return (), False
+        if path == "source" and source == record.get("question"):  # as `read` writes them
+            return (), True
+        cell = record.get(path == "source" and "passages")
+        if not isinstance(cell, list) or source_of(cell, path).split() != (source or "").split():
+            cell = as_list_if_written(_cell(record, path))
+        return items_of(cell, path), headings.plain(path.split(".")[-1]) in headings.QUESTION
+
     def _history(self, record: Record) -> Sequence[Turn]:
         columns = self.columns
         turns = self._turns(record, columns.conversation) if columns.conversation else ()
-        if not self._is_null(length := record.get(HISTORY_LENGTH)):
+        if turns and not self._is_null(length := record.get(HISTORY_LENGTH)):
             if not as_name(length).isdecimal() or not 0 <= int(as_name(length)) <= len(turns):
                 raise InputError(f"{HISTORY_LENGTH!r} must be from 0 to {len(turns)}.")
             return History(turns, int(as_name(length)))
@@ -180,7 +202,10 @@ class TableRows:
             turns = (
                 turns if turns[:1] == (("system", prompt),) else (Turn("system", prompt), *turns)
             )
-        if columns.question and (question := self._source(record, columns.question)):
+        asked = columns.question or (columns.source if turns and not columns.conversation else None)
+        if asked and (question := self._source(record, asked)):
+            if not turns and columns.source == "source" and question == record.get("source"):
+                return ()
             turns = (*turns, Turn("user", question))
         return turns
 
@@ -200,8 +225,15 @@ class TableRows:
         extras = {
             key: as_given(value)
             for key, value in record.items()
-            if self._is_extra[key] and not isinstance(value, dict | Unreadable)
+            if self._is_extra[key] and not isinstance(value, Unreadable)
+            if not (isinstance(value, dict) and key in self._nested)
         }
+        if self.columns.source == "source" and self._table.format is Format.FRAME:
+            extras.pop("passages", None)
+            if extras.get("question") == record.get("source"):
+                extras.pop("question", None)
+        if "expect" in extras:
+            extras["expect"] = as_object_if_written(extras["expect"])
         for path in self._layout.keep:
             if value_at(record, path) is not ABSENT:
                 extras[path] = as_given(_cell(record, path))

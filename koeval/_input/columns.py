@@ -74,6 +74,15 @@ class Finder:
         source, question = self._source(conversation, id, system)
         if holds == "sources" and source is None and conversation is None:
             source = self._find.only("source", self._find.usual(headings.LAST_RESORT))
+        is_asked = question or headings.plain(source or "") in (
+            *headings.QUESTION,
+            *headings.PROMPT,
+        )
+        prompt = prompt or _first(self._find.usual(("systemprompt", "시스템프롬프트")))
+        if prompt and not conversation and not is_asked:
+            if not system and headings.plain(prompt) in headings.SYSTEM:
+                self._find.pass_over(prompt, "prompts", "system")
+            prompt = None
         columns = Columns(
             predictions=predictions,
             references=references,
@@ -203,11 +212,7 @@ class Finder:
         vague = [path for path in found if headings.plain(path) in ("system", "시스템")]
         prompts = [path for path in vague if are_prompts(self._sample.texts(path))]
         found = [path for path in found if path not in prompts]
-        if prompts and not found and not conversation:
-            self._find.pass_over(prompts[0], "prompts", "system")
-        return self._find.only("system", found) if found else None, _first(
-            prompts
-        ) if conversation else None
+        return self._find.only("system", found) if found else None, _first(prompts)
 
     def _source(
         self, conversation: str | None, id: str | None, system: str | None

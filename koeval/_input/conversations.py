@@ -1,9 +1,11 @@
 """Chat messages as turns, and a row for each reply."""
 
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from koeval._corpus import History, Row, Turn
+from koeval._corpus import TOOL_ROLES, History, Row, Turn
 from koeval._errors import InputError, shortened
 from koeval._input import headings
 from koeval._input.layout import as_given
@@ -14,8 +16,9 @@ _ROLES = {
     **dict.fromkeys(("user", "human", "사용자"), "user"),
     **dict.fromkeys(("assistant", "gpt", "chatgpt", "model", "bot", "ai", "챗봇"), "assistant"),
     **dict.fromkeys(("system", "developer"), "system"),
-    **dict.fromkeys(("tool", "function", "functioncall", "functionresponse"), "tool"),
-    **dict.fromkeys(("toolcall", "toolresponse", "observation", "ipython"), "tool"),
+    **dict.fromkeys(("toolcall", "tooluse", "functioncall"), "tool_call"),
+    **dict.fromkeys(("tool", "toolresult", "toolresponse", "observation", "ipython"), "tool"),
+    **dict.fromkeys(("function", "functionresponse", "functioncalloutput"), "tool"),
 }
 _ROLE_KEYS = ("role", "from", "type")
 _TEXT_KEYS = ("content", "value", "text", "parts", "refusal")
@@ -40,12 +43,15 @@ def is_conversation(cell: object) -> bool:
 
 
 def turns_of(cell: object, where: str) -> tuple[Turn, ...]:
-    """Tool calls and results, reasoning and images are not what anyone said, and are left out."""
+    """Reasoning and images are left out."""
     messages = list(cell) if isinstance(cell, History) else as_list_if_written(plain_value(cell))
     if not isinstance(messages, list):
         raise InputError(f"{where} must be a list of messages, not {shortened(cell)}.")
-    found = [_turn(each, f"{where}, turn {number}") for number, each in enumerate(messages, 1)]
-    turns = [each for each in found if each]
+    turns = [
+        (turn, _fields(message) if turn.role == "assistant" else {})
+        for number, message in enumerate(map(_as_message, messages), 1)
+        for turn in _turns(message, f"{where}, turn {number}")
+    ]
     # A field that one reply has is None in the others, so none takes it for the conversation's.
     absent = dict.fromkeys(key for _, fields in turns for key in fields)
     return tuple(
@@ -96,9 +102,13 @@ def _role(message: object) -> str | None:
     return None if role is None else headings.plain(str(role))
 
 
-def _turn(message: object, where: str) -> tuple[Turn, dict[str, object]] | None:
-    if isinstance(message, tuple) and len(message) == 2:
-        message = {"role": message[0], "content": message[1]}
+def _as_message(message: Any) -> Any:
+    is_pair = isinstance(message, tuple) and len(message) == 2
+    return {"role": message[0], "content": message[1]} if is_pair else message
+
+
+def _turns(message: object, where: str) -> list[Turn]:
+    """One message may hold tool results, a text and tool calls, which come in that order."""
     if not isinstance(message, Mapping) or (name := _role(message)) is None:
         raise InputError(f"{where} must have a role and a content: {shortened(message)}.")
     if (role := _ROLES.get(name)) is None:
@@ -106,27 +116,60 @@ def _turn(message: object, where: str) -> tuple[Turn, dict[str, object]] | None:
             f"{where} has the role {shortened(_first(message, _ROLE_KEYS))}. "
             "Use user, assistant, system or tool."
         )
-    if role == "tool":
-        return None
+    if role in TOOL_ROLES:
+        return [_tool_turn(role, message)]
     content = _first(message, _TEXT_KEYS)
-    uses_tool = any(plain_value(message.get(key)) for key in _CALL_KEYS)
+    calls = _first(message, _CALL_KEYS) or []
+    tools = [_tool_turn("tool_call", c) for c in (calls if isinstance(calls, list) else [calls])]
     if isinstance(content, Mapping | list):
         parts = content if isinstance(content, list) else [content]
-        uses_tool = uses_tool or any(map(_is_tool_part, parts))
+        tools += [_tool_part(part) for part in parts if _is_tool_part(part)]
         content = "\n".join(text for part in parts for text in _part_texts(part, where))
-    if content is None and not uses_tool:
+    if content is None and not tools:
         raise InputError(f"{where} has no content.")
     text = checked_text("" if content is None else content, where)
-    if uses_tool and not text.strip():
-        return None
-    return Turn(role, text), _fields(message) if role == "assistant" else {}
+    said = [Turn(role, text)] if text.strip() or not tools else []
+    return [t for t in tools if t.role == "tool"] + said + [t for t in tools if t.role != "tool"]
+
+
+def _tool_part(part: Mapping[str, Any]) -> Turn:
+    """Anthropic names a part's kind in `type`. Gemini uses the kind as the part's only key."""
+    kind = part.get("type") or next(k for k in part if part[k] is not None and _is_tool_kind(k))
+    role = "tool" if "result" in kind.lower() or "response" in kind.lower() else "tool_call"
+    return _tool_turn(role, part if part.get("type") else part[kind])
+
+
+def _tool_turn(role: str, message: Any) -> Turn:
+    if not isinstance(message, Mapping):
+        return Turn(role, _tool_text(message))
+    call = message.get("function") or message
+    if role == "tool_call" and isinstance(call, Mapping) and call.get("name"):
+        arguments = _first(call, ("arguments", "args", "input"))
+        return Turn(role, f"{call['name']}({_tool_text(arguments)})")
+    return Turn(role, _tool_text(_first(message, (*_TEXT_KEYS, "output", "response", "result"))))
+
+
+def _tool_text(value: Any) -> str:
+    """JSON is written again, so that Korean saved as \\uXXXX can be read and searched."""
+    if isinstance(value, list) and all(isinstance(p, Mapping) and p.get("text") for p in value):
+        return "\n".join(_tool_text(part["text"]) for part in value)
+    if isinstance(value, str) and "\\u" in value:
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if value is None or isinstance(value, str):
+        return str(value or "")
+    return json.dumps(as_given(value), ensure_ascii=False, default=lambda v: str(plain_value(v)))
+
+
+def _is_tool_kind(kind: str) -> bool:
+    return "tool" in kind or "function" in kind
 
 
 def _is_tool_part(part: object) -> bool:
     if not isinstance(part, Mapping):
         return False
     kind = str(part.get("type") or " ".join(str(key) for key in part if part[key] is not None))
-    return "tool" in kind or "function" in kind
+    return _is_tool_kind(kind)
 
 
 def _part_texts(part: object, where: str) -> list[str]:

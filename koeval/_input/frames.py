@@ -21,7 +21,12 @@ def frame_of(corpus: Corpus) -> pd.DataFrame:
     rivals = set(filter(headings.would_take_a_part, extras))
     if not any(row.references for row in rows):
         rivals |= {n for n in extras if headings.is_text_column(n) and n not in headings.LABEL}
-    frame = as_frame(input_columns(rows, rivals) | _history_columns(rows))
+    columns = input_columns(rows, rivals) | _history_columns(rows)
+    if any(row.source_items for row in rows):
+        columns["passages"] = [list(row.source_items) for row in rows]
+    if any(row.source_is_question for row in rows):
+        columns["question"] = [row.source if row.source_is_question else None for row in rows]
+    frame = as_frame(columns)
     frame.attrs.update(warnings=corpus.warnings, layout=corpus.layout)
     return frame
 

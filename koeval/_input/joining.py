@@ -147,15 +147,18 @@ def _merged(row: Row, other: Row, side: _Side, main: TableRows) -> Row:
             )
         side.disagreements.setdefault(name, []).append(row.id)
     holds_sources = not side.table.columns.references and other.source is not None
+    with_source = other if holds_sources or row.source is None else row
     return Row(
         row.system,
         row.id if main.columns.id or not side.table.columns.id else other.id,
         row.prediction,
         row.references + other.references,
-        other.source if holds_sources or row.source is None else row.source,
+        with_source.source,
         other.group if row.group is None else row.group,
         {**other.extras, **row.extras},
         row.history or other.history,
+        with_source.source_items,
+        with_source.source_is_question,
     )
 
 
@@ -163,5 +166,5 @@ def landmarks(row: Row) -> dict[str, str]:
     """What, besides its id, tells which question a row answers."""
     found = {name: value for name, value in row.extras.items() if headings.is_id_like(name)}
     found |= {"source": row.source, "group": row.group}
-    found["question"] = row.history[-1].text if row.history else None
+    found["question"] = row.previous_turn
     return {name: " ".join(str(each).split()) for name, each in found.items() if each is not None}

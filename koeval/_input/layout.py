@@ -81,4 +81,6 @@ def as_given(value: object) -> object:
         return int(value) if WHOLE_NUMBER.fullmatch(value) else float(value)
     if isinstance(value, list):
         return list(map(as_given, value))
+    if isinstance(value, dict):
+        return {key: as_given(item) for key, item in value.items()}
     return str(value) if isinstance(value, str) else value

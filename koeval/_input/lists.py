@@ -14,7 +14,7 @@ from koeval._errors import InputError, first_few
 from koeval._input.checking import checked
 from koeval._input.conversations import every_reply, is_conversation, turns_of
 from koeval._input.layout import Layout
-from koeval._input.values import as_name, is_plain_text, real_references, source_of
+from koeval._input.values import as_name, is_plain_text, items_of, real_references, source_of
 from koeval._pandas import is_frame, is_series
 from koeval._text.validation import as_list, checked_text, is_missing, plain_value
 
@@ -49,6 +49,9 @@ def corpus_of_lists(
     if references is not None:
         wanted = [_references(each, n, labels) for n, each in enumerate(lists["references"])]
     documents: Any = repeat(None) if sources is None else _sources(lists["sources"])
+    passages: Any = repeat(())
+    if sources is not None:
+        passages = [items_of(plain_value(each), "sources") for each in lists["sources"]]
     earlier: Any = repeat(()) if histories is None else _histories(lists["histories"])
     names = list(map(str, range(size))) if ids is None else _names(lists["ids"], "ids")
     units: Any = repeat(None) if groups is None else _names(lists["groups"], "groups")
@@ -59,7 +62,7 @@ def corpus_of_lists(
         )
         extras: Any = [dict(zip(extra[system], each, strict=True)) for each in cells] or repeat({})
         predictions = _texts(lists[title], title, labels)
-        parts = (names, predictions, wanted, documents, units, extras, earlier)
+        parts = (names, predictions, wanted, documents, units, extras, earlier, passages)
         rows += map(Row, repeat(system), *parts)
     return Corpus(list(checked(every_reply(rows) if turns == "all" else rows, warnings)), warnings)
 

@@ -68,6 +68,12 @@ def source_of(value: object, path: str) -> str:
     return "" if is_missing(value) else text_of(value, path)
 
 
+def items_of(value: object, path: str) -> tuple[str, ...]:
+    """The items of a source that is a list. A null stays as an empty text, to keep the numbers."""
+    items = value if isinstance(value, list) else ()
+    return tuple("" if is_missing(item) else _line(item, path) for item in items)
+
+
 def _line(item: Any, path: str) -> str:
     if (key := _said_key(item)) is None:
         return text_of(item, path)

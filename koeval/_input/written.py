@@ -23,6 +23,11 @@ def written_list(cell: object) -> list[Any] | None:
     return found if is_list else None
 
 
+def as_object_if_written(cell: Any) -> Any:
+    is_object = isinstance(cell, str) and cell.lstrip().startswith("{")
+    return found if is_object and isinstance(found := _parsed(cell.strip()), dict) else cell
+
+
 def as_list_if_written(cell: Any) -> Any:
     found = written_list(cell)
     return cell if found is None else found

@@ -73,7 +73,7 @@ def digest(rubric: Rubric, pairwise: bool) -> str:
 
 def context(rubric: Rubric, row: Row) -> list[Section] | None:
     """What the rubric shows besides the answer; or None, if something that it needs is blank."""
-    turns = [(_TURNS[turn.role], turn.text) for turn in row.history]
+    turns = [(_TURNS[turn.role], turn.text) for turn in row.history if turn.role in _TURNS]
     if not turns and not rubric.shows("source"):
         turns = [(_TURNS["user"], row.source or "")]
     parts = {

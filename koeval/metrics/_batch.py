@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from koeval._arrays import Ints
-from koeval._corpus import History, Row, Turn
+from koeval._corpus import TOOL_ROLES, History, Row, Turn
 from koeval._errors import InputError
 from koeval._input.arguments import corpus_of
 from koeval._kernels.pairs import Pairs
@@ -113,6 +113,11 @@ class Batch:
     def __len__(self) -> int:
         return len(self._rows)
 
+    @property
+    def rows(self) -> Sequence[Row]:
+        """The rows as they were read, each with its `history`, `question`, `passages`, `extras`."""
+        return self._rows
+
     @cached_property
     def predictions(self) -> Texts:
         return self.texts([row.prediction for row in self._rows])
@@ -128,7 +133,19 @@ class Batch:
 
     @cached_property
     def histories(self) -> list[Sequence[Turn]]:
-        """The turns before each prediction, as given. A plain source counts as one user turn."""
+        """What was said before each prediction. A plain source counts as one user turn.
+
+        Tool calls and their results are left out here. `rows[i].history` has them.
+        """
+        return [
+            [turn for turn in history if turn.role not in TOOL_ROLES]
+            if any(turn.role in TOOL_ROLES for turn in history)
+            else history
+            for history in self._histories
+        ]
+
+    @cached_property
+    def _histories(self) -> list[Sequence[Turn]]:
         return [
             row.history or (() if row.source is None else (Turn("user", row.source),))
             for row in self._rows
@@ -136,7 +153,7 @@ class Batch:
 
     def recent(self, row: int, role: str) -> list[str]:
         """What one side said lately, nearest first. Reading all would cost a square of turns."""
-        history = self.histories[row]
+        history = self._histories[row]
         turns, end = history.turns if isinstance(history, History) else history, len(history)
         latest = turns[max(0, end - RECENT_TURNS) : end]
         return [turn.text for turn in reversed(latest) if turn.role == role]
@@ -156,7 +173,7 @@ class Batch:
             turns[-1].text
             if turns and turns[-1].role == "user"
             else next(iter(self.recent(row, "user")), None)
-            for row, turns in enumerate(self.histories)
+            for row, turns in enumerate(self._histories)
         ]
 
     @cached_property
