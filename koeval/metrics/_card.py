@@ -52,6 +52,7 @@ class Card:
     chance_floor: bool | None = None
     findings: bool | None = None  # its notes go into the rows and the report
     moves_with_size: bool | None = None
+    strict: bool = False  # any row that newly fails makes a gate fail, with no statistical test
     # How much of a chat model's wrapping is taken off. "usual" depends on the mode and the task.
     unwraps: Literal["usual", "nothing", "everything"] = "usual"
 
