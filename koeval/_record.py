@@ -19,6 +19,8 @@ SIGNIFICANT = 0.05
 class Score:
     """One metric on one system. `low` and `high` bound its 95% interval.
 
+    `n` counts the rows that have a value, and `missing` those that should have one and do not.
+
     In a comparison, `delta` is the value less the baseline's, `p_value` is Holm-corrected across
     systems, and `wins`, `ties` and `losses` count rows against the baseline.
 
@@ -42,6 +44,7 @@ class Score:
     ties: int | None = field(default=None, repr=False)
     losses: int | None = field(default=None, repr=False)
     p_best: float = field(default=math.nan, repr=False)
+    missing: int = field(default=0, repr=False)
     key: str = field(repr=False)  # its column in the rows: `metric`, with the mode if need be
     remark: str = field(default="", repr=False)  # controls that must be read with the value
     summary: str = field(default="", repr=False)  # what the metric is, in one line

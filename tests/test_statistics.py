@@ -226,3 +226,19 @@ def test_correlations_equal_scipy():
 def test_a_rating_that_is_no_number_is_named():
     with pytest.raises(koeval.InputError, match="Row '1' has the rating '3,5'"):
         koeval.correlate(["가", "나"], ["가", "가"], ["rouge1"], human=["4", "3,5"])
+
+
+def test_rows_without_a_value_do_not_count():
+    texts = ["가", "가 나", "가 나 다 라"]
+    alone, padded = (
+        koeval.evaluate(each, metrics=[Words()]) for each in (texts, texts + [""] * 27)
+    )
+    assert (padded["words"].n, padded["words"].missing) == (3, 27)
+    assert (padded["words"].low, padded["words"].high) == (alone["words"].low, alone["words"].high)
+    assert "words: Intervals from 3 rows or groups are rough." in padded.warnings
+    assert math.isnan(koeval.evaluate(["가"] + [""] * 29, metrics=[Words()])["words"].low)
+
+
+def test_a_row_without_a_value_counts_if_it_moves_the_score():
+    found = koeval.evaluate(["가", "나", ""], ["가", " ", " "], ["wer"])["wer"]
+    assert (found.value, found.n) == (1, 2)  # one insertion, against one word of reference

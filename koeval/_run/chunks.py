@@ -1,4 +1,4 @@
-"""Scores one chunk of rows, and notes what to warn of. A cluster's worker runs the same code."""
+"""Measures one chunk of rows and collects its warnings. A cluster's worker runs the same code."""
 
 import functools
 import re
@@ -11,6 +11,7 @@ import numpy as np
 from koeval._arrays import Floats, Ints
 from koeval._corpus import Row
 from koeval._errors import InputError
+from koeval._messages import _
 from koeval._run.plan import Job, one_of_each_kind, unmet_need, usable_places
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.clean import LEFTOVER, clean
@@ -27,26 +28,25 @@ from koeval.metrics._base import Additive, Note, SetMetric
 from koeval.metrics._batch import Batch
 from koeval.metrics._judge import usage_of
 
+# Each of these ends a warning that begins "3 of 120 rows".
 _UNWRAPPED = {
-    Wrapping.REASONING: "have a reasoning block, which is not scored",
-    Wrapping.MARKUP: "have Markdown or citation marks, which the analyser and the checks skip",
-    Wrapping.FRAMING: "announce the answer or offer more help, which is not scored",
+    Wrapping.REASONING: _("have a reasoning block, which is not scored"),
+    Wrapping.MARKUP: _("have Markdown or citation marks, which the analyser and the checks skip"),
+    Wrapping.FRAMING: _("announce the answer or offer more help, which is not scored"),
 }
-_UNCLOSED = "have a reasoning block that is never closed, so their answer is empty"
-_EMPTY = {
-    "prediction": "have an empty prediction, which is scored as such and stays in",
-    "reference": "have an empty reference",
-    "source": "have an empty source",
-}
-_LEFTOVERS = "hold decoder leftovers such as </s>, which count as text"
-_UNCOMPOSED = "hold decomposed Hangul, which this mode does not compose"
-GRAVE = (_UNCLOSED, *_EMPTY.values(), _LEFTOVERS, _UNCOMPOSED)
+_UNCLOSED = _("have a reasoning block that is never closed, so their answer is empty")
+EMPTY_PREDICTION = _("have an empty prediction, which is scored as such and stays in")
+_EMPTY_REFERENCE = _("have an empty reference")
+_EMPTY_SOURCE = _("have an empty source")
+_LEFTOVERS = _("hold decoder leftovers such as </s>, which count as text")
+_UNCOMPOSED = _("hold decomposed Hangul, which this mode does not compose")
+GRAVE = (_UNCLOSED, EMPTY_PREDICTION, _EMPTY_REFERENCE, _EMPTY_SOURCE, _LEFTOVERS, _UNCOMPOSED)
 _DECOMPOSED = re.compile("[\u1100-\u1112][\u1161-\u1175]")
 _VISIBLE = re.compile("[!-~가-힣]")
 
 
 class Problem(NamedTuple):
-    """Something to warn of, in some rows. `job` is a key, or empty if all jobs share it."""
+    """A warning about some rows. `job` is a job's key, or empty if it concerns all jobs."""
 
     job: str
     text: str
@@ -74,19 +74,19 @@ def problems_of_texts(
             unwrapping.setdefault(text, []).append(place)
     yield from (Problem("", text, np.array(places)) for text, places in unwrapping.items())
     masks: dict[str, Iterable[object]] = {
-        _EMPTY["prediction"]: map(_is_blank, predictions),
+        EMPTY_PREDICTION: map(_is_blank, predictions),
         _LEFTOVERS: map(LEFTOVER.search, predictions),
     }
     if any(job.metric.describe().reads_references for job in jobs):
-        masks[_EMPTY["reference"]] = (any(map(_is_blank, r.references)) for r in rows)
+        masks[_EMPTY_REFERENCE] = (any(map(_is_blank, r.references)) for r in rows)
     if any(job.metric.describe().reads_sources for job in jobs):
-        masks[_EMPTY["source"]] = (r.source is not None and _is_blank(r.source) for r in rows)
+        masks[_EMPTY_SOURCE] = (r.source is not None and _is_blank(r.source) for r in rows)
     if any(job.tokenizer.mode in UNCLEANED_MODES for job in jobs):
         texts = (row.prediction + "".join(row.references) for row in rows)
         masks[_UNCOMPOSED] = map(_DECOMPOSED.search, texts)
     if any(job.tokenizer.mode == "malpyeong" for job in jobs):
         longest = (max(len(t.split()) for t in (row.prediction, *row.references)) for row in rows)
-        problem = f"are truncated to {MALPYEONG_WORDS:,} words, as the contest does"
+        problem = _("are truncated to {count:,} words, as the contest does", count=MALPYEONG_WORDS)
         masks[problem] = (words > MALPYEONG_WORDS for words in longest)
     for text, mask in masks.items():
         if places := [place for place, hit in enumerate(mask) if hit]:
@@ -95,20 +95,22 @@ def problems_of_texts(
 
 def problems_of_tokens(batch: Batch) -> Iterator[Problem]:
     """Texts, such as "...", that are not empty but leave no token."""
-    for side in ("prediction", "reference"):
+    problems = {
+        "prediction": _("have a prediction with no token in {mode} mode", mode=batch.mode),
+        "reference": _("have a reference with no token in {mode} mode", mode=batch.mode),
+    }
+    for side, problem in problems.items():
         texts = vars(batch).get(f"{side}s")
         if texts is None or "forms" not in vars(texts):  # no metric asked for these tokens
             continue
         lost = [n for n, forms in enumerate(texts.forms) if not forms and texts.cleaned[n].strip()]
         if lost:
             rows = np.unique(batch.owner[lost]) if side == "reference" else np.array(lost)
-            yield Problem("", f"have a {side} with no token in {batch.mode} mode", rows)
+            yield Problem("", problem, rows)
 
 
 class ChunkOutput(NamedTuple):
-    by_job: dict[
-        str, tuple[Ints, Any]
-    ]  # the rows that it could score; their statistics or features
+    by_job: dict[str, tuple[Ints, Any]]  # the rows scored, and their statistics or features
     notes: dict[str, dict[int, Sequence[Note]]]  # by key and row
     problems: list[Problem]
     usage: Mapping[str, int] = {}  # by judges
@@ -134,7 +136,7 @@ def measure_chunk(jobs: Sequence[Job], rows: Sequence[Row], cache: AnalysisCache
         _measure(job, *batches[key], output)
     for batch, places in batches.values():
         output.problems.extend(p._replace(rows=places[p.rows]) for p in problems_of_tokens(batch))
-    return output._replace(usage=sum((usage_of(each) for each, _ in batches.values()), Counter()))
+    return output._replace(usage=sum((usage_of(each[0]) for each in batches.values()), Counter()))
 
 
 def _measure(job: Job, batch: Batch, places: Ints, output: ChunkOutput) -> None:
@@ -155,7 +157,7 @@ def _measure(job: Job, batch: Batch, places: Ints, output: ChunkOutput) -> None:
 
 
 def _placed(notes: Sequence[Note], prediction: Unwrapped) -> Sequence[Note]:
-    """Metrics place notes in the answer that they read; users look in the text that they gave."""
+    """Moves the notes' spans from the unwrapped answer back to the text that the user gave."""
     if not prediction.removed:
         return notes
     placed = []
@@ -170,5 +172,11 @@ def _placed(notes: Sequence[Note], prediction: Unwrapped) -> Sequence[Note]:
 def _checked(statistics: Floats, job: Job, rows: int) -> Floats:
     statistics = np.asarray(statistics, dtype=float)
     if statistics.ndim != 2 or len(statistics) != rows:
-        raise InputError(f"{job.spec} gave statistics of shape {statistics.shape} for {rows} rows.")
+        message = _(
+            "{spec} gave statistics of shape {shape} for {rows} rows.",
+            spec=job.spec,
+            shape=statistics.shape,
+            rows=rows,
+        )
+        raise InputError(message)
     return statistics

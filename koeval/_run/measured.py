@@ -1,4 +1,4 @@
-"""What is left of a corpus once its chunks are measured, with rows in their original order."""
+"""The measurements of a whole corpus, from which any choice of rows can be scored."""
 
 import math
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ import numpy as np
 
 from koeval._arrays import Bools, Floats, Ints
 from koeval._corpus import Row
-from koeval._run.chunks import ChunkOutput, Problem
+from koeval._run.chunks import EMPTY_PREDICTION, ChunkOutput, Problem
 from koeval._run.plan import Job
 from koeval._stats.resampling import ranks_of
 from koeval._text.analyzer import AnalysisCache
@@ -24,7 +24,7 @@ class MeasuredCorpus:
     jobs: list[Job]
     systems: dict[str, Ints]  # each system's rows, in the order of their ids
     ids: list[str]
-    units: Ints  # the number of each row's group, or else of its id
+    units: Ints  # what is resampled together: each row's group, or else its id, as a number
     usable: dict[str, Bools]  # by key: the rows that have what the job needs
     characters: Ints
     reference_counts: Ints
@@ -38,12 +38,15 @@ class MeasuredCorpus:
     layout: str = ""
 
     def counted(self, job: Job, rows: Ints) -> Ints:
-        """Those of the rows that have what the job needs."""
+        """Those of the rows that count towards the job's score. `n` is their number."""
+        return rows[self.counts[job.key][rows]]
+
+    def _usable(self, job: Job, rows: Ints) -> Ints:
         return rows[self.usable[job.key][rows]]
 
     def score(self, job: Job, rows: Ints) -> Measurement:
         """A job's score on any choice of rows."""
-        if not len(rows := self.counted(job, rows)):
+        if not len(rows := self._usable(job, rows)):
             return Measurement(math.nan)
         if not isinstance(job.metric, Additive):
             return self.scorers[job.key](rows)
@@ -51,7 +54,7 @@ class MeasuredCorpus:
         return Measurement(float(job.metric.formula(totals[None])[0]), job.metric.parts(totals))
 
     def signature(self, job: Job, rows: Ints) -> str:
-        return job.signature(self.reference_counts[self.counted(job, rows)])
+        return job.signature(self.reference_counts[self._usable(job, rows)])
 
     @cached_property
     def by_system(self) -> dict[tuple[str, str], Measurement]:
@@ -78,11 +81,39 @@ class MeasuredCorpus:
             for system, rows in self.systems.items():
                 if (values := self.by_system[system, job.key].row_values) is not None:
                     column = found.setdefault(job.key, np.full(len(self.ids), np.nan))
-                    column[self.counted(job, rows)] = values
+                    column[self._usable(job, rows)] = values
         return found
 
+    @cached_property
+    def counts(self) -> dict[str, Bools]:
+        """By key, a mask of the rows that count: those with a value, or that move the score.
+
+        A row with an empty reference has no WER, but its insertions add to the corpus's WER.
+        """
+        found = dict(self.usable)
+        for job in self.jobs:
+            if isinstance(job.metric, Additive):
+                statistics, formula = self.statistics[job.key], job.metric.formula
+                found[job.key] = ~np.isnan(self.row_values[job.key])
+                if len(rest := np.flatnonzero(~found[job.key] & statistics.any(axis=1))):
+                    totals = statistics.sum(axis=0, keepdims=True)
+                    without = formula(totals - statistics[rest])
+                    found[job.key][rest] = ~np.isclose(without, formula(totals), 1e-12, 0, True)
+        return found
+
+    def missing(self, job: Job, rows: Ints) -> int:
+        """How many of the rows should have a value, and have none.
+
+        A check may not apply to every row, so for checks only empty predictions are counted.
+        """
+        rows = rows[self.usable[job.key][rows] & ~self.counts[job.key][rows]]
+        if job.metric.describe().family == "check":
+            empty = [problem.rows for problem in self.problems if problem.text == EMPTY_PREDICTION]
+            return int(np.isin(rows, empty).sum())
+        return len(rows)
+
     def range_of(self, job: Job) -> tuple[float, float]:
-        """The card's; or no bounds, if a score or a row's value shows that the card is wrong."""
+        """The range on the card, or no bounds if some value lies outside that range."""
         lowest, highest = job.metric.describe().range
         scores = np.array([self.by_system[system, job.key].value for system in self.systems])
         for values in (scores, self.row_values.get(job.key, scores)):
@@ -91,19 +122,18 @@ class MeasuredCorpus:
         return lowest, highest
 
     def paired_rows(self, job: Job, system: str, baseline: str) -> tuple[Ints, Ints]:
-        """The rows of both, less the ids that count on one side only."""
-        ours, theirs = self.systems[system], self.systems[baseline]
-        kept = self.usable[job.key][ours] & self.usable[job.key][theirs]
+        """The rows of both systems, without the ids that have a value on one side only."""
+        pairs = np.array([self.systems[system], self.systems[baseline]])
+        kept = self.usable[job.key][pairs].all(axis=0)
         if job.key in self.statistics:
-            # A row with no value may still add to the totals, as an empty reference does to WER's.
-            undefined = np.isnan(self.row_values[job.key])
-            absent = undefined & ~self.statistics[job.key].any(axis=1)
-            kept &= ~(absent[ours] & ~undefined[theirs] | absent[theirs] & ~undefined[ours])
-        return ours[kept], theirs[kept]
+            counts = self.counts[job.key][pairs]
+            undefined = np.isnan(self.row_values[job.key][pairs]).all(axis=0)
+            kept &= counts.all(axis=0) | (undefined & counts.any(axis=0))
+        return pairs[0, kept], pairs[1, kept]
 
 
 class Collector:
-    """Gathers the chunks' outputs, and of their rows only what the scores need."""
+    """Joins the chunks' outputs. It keeps no texts, so a stream needs little memory."""
 
     def __init__(self, jobs: list[Job]) -> None:
         self._jobs = jobs
@@ -137,7 +167,7 @@ class Collector:
     def finish(
         self, order: Ints | None, rows: list[Row] | None, cache: AnalysisCache, warnings: list[str]
     ) -> MeasuredCorpus:
-        """`order` gives the original place of each row as it came, if they were reordered."""
+        """If the rows were measured in another order, `order` gives their original places."""
         order = np.arange(len(self._ids)) if order is None else order
         came = np.argsort(order)
         system, characters, reference_counts = np.hstack(self._numbers)[:, came]

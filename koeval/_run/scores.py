@@ -16,6 +16,9 @@ from koeval._run.uncertainty import Uncertainty
 from koeval._stats.resampling import holm
 
 _TIE = 1e-9
+_MOST_PAIRS = 300  # 25 systems; above that, only the pairs with the best system are tested
+_FEW_DRAWS = 5  # a p-value that rests on so few extreme draws is coarse
+_DRAWS_A_PAIR = 200
 
 
 def scores(measured: MeasuredCorpus, settings: Settings, baseline: str | None) -> list[Score]:
@@ -24,7 +27,7 @@ def scores(measured: MeasuredCorpus, settings: Settings, baseline: str | None) -
     uncertainty = Uncertainty(measured, settings)
     found: list[Score] = []
     for job in measured.jobs:
-        of_job = [_score(measured, job, system) for system in systems]
+        of_job = [score_of(measured, job, system) for system in systems]
         if settings.intervals and job.metric.describe().has_interval:
             rows = (measured.counted(job, measured.systems[system]) for system in systems)
             bounds = [uncertainty.interval(job, each) for each in rows]
@@ -39,7 +42,7 @@ def scores(measured: MeasuredCorpus, settings: Settings, baseline: str | None) -
     return found
 
 
-def _score(measured: MeasuredCorpus, job: Job, system: str) -> Score:
+def score_of(measured: MeasuredCorpus, job: Job, system: str) -> Score:
     card, rows = job.metric.describe(), measured.systems[system]
     measurement = measured.by_system[system, job.key]
     n = len(measured.counted(job, rows))
@@ -49,6 +52,7 @@ def _score(measured: MeasuredCorpus, job: Job, system: str) -> Score:
         key=job.key,
         mode=job.mode,
         n=n,
+        missing=measured.missing(job, rows),
         value=float(measurement.value),
         parts=dict(measurement.parts),
         signature=measured.signature(job, rows),
@@ -67,7 +71,7 @@ def compared(
     uncertainty: Uncertainty,
     intervals: bool,
 ) -> Iterator[Score]:
-    """The scores, the baseline's first, with their differences on the rows that both count."""
+    """Adds each score's difference from the first, which is the baseline's, and its test."""
     first, *others = ranked(of_job, measured, job, uncertainty)
     testable = job.metric.describe().has_interval
     pairs = [measured.paired_rows(job, score.system, first.system) for score in others]
@@ -88,19 +92,12 @@ def compared(
         yield score
 
 
-_MOST_PAIRS = 300  # 25 systems
-_FEW_DRAWS = 5  # a p that rests on so few is coarse
-_DRAWS_A_PAIR = 200
-
-
 def ranked(
     of_job: list[Score], measured: MeasuredCorpus, job: Job, uncertainty: Uncertainty
 ) -> list[Score]:
-    """With `p_best`. Any system might have come first, so all pairs are corrected for."""
+    """Adds `p_best`. Any system might have come first, so Holm's correction covers all pairs."""
     card = job.metric.describe()
-    of_job = [
-        replace(score, p_best=math.nan) for score in of_job
-    ]  # it may have been saved with one
+    of_job = [replace(score, p_best=math.nan) for score in of_job]  # a saved score may have one
     defined = [score for score in of_job if not math.isnan(score.value)]
     systems = [score.system for score in defined]
     higher_is_better = of_job[0].higher_is_better
@@ -124,11 +121,11 @@ def ranked(
         return tests.p_value(job, *rows, beyond_draws=True)
 
     raw = np.array([p_value(*pair) for pair in pairs], dtype=float)
-    # A system must not count among the best just because the draws were too few for so many pairs.
+    # With many pairs the correction needs very small p-values, which take more draws.
     coarse = (holm(raw) >= SIGNIFICANT) & (raw <= _FEW_DRAWS / uncertainty.resamples)
     draws = min(_DRAWS_A_PAIR * len(pairs), MAX_RESAMPLES)
     if len(pairs) > 1 and draws > uncertainty.resamples and not card.reads_labels:
-        finer = uncertainty.with_resamples(draws)
+        finer = uncertainty.finer(job, draws)
         for place in np.flatnonzero(coarse):
             if best in pairs[place]:
                 raw[place] = p_value(*pairs[place], finer)

@@ -1,8 +1,10 @@
 """Chooses and computes each score's interval and each paired test."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, reduce
+from itertools import product
 from operator import sub
 
 import numpy as np
@@ -22,15 +24,19 @@ _NO_WIDTH = 1e-9
 
 
 class Sample:
-    """All jobs that count these rows share the draws."""
+    """Some rows of one system. The additive jobs in `keys` are resampled together, for speed."""
 
-    def __init__(self, measured: MeasuredCorpus, rows: Ints, settings: Settings) -> None:
+    def __init__(
+        self, measured: MeasuredCorpus, rows: Ints, keys: list[str], settings: Settings
+    ) -> None:
         self.rows = rows
+        self._statistics = {
+            key: measured.statistics[key] for key in keys if key in measured.statistics
+        }
         self._measured = measured
         self._settings = settings
         self._scores: dict[str, Measurement] = {}
         self._left_out: dict[str, jackknife.LeftOut] = {}
-        self._moved: dict[Sample, dict[str, Floats]] = {}
 
     @cached_property
     def units(self) -> Units:
@@ -69,19 +75,15 @@ class Sample:
                 one, other = (self._measured.score(job, rows).value for rows in sides)
                 gaps.append(one - other)
             return np.array(gaps)
-        if baseline not in self._moved:
-            totals = resampling.swap_totals(self._sums - baseline._sums, resamples, seed)
-            self._moved[baseline] = self._by_job(totals)
         ours, theirs = (each._totals[job.key] for each in (self, baseline))
-        formula, moved = job.metric.formula, self._moved[baseline][job.key]
-        return formula(ours - moved) - formula(theirs + moved)
+        moved = self._swapped_totals[job.key] - baseline._swapped_totals[job.key]
+        return job.metric.formula(ours - moved) - job.metric.formula(theirs + moved)
 
     @cached_property
     def _sums(self) -> Floats:
         """By unit, with the columns of all additive jobs side by side."""
         units = self.units.at_most(resampling.MAX_UNITS, self._settings.seed)
-        statistics = self._measured.statistics.values()
-        return np.hstack([units.sums(each[self.rows]) for each in statistics])
+        return np.hstack([units.sums(each[self.rows]) for each in self._statistics.values()])
 
     @cached_property
     def _totals(self) -> dict[str, Floats]:
@@ -94,29 +96,45 @@ class Sample:
             resampling.bootstrap_totals(self._sums, settings.resamples, settings.seed)
         )
 
+    @cached_property
+    def _swapped_totals(self) -> dict[str, Floats]:
+        """Kept for each system and not for each pair, so memory grows with the systems alone."""
+        settings = self._settings
+        return self._by_job(resampling.swap_totals(self._sums, settings.resamples, settings.seed))
+
     def _by_job(self, columns: Floats) -> dict[str, Floats]:
-        statistics = self._measured.statistics
+        statistics = self._statistics
         ends = np.cumsum([each.shape[1] for each in statistics.values()])
         return dict(zip(statistics, np.split(columns, ends[:-1], axis=1), strict=True))
 
 
 class Uncertainty:
-    """The two sets of rows that a difference takes must hold the same ids, in one order."""
+    """Intervals and tests. For a difference, both sets of rows hold the same ids in one order."""
 
-    def __init__(self, measured: MeasuredCorpus, settings: Settings) -> None:
+    def __init__(
+        self, measured: MeasuredCorpus, settings: Settings, jobs: Sequence[Job] = ()
+    ) -> None:
         self._measured = measured
         self._settings = settings
-        self._samples: dict[bytes, Sample] = {}
+        alike: dict[bytes, list[Job]] = {}  # jobs that count the same rows
+        for job in jobs or measured.jobs:
+            alike.setdefault(measured.counts[job.key].tobytes(), []).append(job)
+        self._samples: dict[tuple[str, bytes], Sample] = {}
+        for group, rows in product(alike.values(), measured.systems.values()):
+            rows, keys = measured.counted(group[0], rows), [job.key for job in group]
+            sample = Sample(measured, rows, keys, settings)
+            self._samples |= dict.fromkeys(product(keys, [rows.tobytes()]), sample)
 
     @property
     def resamples(self) -> int:
         return self._settings.resamples
 
-    def with_resamples(self, resamples: int) -> "Uncertainty":
-        return Uncertainty(self._measured, replace(self._settings, resamples=resamples))
+    def finer(self, job: Job, resamples: int) -> "Uncertainty":
+        """For one job, with more resamples."""
+        return Uncertainty(self._measured, replace(self._settings, resamples=resamples), [job])
 
     def interval(self, job: Job, rows: Ints) -> Interval:
-        sample, ends = self._sample(rows), self._measured.range_of(job)
+        sample, ends = self._sample(job, rows), self._measured.range_of(job)
         value = sample.score(job).value
         if math.isnan(value) or sample.units.count < 2:
             return _NONE
@@ -134,10 +152,13 @@ class Uncertainty:
         return _finished(found, value, sample.units, ends, _rate_ends(job, ends))
 
     def difference(self, job: Job, rows: Ints, of_baseline: Ints) -> float:
-        return self._sample(rows).score(job).value - self._sample(of_baseline).score(job).value
+        return (
+            self._sample(job, rows).score(job).value
+            - self._sample(job, of_baseline).score(job).value
+        )
 
     def difference_interval(self, job: Job, rows: Ints, of_baseline: Ints) -> Interval:
-        ours, theirs = self._sample(rows), self._sample(of_baseline)
+        ours, theirs = self._sample(job, rows), self._sample(job, of_baseline)
         gap = self.difference(job, rows, of_baseline)
         if math.isnan(gap) or ours.units.count < 2:
             return _NONE
@@ -156,7 +177,7 @@ class Uncertainty:
     def p_value(
         self, job: Job, rows: Ints, of_baseline: Ints, *, beyond_draws: bool = False
     ) -> float:
-        ours, theirs = self._sample(rows), self._sample(of_baseline)
+        ours, theirs = self._sample(job, rows), self._sample(job, of_baseline)
         if math.isnan(gap := self.difference(job, rows, of_baseline)):
             return math.nan
         # Labels often differ in a few rows only, where the jackknife's t-test is too bold.
@@ -165,10 +186,10 @@ class Uncertainty:
             return test(gap, ours.swapped_gaps(job, theirs))
         return jackknife.p_value(gap, _left_out(job, ours, theirs))
 
-    def _sample(self, rows: Ints) -> Sample:
-        return self._samples.setdefault(
-            rows.tobytes(), Sample(self._measured, rows, self._settings)
-        )
+    def _sample(self, job: Job, rows: Ints) -> Sample:
+        """Only a system's whole sample is kept. There could be a smaller one for every pair."""
+        kept = self._samples.get((job.key, rows.tobytes()))
+        return kept or Sample(self._measured, rows, [job.key], self._settings)
 
     def _flags(self, job: Job, sample: Sample) -> Floats | None:
         """The rows' values, if each is 0, 1 or undefined, and the score is their mean."""

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from koeval._errors import first_few
+from koeval._messages import _, join
 from koeval._record import Score
 from koeval._run.chunks import GRAVE, Problem
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import Job
-from koeval.metrics._card import Need
+from koeval.metrics._card import NEEDS, Need
 
 FEW_UNITS = 10
 UNEQUAL_SIZE = 1.5
@@ -26,7 +27,7 @@ def warnings_of(
 
 
 def grave_warnings(measured: MeasuredCorpus) -> list[str]:
-    """Those of `warnings_of` that mean that a score is missing, or may be of the wrong texts."""
+    """The warnings that say that a score is missing, or may be about the wrong texts."""
     problems = [p for p in measured.problems if p.text in GRAVE]
     problems += [p for job in measured.jobs for p in _left_out(measured, job)]
     found = [(p.job, _about_rows(measured, p)) for p in problems]
@@ -43,7 +44,7 @@ def _said_once(found: list[tuple[str, str]]) -> list[str]:
     jobs_of: dict[str, dict[str, None]] = {}
     for key, text in found:
         jobs_of.setdefault(text, {})[key] = None
-    return [text if "" in keys else f"{', '.join(keys)}: {text}" for text, keys in jobs_of.items()]
+    return [text if "" in keys else ", ".join(keys) + ": " + text for text, keys in jobs_of.items()]
 
 
 def _problems(measured: MeasuredCorpus) -> Iterator[Problem]:
@@ -55,35 +56,45 @@ def _problems(measured: MeasuredCorpus) -> Iterator[Problem]:
             undefined = np.flatnonzero(np.isnan(measured.row_values[job.key]) & usable)
             if 0 < len(undefined) < usable.sum():
                 reason = job.metric.describe().undefined_when
-                yield Problem(job.key, f"have no value of their own, as {reason}", undefined)
+                text = _("have no value of their own, as {reason}", reason=reason)
+                yield Problem(job.key, text, undefined)
 
 
 def _left_out(measured: MeasuredCorpus, job: Job) -> Iterator[Problem]:
     if not (usable := measured.usable[job.key]).all():
-        needs = (need for need in job.metric.describe().needs if need != Need.MODEL)
-        text = f"lack {' or '.join(needs)} and are left out"
+        needs = (NEEDS[need] for need in job.metric.describe().needs if need != Need.MODEL)
+        text = _("lack {needs} and are left out", needs=join(_(" or "), needs))
         yield Problem(job.key, text, np.flatnonzero(~usable))
 
 
 def _undefined(measured: MeasuredCorpus, job: Job, system: str) -> str:
     has_rows = measured.usable[job.key][measured.systems[system]].any()
-    reason = job.metric.describe().undefined_when if has_rows else "every row is left out"
-    return f"Undefined{f' for {system}' if len(measured.systems) > 1 else ''}, as {reason}."
+    reason = job.metric.describe().undefined_when if has_rows else _("every row is left out")
+    if len(measured.systems) > 1:
+        return _("Undefined for {system}, as {reason}.", system=system, reason=reason)
+    return _("Undefined, as {reason}.", reason=reason)
 
 
 def _about_ids(measured: MeasuredCorpus) -> Iterator[tuple[str, str]]:
     systems = measured.systems.values() if len(measured.systems) > 1 else ()
     if len({frozenset(measured.ids[row] for row in rows.tolist()) for rows in systems}) > 1:
-        yield "", "The systems do not have the same ids, so their scores may not compare."
+        yield "", _("The systems do not have the same ids, so their scores may not compare.")
 
 
 def _about_rows(measured: MeasuredCorpus, problem: Problem) -> str:
     ids = list(dict.fromkeys(measured.ids[row] for row in problem.rows.tolist()))
-    where = f"{'ids' if len(ids) > 1 else 'id'} {first_few(ids, 3)}"
+    named = first_few(ids, 3)
+    where: str = _("ids {ids}", ids=named) if len(ids) > 1 else _("id {id}", id=named)
     if len(measured.systems) > 1:
         counts = {s: np.isin(rows, problem.rows).sum() for s, rows in measured.systems.items()}
-        where = ", ".join(f"{s}: {count:,}" for s, count in counts.items() if count) + f"; {where}"
-    return f"{len(problem.rows):,} of {len(measured.ids):,} rows {problem.text} ({where})."
+        where = ", ".join(f"{s}: {count:,}" for s, count in counts.items() if count) + "; " + where
+    return _(
+        "{count:,} of {total:,} rows {problem} ({where}).",
+        count=len(problem.rows),
+        total=len(measured.ids),
+        problem=problem.text,
+        where=where,
+    )
 
 
 def _about_scores(
@@ -96,28 +107,38 @@ def _about_scores(
         if math.isnan(score.value):
             yield score.key, _undefined(measured, jobs[score.key], score.system)
         elif intervals and cards[score.key].has_interval and math.isnan(score.low):
-            yield score.key, "Too few rows or groups for an interval."
+            yield score.key, _("Too few rows or groups for an interval.")
         for text in measured.by_system[score.system, score.key].warnings:
-            yield score.key, f"{text.removesuffix('.')} ({score.system})." if several else text
+            yield score.key, text + f" ({score.system})" if several else text
 
 
 def _about_ranges(measured: MeasuredCorpus) -> Iterator[tuple[str, str]]:
     for job in measured.jobs:
         low, high = job.metric.describe().range
         if measured.range_of(job) != (low, high):
-            yield job.key, f"Some values are outside its card's range, {low:g} to {high:g}."
+            yield (
+                job.key,
+                _(
+                    "Some values are outside its card's range, {low:g} to {high:g}.",
+                    low=low,
+                    high=high,
+                ),
+            )
 
 
 def about_pairs(measured: MeasuredCorpus, baseline: str) -> Iterator[tuple[str, str]]:
     for job in measured.jobs:
         for system, rows in measured.systems.items():
-            either = measured.usable[job.key][[rows, measured.systems[baseline]]].any(axis=0)
+            either = measured.counts[job.key][[rows, measured.systems[baseline]]].any(axis=0)
             if (shared := len(measured.paired_rows(job, system, baseline)[0])) < either.sum():
-                yield (
-                    job.key,
-                    f"The difference of {system} is taken on the {shared:,} rows that count for "
-                    f"{baseline} too, so it is not the difference of the two scores.",
+                text = _(
+                    "The difference of {system} is taken on the {count:,} rows that count for "
+                    "{baseline} too, so it is not the difference of the two scores.",
+                    system=system,
+                    count=shared,
+                    baseline=baseline,
                 )
+                yield job.key, text
 
 
 def _about_sizes(measured: MeasuredCorpus, intervals: bool) -> Iterator[tuple[str, str]]:
@@ -128,24 +149,29 @@ def _about_sizes(measured: MeasuredCorpus, intervals: bool) -> Iterator[tuple[st
             for rows in systems
         )
         if 1 < units < FEW_UNITS:
-            key = "" if measured.usable[job.key].all() else job.key
-            yield key, f"Intervals from {units} rows or groups are rough."
+            key = "" if measured.counts[job.key].all() else job.key
+            yield key, _("Intervals from {count} rows or groups are rough.", count=units)
     if len(systems) == 1:
         return
     yield from _about_ids(measured)
     if sizes := _unequal_sizes(measured):
         for job in measured.jobs:
             if job.metric.card.needs_equal_sizes:
-                yield job.key, f"Diversity moves with sample size, which differs much ({sizes})."
+                yield (
+                    job.key,
+                    _(
+                        "Diversity moves with sample size, which differs much ({sizes}).",
+                        sizes=sizes,
+                    ),
+                )
 
 
 def _unequal_sizes(measured: MeasuredCorpus) -> str:
     systems = measured.systems.values()
-    sizes = {
-        "rows": [len(rows) for rows in systems],
-        "characters": [int(measured.characters[rows].sum()) for rows in systems],
-    }
-    for what, each in sizes.items():
-        if max(each) > UNEQUAL_SIZE * min(each):
-            return f"from {min(each):,} to {max(each):,} {what} a system"
+    rows = [len(each) for each in systems]
+    if max(rows) > UNEQUAL_SIZE * min(rows):
+        return _("from {low:,} to {high:,} rows a system", low=min(rows), high=max(rows))
+    sizes = [int(measured.characters[each].sum()) for each in systems]
+    if max(sizes) > UNEQUAL_SIZE * min(sizes):
+        return _("from {low:,} to {high:,} characters a system", low=min(sizes), high=max(sizes))
     return ""

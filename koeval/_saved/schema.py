@@ -33,6 +33,7 @@ class Score(Struct, kw_only=True):
     ties: Count | None = None
     losses: Count | None = None
     p_best: Number = None
+    missing: Count = 0
     key: str
     remark: str = ""
     summary: str = ""

@@ -67,12 +67,12 @@ def percentile_interval(values: Floats, units: int) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def swap_totals(differences: Floats, resamples: int, seed: int) -> Floats:
-    """What moves from one system's totals to the other's when units change sides at random."""
+def swap_totals(sums: Floats, resamples: int, seed: int) -> Floats:
+    """The totals of a random half of the units. One seed picks the same units for every system."""
     random = np.random.default_rng(seed)
-    units = len(differences)
+    units = len(sums)
     return np.vstack(
-        [(random.random((size, units)) < 0.5) @ differences for size in _slabs(units, resamples)]
+        [(random.random((size, units)) < 0.5) @ sums for size in _slabs(units, resamples)]
     )
 
 

@@ -6,6 +6,7 @@ from enum import Enum
 from typing import Literal
 
 from koeval._errors import InputError, shortened, unknown
+from koeval._messages import _
 
 
 class Need(str, Enum):
@@ -21,7 +22,15 @@ class Need(str, Enum):
         return str(self.value)
 
 
-_NEEDS = {need.value: need for need in Need} | {"sources or references": Need.EITHER}
+# Each need as a message names it.
+NEEDS: dict[str, str] = {
+    Need.REFERENCES: _("references"),
+    Need.SOURCES: _("sources"),
+    Need.EITHER: _("references or sources"),
+    Need.PROMPTS: _("sources or a conversation"),
+    Need.MODEL: _("a model"),
+}
+_BY_PHRASE = {need.value: need for need in Need} | {"sources or references": Need.EITHER}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,7 +54,7 @@ class Card:
     unit: str = "text"  # those units, shown in place of a mode
     analysed: bool = False  # reads morphemes in every mode, so the signature names the analyser
     has_interval: bool = True
-    undefined_when: str = "there is nothing to count"
+    undefined_when: str = _("there is nothing to count")
     numbered: bool = False  # a number after the name is the option `order`
     aliases: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
     # True also says that it is cheap, so that saving a result may measure the floor unasked.
@@ -59,9 +68,9 @@ class Card:
     def __post_init__(self) -> None:
         needs = [self.needs] if isinstance(self.needs, str) else self.needs
         for need in needs:
-            if need not in _NEEDS:
+            if need not in _BY_PHRASE:
                 raise unknown(f"need of {self.name}", need, map(str, Need))
-        object.__setattr__(self, "needs", tuple(_NEEDS[need] for need in needs))
+        object.__setattr__(self, "needs", tuple(_BY_PHRASE[need] for need in needs))
         if self.unwraps not in (choices := ("usual", "nothing", "everything")):
             raise unknown("value of unwraps", self.unwraps, choices)
         if len(self.range) != 2 or not self.range[0] < self.range[1]:
