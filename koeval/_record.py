@@ -7,6 +7,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
+from koeval._arrays import Bools, Floats
 from koeval._errors import InputError
 from koeval._pandas import pd
 
@@ -56,6 +59,44 @@ class Score:
         return self.value
 
 
+@dataclass(frozen=True)
+class FailingRow:
+    id: str
+    note: str  # what the check found
+
+
+@dataclass(frozen=True, kw_only=True)
+class GateResult:
+    """One gate on one metric of one system. Against a saved result, on the shared cases."""
+
+    gate: str  # "fail_under", "fail_over" or "fail_if_worse"
+    system: str
+    metric: str  # empty if the gate fails for the cases that were removed
+    failure: str = ""  # the reason, if it failed
+    n: int
+    value: float = math.nan
+    limit: float = math.nan
+    baseline: float = math.nan
+    delta: float = math.nan
+    p_value: float = math.nan
+    newly_failing: list[FailingRow] = field(default_factory=list)
+
+    @property
+    def passed(self) -> bool:
+        return not self.failure
+
+
+@dataclass(frozen=True)
+class Cases:
+    """How a system's test cases differ from those of a saved result, by id."""
+
+    system: str
+    shared: int
+    added: list[str]
+    removed: list[str]
+    changed: list[str]  # shared, but with another source, reference, question or expectation
+
+
 @dataclass(eq=False)
 class Record:
     """Tables are made when first asked for; a stored result may have none."""
@@ -69,6 +110,8 @@ class Record:
     layout: str = ""  # how the input was read
     found_nothing: bool = False  # known without making the table of findings
     lang: str = "en"  # of what people read; it is not stored
+    gates: list[GateResult] = field(default_factory=list)
+    cases: list[Cases] = field(default_factory=list)
 
     @property
     def systems(self) -> list[str]:
@@ -105,6 +148,14 @@ class Record:
         columns = {name: [getattr(s, name) for s in self.scores] for name in [*names, "signature"]}
         counts = {name: "Int64" for name in ("wins", "ties", "losses") if name in names}
         return pd.DataFrame(columns).astype(counts)
+
+
+def failing(score: Score, values: Floats) -> Bools:
+    """Which of a metric's row values are failures. Only a metric of zeros and ones has any."""
+    is_pass_or_fail = (np.isnan(values) | (values == 0) | (values == 1)).all()
+    if score.higher_is_better is None or not is_pass_or_fail:
+        return np.zeros(values.shape, dtype=bool)
+    return np.asarray(values == (0 if score.higher_is_better else 1))
 
 
 def signature_fields(signature: str) -> dict[str, str]:

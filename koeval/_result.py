@@ -16,6 +16,7 @@ from koeval._explain.rows import finding_table, row_table, turn_table
 from koeval._explain.slices import slice_table, usual_slices
 from koeval._explain.tokens import length_table, mark_table, token_table
 from koeval._output import markup, spreadsheets, terminal
+from koeval._output.gates import junit
 from koeval._output.language import checked_language
 from koeval._output.legend import flag_remarks
 from koeval._output.markup import document, warning_lines
@@ -30,14 +31,14 @@ from koeval._run.settings import Settings
 from koeval._run.warnings import warnings_of
 from koeval._safe_writing import replacing, write_text
 from koeval._saved import storage
-from koeval._saved.rescoring import statistic_table
+from koeval._saved.rescoring import passage_table, statistic_table
 from koeval.metrics._base import Metric
 from koeval.metrics._registry import spec_of, with_mode
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-RESULT_SUFFIXES = (".json", ".html", ".xlsx", ".csv", ".md", ".tex")
+RESULT_SUFFIXES = (".json", ".html", ".xlsx", ".csv", ".md", ".tex", ".xml")
 
 
 class _NoSuchScoreError(InputError, KeyError):
@@ -120,7 +121,7 @@ class Result:
         return markup.latex(*document(self._in(lang)))
 
     def save(self, path: str | PathLike[str], *, lang: str | None = None) -> None:
-        """Write .json (for `koeval.load`), .html (the report), .xlsx, .csv, .md or .tex."""
+        """Write .json (for `koeval.load`), .html (the report), .xlsx, .csv, .md, .tex or .xml."""
         _save(self._in(lang), Path(path))
 
     def save_rows(self, path: str | PathLike[str]) -> None:
@@ -232,6 +233,8 @@ def result_of(measured: MeasuredCorpus, settings: Settings, baseline: str | None
     }
     if any(row.history for row in measured.rows or ()):
         makers["turns"] = partial(turn_table, measured)
+    if any(row.source_items or row.source_is_question for row in measured.rows or ()):
+        makers["passages"] = partial(passage_table, measured)
     record = Record(
         found,
         warnings_of(measured, found, settings.intervals, baseline),
@@ -250,11 +253,15 @@ def _save(record: Record, path: Path) -> None:
         write_text(path, storage.to_json(storage.whole(record)) + "\n")
     elif suffix == ".html":
         save_report(record, path)
+    elif suffix == ".xml":
+        write_text(path, junit(record))
     elif suffix == ".csv":
         spreadsheets.save_table(record.frame(), path)
     elif suffix == ".xlsx":
         names = [
-            name for name in record.table_names if name not in ("marks", "statistics", "turns")
+            name
+            for name in record.table_names
+            if name not in ("marks", "statistics", "turns", "passages")
         ]
         tables = {name: record.table(name) for name in names}
         warnings = pd.DataFrame({"warning": pd.Series(record.warnings, dtype=object)})

@@ -3,6 +3,7 @@
 import copy
 import json
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pytest
 from support import random_corpus
 
 import koeval
+from koeval._saved.rescoring import saved_rows
 from koeval.metrics import Additive, Card, RowMean
 
 RELEASED = Path(__file__).parent / "formats" / "result-1.json"
@@ -251,3 +253,78 @@ def test_tables_are_the_callers_own():
     found.warnings.clear()
     assert (found.rows["references"][0], found.rows["rouge1"][0]) == (["비가 온다"], 1)
     assert found.lengths()["words"][0] == 1.5 and found.warnings
+
+
+def outdated(path, key, value=0.123):
+    """As if an earlier revision of one metric had given another value."""
+
+    def change(stored):
+        for score in stored["scores"]:
+            if score["key"] == key:
+                score.update(
+                    value=value, signature=re.sub(r"\|rev:\d+", "|rev:0", score["signature"])
+                )
+        rows = stored["tables"]["rows"]["columns"]
+        rows.update({key: [value] * len(rows["id"])} if key in rows else {})
+
+    return edit(path, change)
+
+
+@pytest.mark.parametrize("key", ["rougeL@word", "chrf", "distinct2@word", "leftover"])
+def test_only_an_outdated_metric_is_scored_again(tmp_path, key):
+    paths = saved(tmp_path, SPECS)
+    outdated(paths["old"], key)
+    comparison = koeval.compare(paths)
+    assert_same(comparison, direct(SPECS))
+    [said] = [text for text in comparison.warnings if "Scored again" in text]
+    assert said.startswith(f"old: {key}: ")
+    comparison.save(tmp_path / "both.json")
+    assert_same(koeval.compare(koeval.load(tmp_path / "both.json")), direct(SPECS))
+
+
+def test_another_release_with_equal_revisions_is_not_scored_again(tmp_path):
+    paths = saved(tmp_path, ["chrf"])
+    edit(paths["old"], lambda s: s["scores"][0].update(signature=s["scores"][0]["signature"] + "1"))
+    assert not any("again" in text for text in koeval.compare(paths).warnings)
+
+
+@pytest.mark.parametrize(
+    ("spec", "reason"),
+    [("judge:rubric=fluency,model=m", "cost money"), ("perplexity:model=./gone.json", "gone.json")],
+)
+def test_what_cannot_be_scored_again_is_left_out(tmp_path, spec, reason):
+    paths = saved(tmp_path, ["chrf", "rougeL@word"])
+
+    def disguise(stored):
+        score = stored["scores"][1]
+        score.update(
+            metric=spec, signature=score["signature"].replace("rougeL", spec.split(":")[0])
+        )
+
+    for path in paths.values():
+        edit(path, disguise)
+    outdated(paths["old"], "rougeL@word")
+    comparison = koeval.compare(paths)
+    assert list(comparison) == ["chrf"]
+    assert any("Left out" in text and reason in text for text in comparison.warnings)
+
+
+def test_results_of_two_releases_compare():
+    paths = {
+        v: RELEASED.parents[1] / "releases" / v / "summarization.json" for v in ("0.1.0", "0.2.0")
+    }
+    comparison = koeval.compare(paths, metrics=["koscore", "rouge1", "distinct2"])
+    assert [(s.delta, s.p_value) for s in comparison.scores[1::2]] == [(0, 1)] * 3
+
+
+def test_the_rows_of_a_saved_result_come_back_whole(tmp_path):
+    turns = [
+        {"role": role, "content": f"{role} {n}"} for n in range(3) for role in ("user", "assistant")
+    ]
+    for given, options in (
+        ({"messages": [turns, turns[:4]], "topic": ["a", "b"]}, {"turns": "all"}),
+        ({"prediction": ["가", "나"], "contexts": [["하나", "둘"], ["셋"]]}, {}),
+    ):
+        result = koeval.evaluate(given, metrics=["leftover"], **options)
+        result.save(tmp_path / "a.json")
+        assert saved_rows(koeval.load(tmp_path / "a.json")._record) == result._measured.rows

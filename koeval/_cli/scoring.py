@@ -11,7 +11,7 @@ from pathlib import Path
 import typer
 
 from koeval._api import compare_corpus, compare_results, correlate_corpus, results_among
-from koeval._cli import gates, printing
+from koeval._cli import printing
 from koeval._cli.options import (
     Format,
     GateOptions,
@@ -26,7 +26,9 @@ from koeval._errors import InputError, import_extra, printable
 from koeval._input.files import read_corpus, read_texts, system_names
 from koeval._input.layout import Layout
 from koeval._input.tables import STANDARD_INPUT
+from koeval._messages import translate
 from koeval._output import spreadsheets
+from koeval._output.gates import gate_lines
 from koeval._output.language import checked_language
 from koeval._result import RESULT_SUFFIXES, Result, result_of, save_report
 from koeval._run.engine import paired
@@ -34,6 +36,8 @@ from koeval._run.engine import run as run_corpus
 from koeval._run.judges import estimates
 from koeval._run.settings import Settings
 from koeval._safe_writing import require_folder_of
+from koeval._saved.gates import Gates
+from koeval._telling import tell
 
 _CONNECT_SECONDS = 10
 _READ_IN_FOLDERS = ("*.json*", "*.parquet")
@@ -52,9 +56,14 @@ def score(
 ) -> None:
     load_plugins(run.plugin)
     lang = checked_language(output.lang)
-    limits = gates.parse(gating.fail_under or [], gating.fail_over or [])
-    saved = gates.saved_result(gating)
-    specs = [*(run.metric or []), *(gate.spec for gate in limits)]
+    gates = Gates.of(
+        gating.fail_under or (),
+        gating.fail_over or (),
+        gating.fail_if_worse,
+        gating.gate_system or (),
+    )
+    limited = [limit.spec for limit in gates.limits]
+    specs = [*(run.metric or []), *limited]
     others = map(str, filter(None, [gating.fail_if_worse, *(run.plugin or ())]))
     require_free(_targets(output), [*_names_read(files, inputs, tokenizer), *others], specs)
     named = system_names(files)
@@ -66,7 +75,7 @@ def score(
     if results is not None and run.dry_run:
         raise InputError("Saved results are not judged again, so there is no dry run of them.")
     with _settings(run, tokenizer) as settings:
-        settings = replace(settings, slices=output.by or (), also=[gate.spec for gate in limits])
+        settings = replace(settings, slices=output.by or (), also=limited)
         result: Result
         if results is not None:
             result = compare_results(results, settings, baseline)
@@ -76,9 +85,7 @@ def score(
                 corpus, baseline = paired(corpus, baseline) if compared else (corpus, None)
                 printing.dry_run(estimates(corpus, settings, baseline), output.format)
                 return
-            if (
-                output.rows or output.report or output.save or output.by or saved
-            ):  # these need the texts
+            if _targets(output) or output.by or gates.saved:  # these need the texts
                 corpus.rows = list(corpus.rows)
             if compared:
                 result = compare_corpus(corpus, settings, baseline)
@@ -86,6 +93,11 @@ def score(
                 result = result_of(run_corpus(corpus, settings), settings)
     result._record.lang = lang
     slices = {column: result.by(column) for column in output.by or ()}
+    gate_error = None
+    try:
+        gates.apply(result._record, result._measured.jobs if result._measured else (), settings)
+    except InputError as error:  # the scores and files are still wanted
+        gate_error = error
     try:  # files first, so that a closed pipe cannot lose them; and scores even if a file fails
         if output.rows:
             result.save_rows(output.rows)
@@ -102,14 +114,11 @@ def score(
             everything=output.all,
             named=specs,
         )
-    gated = gates.systems(gating.gate_system, result.systems)
-    failures = list(gates.failures(limits, [s for s in result.scores if s.system in gated]))
-    if saved:
-        outcome = gates.against_saved(result._record, saved, gated, settings)
-        printing.warn(outcome.warnings)
-        failures += outcome.failures
-    if failures:
-        print(*map(printable, failures), sep="\n", file=sys.stderr)
+    if gate_error:
+        raise gate_error
+    for line in gate_lines(result._record):
+        tell(translate(line, lang))
+    if not all(gate.passed for gate in result._record.gates):
         raise typer.Exit(1)
 
 

@@ -101,7 +101,7 @@ def plan(settings: Settings, example: Row, warnings: list[str], *others: Row) ->
     jobs: dict[str, Job] = {}
     named = list(map(request, [*(settings.metrics or ()), *settings.also]))
     requests = [*_chosen_by_name(settings, examples, warnings), *named]
-    for wanted in _with_inference(requests, warnings) if settings.nli else requests:
+    for wanted in with_inference(requests, warnings) if settings.nli else requests:
         if need := unmet_need(wanted.metric, *examples):
             raise InputError(f"{wanted.spec} needs {need}, which the input does not have.{why}")
         for job in _jobs(wanted, modes, tokenizers):
@@ -155,7 +155,7 @@ def _reasons_of_reader(warnings: list[str]) -> str:
     return "".join(f" {each}" for each in warnings if PASSED_OVER in each)
 
 
-def _with_inference(requests: list[Request], warnings: list[str]) -> list[Request]:
+def with_inference(requests: list[Request], warnings: list[str]) -> list[Request]:
     """Metrics that can use an inference model, and name none, get the usual one."""
     from koeval.metrics._inference import MayInfer  # slow to import
 

@@ -1,7 +1,8 @@
 """The warnings of a run. Each is given once, for all the metrics and systems that it concerns."""
 
 import math
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -23,7 +24,7 @@ def warnings_of(
     found = [(p.job, _about_rows(measured, p)) for p in _problems(measured)]
     found += [*_about_scores(measured, scores, intervals), *_about_sizes(measured, intervals)]
     found += [*_about_ranges(measured), *(about_pairs(measured, baseline) if baseline else ())]
-    return list(dict.fromkeys([*measured.warnings, *_said_once(found)]))
+    return list(dict.fromkeys([*measured.warnings, *grouped(found)]))
 
 
 def grave_warnings(measured: MeasuredCorpus) -> list[str]:
@@ -37,10 +38,11 @@ def grave_warnings(measured: MeasuredCorpus) -> list[str]:
         for system in measured.systems
         if math.isnan(measured.by_system[system, job.key].value)
     ]
-    return _said_once([*found, *_about_ids(measured)])
+    return grouped([*found, *_about_ids(measured)])
 
 
-def _said_once(found: list[tuple[str, str]]) -> list[str]:
+def grouped(found: Iterable[tuple[str, str]]) -> list[str]:
+    """From pairs of a key and a warning: each warning once, after all its keys."""
     jobs_of: dict[str, dict[str, None]] = {}
     for key, text in found:
         jobs_of.setdefault(text, {})[key] = None
@@ -86,8 +88,11 @@ def _about_rows(measured: MeasuredCorpus, problem: Problem) -> str:
     named = first_few(ids, 3)
     where: str = _("ids {ids}", ids=named) if len(ids) > 1 else _("id {id}", id=named)
     if len(measured.systems) > 1:
-        counts = {s: np.isin(rows, problem.rows).sum() for s, rows in measured.systems.items()}
-        where = ", ".join(f"{s}: {count:,}" for s, count in counts.items() if count) + "; " + where
+        counts = Counter(
+            {s: np.isin(rows, problem.rows).sum() for s, rows in measured.systems.items()}
+        )
+        most = [f"{system}: {count:,}" for system, count in (+counts).most_common()]
+        where = ", ".join(most[:3] + ["…"] * (len(most) > 3)) + "; " + where
     return _(
         "{count:,} of {total:,} rows {problem} ({where}).",
         count=len(problem.rows),
@@ -128,17 +133,28 @@ def _about_ranges(measured: MeasuredCorpus) -> Iterator[tuple[str, str]]:
 
 def about_pairs(measured: MeasuredCorpus, baseline: str) -> Iterator[tuple[str, str]]:
     for job in measured.jobs:
+        partial = {}
         for system, rows in measured.systems.items():
             either = measured.counts[job.key][[rows, measured.systems[baseline]]].any(axis=0)
             if (shared := len(measured.paired_rows(job, system, baseline)[0])) < either.sum():
-                text = _(
-                    "The difference of {system} is taken on the {count:,} rows that count for "
-                    "{baseline} too, so it is not the difference of the two scores.",
-                    system=system,
-                    count=shared,
-                    baseline=baseline,
-                )
-                yield job.key, text
+                partial[system] = shared
+        if len(partial) == 1:
+            [(system, shared)] = partial.items()
+            text = _(
+                "The difference of {system} is taken on the {count:,} rows that count for "
+                "{baseline} too, so it is not the difference of the two scores.",
+                system=system,
+                count=shared,
+                baseline=baseline,
+            )
+            yield job.key, text
+        elif partial:
+            text = _(
+                "Each difference is taken on the rows that count for {baseline} too, "
+                "so it is not the difference of the two scores.",
+                baseline=baseline,
+            )
+            yield job.key, text
 
 
 def _about_sizes(measured: MeasuredCorpus, intervals: bool) -> Iterator[tuple[str, str]]:

@@ -1,4 +1,4 @@
-"""Compares results that were scored before."""
+"""Compares saved results metric by metric, after scoring outdated ones again."""
 
 from __future__ import annotations
 
@@ -9,57 +9,261 @@ from functools import partial
 
 from koeval._corpus import Corpus
 from koeval._errors import InputError, unknown
+from koeval._messages import _, join
 from koeval._pandas import pd
 from koeval._record import NOTES_SUFFIX, Record, Score, signature_fields
 from koeval._run.engine import paired
+from koeval._run.plan import Job
 from koeval._run.scores import compared
 from koeval._run.settings import Settings
 from koeval._run.uncertainty import Uncertainty
-from koeval._run.warnings import about_pairs
-from koeval._saved.rescoring import Recall
-from koeval.metrics._base import Metric
-from koeval.metrics._registry import spec_of
+from koeval._run.warnings import about_pairs, grouped
+from koeval._saved.rescoring import SavedMeasurements, job_of, joined, rescored
+from koeval._text import REVISION as TEXT_REVISION
+from koeval._text.tokenizer import CAP_OPTIONS
+from koeval.metrics._card import Need
+from koeval.metrics._options import file_options, options_of
+from koeval.metrics._registry import is_built_in, request
+
+UNTESTED = _(
+    "Not tested, as the results lack the counts behind it or its class is not at hand. "
+    "Compare the predictions, or pass a metric of your own in metrics."
+)
+
+_REVISIONS = ("rev", "text_rev", "koeval")
+_CHOICES = ("metric", "class", "mode", "cleaned", *CAP_OPTIONS)
+_OPTIONAL_TABLES = ("turns", "passages")  # a result without them has no such rows
+
+Keys = dict[str, dict[str, str]]  # for each shared metric, its key in each result
 
 
 def compare_records(
     records: Mapping[str, Record], settings: Settings, baseline: str | None
 ) -> Record:
-    """Each score stays as it was saved, and gains its difference and test."""
+    """Each score gains its difference from the baseline, and a test."""
     chosen = settings.tokenizer.keys() - {"user_dictionary", "unwrap"}
     chosen |= {name for name in ("task", "profile", "modes", "nli") if getattr(settings, name)}
     if chosen or not settings.tokenizer.get("unwrap", True):
         option = min(chosen, default="unwrap").removesuffix("s")
-        raise InputError(f"Results are compared as they were scored, so {option} cannot apply.")
-    wanted = [spec_of(m) if isinstance(m, Metric) else m for m in settings.metrics or ()]
-    record = merged(records, [*wanted, *settings.also] if wanted else [])
-    for spec in settings.also:  # a limit on a metric that is not there would always pass
-        merged(records, [spec])
-    recall = Recall(record, settings)
-    _, baseline = paired(Corpus(recall.rows, record.warnings), baseline)
+        raise InputError(
+            _("Results are compared as they were scored, so {option} cannot apply.", option=option)
+        )
+    wanted = [m if isinstance(m, str) else request(m).spec for m in settings.metrics or ()]
+    for name, each in records.items():
+        if "rows" not in each.table_names:
+            raise InputError(
+                _("{name} holds scores but no rows to pair. Save a result with --save.", name=name)
+            )
+    if settings.also:  # a limit on a metric that is not there would always pass
+        _shared_keys(records, settings.also)
+    record = merged(*comparable(records, [*wanted, *settings.also] if wanted else [], settings))
+    for spec in settings.also:
+        _shared_keys({"": record}, [spec])
+    measurements = SavedMeasurements(record, settings)
+    baseline = paired(Corpus(measurements.rows, record.warnings), baseline)[1]
     scores: list[Score] = []
     for key, saved in record.by_key().items():
         saved.sort(key=lambda score: score.system != baseline)
-        if (measured := recall.measured(key)) is None:
+        if (measured := measurements.of(key)) is None:
             scores += [replace(score, delta=score.value - saved[0].value) for score in saved]
-            record.warnings.append(
-                f"{key}: Not tested, as the results lack the counts behind it or its class is "
-                "not at hand. Compare the predictions, or pass a metric of your own in metrics."
-            )
+            record.warnings.append(f"{key}: " + UNTESTED)
             continue
         uncertainty = Uncertainty(measured, settings)
         scores += compared(saved, measured, measured.jobs[0], uncertainty, settings.intervals)
-        record.warnings += [f"{key}: {text}" for _, text in about_pairs(measured, baseline)]
+        record.warnings += grouped(about_pairs(measured, baseline))
     resampling = {"resamples": settings.resamples, "seed": settings.seed}
     return replace(record, scores=scores, baseline=baseline, resampling=resampling)
 
 
-def merged(records: Mapping[str, Record], wanted: Sequence[str]) -> Record:
-    """With the `wanted` metrics, or else all that they share. Their signatures must be equal."""
-    for name, record in records.items():
-        if "rows" not in record.table_names:
-            raise InputError(f"{name} holds scores but no rows to pair. Save a result with --save.")
+def comparable(
+    records: Mapping[str, Record],
+    wanted: Sequence[str],
+    settings: Settings,
+    jobs: Sequence[Job] = (),
+) -> tuple[dict[str, Record], Keys, list[str]]:
+    """The results with each shared metric scored in one way, those metrics, and warnings.
+
+    The newest result decides how a metric is scored. `jobs` are those that made the last result,
+    if it is from this run.
+    """
+    records, shared = dict(records), _shared_keys(records, wanted)
+    warnings: list[str] = []
+    for name, record in records.items() if not wanted else ():
+        used = [theirs[name] for theirs in shared.values()]
+        if extra := ", ".join(key for key in record.by_key() if key not in used):
+            warnings.append(f"{name}: {extra}: " + _("left out, as not every result has it."))
+
+    def firsts(key: str) -> dict[str, Score]:
+        return {name: records[name].by_key()[own][0] for name, own in shared[key].items()}
+
+    reasons: dict[str, str] = {}
+    work: dict[str, dict[str, Job]] = {name: {} for name in records}
+    for key in shared:
+        scores = firsts(key)
+        newest = max(reversed(scores.values()), key=_age)
+        job, why_none = next((each for each in jobs if each.key == newest.key), None), ""
+        try:
+            job = job or job_of(newest, settings)
+        except InputError as error:
+            why_none = str(error)
+        _require_same_choices(key, scores, job)
+        if not (names := _to_score_again(scores, newest, job, records, settings)):
+            continue
+        if job is None:
+            reasons[key] = why_none
+        elif any(_may_cost_money(score, job) for score in scores.values()):
+            reasons[key] = _("It could cost money.")
+        else:
+            for name in names:
+                work[name][key] = replace(job, key=scores[name].key, spec=scores[name].metric)
+    for name, own in work.items():
+        if own:
+            records[name], failed = rescored(records[name], list(own.values()), settings)
+            reasons |= {key: failed[job.key] for key, job in own.items() if job.key in failed}
+    for key in shared:
+        if key not in reasons and (differences := _differences(*firsts(key).values())):
+            reasons[key] = _(
+                "The signatures still differ in {names}.", names=", ".join(differences)
+            )
+    for name, own in work.items():
+        if keys := ", ".join(key for key in own if key not in reasons):
+            text = _("Scored again from the saved texts, as their revision or model differs.")
+            warnings.append(f"{name}: {keys}: " + text)
+    left_out = grouped(
+        (
+            key,
+            _(
+                "Left out. It was scored in two ways, and cannot be scored again. {reason}",
+                reason=why,
+            ),
+        )
+        for key, why in reasons.items()
+    )
+    if len(reasons) == len(shared):
+        raise InputError(join(" ", left_out))
+    kept = {key: theirs for key, theirs in shared.items() if key not in reasons}
+    return records, kept, warnings + left_out
+
+
+def _age(score: Score) -> tuple[int, int, str]:
+    signed = signature_fields(score.signature)
+    rev, text_rev = (signed.get(name, "") for name in ("rev", "text_rev"))
+    numbers = (int(each) if each.isdecimal() else 0 for each in (rev, text_rev))
+    return next(numbers), next(numbers), signed.get("koeval", "")
+
+
+def _differences(*scores: Score) -> list[str]:
+    """The fields in which the signatures differ.
+
+    `nrefs` describes the rows, which are checked when they are paired. The release matters only
+    in signatures from before revisions.
+    """
+    signed = [signature_fields(score.signature) for score in scores]
+    ignored = ("nrefs", "koeval") if all("rev" in each for each in signed) else ("nrefs",)
+    names = dict.fromkeys(name for each in signed for name in each if name not in ignored)
+    return [name for name in names if len({each.get(name) for each in signed}) > 1]
+
+
+def _require_same_choices(key: str, scores: Mapping[str, Score], job: Job | None) -> None:
+    """Under one revision, another mode or option was chosen by the user, and is a mistake."""
+    (first, ours), *others = scores.items()
+    for name, theirs in others:
+        differences = _differences(ours, theirs)
+        if set(differences) & set(_REVISIONS):
+            continue
+        here, there = signature_fields(ours.signature), signature_fields(theirs.signature)
+        if job is not None:
+            # An option that names a file or a model is signed by its contents, which may change.
+            options = options_of(job.metric).keys() - file_options(type(job.metric))
+            differences = [each for each in differences if each in (*_CHOICES, *options)]
+        if differences:
+            pairs = (
+                _(
+                    "{name} ({one} and {other})",
+                    name=each,
+                    one=here.get(each, "-"),
+                    other=there.get(each, "-"),
+                )
+                for each in differences
+            )
+            message = _(
+                "The signatures of {key} in {one} and {other} differ in {differences}. "
+                "Score both in one way, or compare their predictions.",
+                key=key,
+                one=first,
+                other=name,
+                differences=join(", ", pairs),
+            )
+            raise InputError(message)
+
+
+def _to_score_again(
+    scores: Mapping[str, Score],
+    newest: Score,
+    job: Job | None,
+    records: Mapping[str, Record],
+    settings: Settings,
+) -> list[str]:
+    """The names of the results in which this metric must be scored again."""
+    differing = [name for name, score in scores.items() if _differences(score, newest)]
+    if job is None or _age(newest)[:2] == (job.metric.describe().revision, TEXT_REVISION):
+        return differing
+    # None is up to date. If they agree and can be tested, their saved scores stand.
+    testable = (SavedMeasurements(records[name], settings).of(s.key) for name, s in scores.items())
+    if differing or (
+        Need.MODEL not in job.metric.describe().needs
+        and is_built_in(type(job.metric))
+        and not all(testable)
+    ):
+        return list(scores)
+    return []
+
+
+def _may_cost_money(score: Score, job: Job) -> bool:
+    signed = signature_fields(score.signature)
+    is_judged = signed["metric"] == "judge" or signed.get("judge", "none") != "none"
+    has_own_model = Need.MODEL in job.metric.describe().needs and not is_built_in(type(job.metric))
+    return is_judged or has_own_model
+
+
+def _shared_keys(records: Mapping[str, Record], wanted: Sequence[str]) -> Keys:
+    """By the first result's keys. Another's key is the same, or has the same signature."""
+    firsts = {
+        name: {key: of_key[0] for key, of_key in each.by_key().items()}
+        for name, each in records.items()
+    }
+    ours = next(iter(firsts.values()))
+    for spec in wanted:
+        if not any(spec in (key, score.metric) for key, score in ours.items()):
+            raise unknown(_("metric in these results"), spec, ours)
+    shared: Keys = {}
+    for key, score in ours.items():
+        if wanted and key not in wanted and score.metric not in wanted:
+            continue
+        theirs = {name: _counterpart(score, scores) for name, scores in firsts.items()}
+        if any(theirs[name] == each[name] for each in shared.values() for name in theirs):
+            continue  # the same metric under a second name
+        if not (lacking := [name for name, found in theirs.items() if not found]):
+            shared[key] = theirs
+        elif wanted:
+            raise InputError(_("{name} has no {key}.", name=lacking[0], key=key))
+    if not shared:
+        if all(len(each) == 1 for each in firsts.values()):  # then say what sets them apart
+            only = {name: score for name, each in firsts.items() for score in each.values()}
+            _require_same_choices(key, only, None)
+        listed = join("; ", (name + f" ({', '.join(each)})" for name, each in firsts.items()))
+        raise InputError(_("The results share no metric: {metrics}.", metrics=listed))
+    return shared
+
+
+def _counterpart(score: Score, scores: Mapping[str, Score]) -> str:
+    same = [key for key, other in scores.items() if not _differences(score, other)]
+    return score.key if score.key in (same or scores) else next(iter(same), "")
+
+
+def merged(records: Mapping[str, Record], shared: Keys, warnings: list[str]) -> Record:
+    """One record with the systems of all the results, and their shared metrics."""
     systems = _system_names(records)
-    shared = _shared_keys(records, wanted)
     first = next(iter(records.values())).by_key()
     scores = [
         replace(
@@ -69,21 +273,25 @@ def merged(records: Mapping[str, Record], wanted: Sequence[str]) -> Record:
         for name, record in records.items()
         for score in record.by_key()[theirs[name]]
     ]
-    _require_equal_signatures(scores)
-    warnings = [f"{name}: {text}" for name, record in records.items() for text in record.warnings]
-    keys = {name: {theirs[name]: key for key, theirs in shared.items()} for name in records}
-    for name, record in records.items():
-        if not wanted and (extra := [key for key in record.by_key() if key not in keys[name]]):
-            warnings.append(f"{name}: {', '.join(extra)}: left out, as not every result has it.")
+    saved = [name + ": " + text for name, record in records.items() for text in record.warnings]
 
     def table(kind: str) -> pd.DataFrame:
-        parts = [_renamed(each, kind, systems[name], keys[name]) for name, each in records.items()]
-        return pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
+        parts = [
+            _renamed(record, kind, systems[name], {own[name]: key for key, own in shared.items()})
+            for name, record in records.items()
+            if kind in record.table_names
+        ]
+        return joined(parts)
 
-    kinds = [each.table_names for each in records.values()]
-    makers = {kind: partial(table, kind) for kind in kinds[0] if all(kind in k for k in kinds)}
-    layout = "; ".join(f"{name}: {each.layout}" for name, each in records.items() if each.layout)
-    return Record(scores, warnings, None, {}, makers, layout=layout)
+    held = [each.table_names for each in records.values()]
+    makers = {
+        kind: partial(table, kind)
+        for kinds in held
+        for kind in kinds
+        if kind in _OPTIONAL_TABLES or all(kind in each for each in held)
+    }
+    layouts = (name + ": " + each.layout for name, each in records.items() if each.layout)
+    return Record(scores, saved + warnings, None, {}, makers, layout=join("; ", layouts))
 
 
 def _alone(score: Score) -> Score:
@@ -93,67 +301,15 @@ def _alone(score: Score) -> Score:
 
 
 def _system_names(records: Mapping[str, Record]) -> dict[str, dict[str, str]]:
-    """A result's name stands for its only system. Several keep theirs, after the result's."""
+    """A result's only system takes the result's name. Several are named "result/system"."""
     found = {}
     for name, record in records.items():
         prefix, own = f"{name}/" if len(records) > 1 else "", record.systems
         found[name] = {system: prefix + system if len(own) > 1 else name for system in own}
     names = [new for each in found.values() for new in each.values()]
     if len(set(names)) < len(names):
-        raise InputError("Two systems of these results would have one name. Rename a result.")
+        raise InputError(_("Two systems of these results would have one name. Rename a result."))
     return found
-
-
-def _shared_keys(records: Mapping[str, Record], wanted: Sequence[str]) -> dict[str, dict[str, str]]:
-    """For keys of the first result, each result's key: the same, or one with the same signature."""
-    firsts = {
-        name: {key: of_key[0] for key, of_key in each.by_key().items()}
-        for name, each in records.items()
-    }
-    ours = next(iter(firsts.values()))
-    for spec in wanted:
-        if not any(spec in (key, score.metric) for key, score in ours.items()):
-            raise unknown("metric in these results", spec, ours)
-    shared: dict[str, dict[str, str]] = {}
-    for key, score in ours.items():
-        if wanted and key not in wanted and score.metric not in wanted:
-            continue
-        theirs = {name: _counterpart(score, scores) for name, scores in firsts.items()}
-        taken = any(theirs[name] == each[name] for each in shared.values() for name in theirs)
-        if taken:  # the same metric under a second name
-            continue
-        if not (lacking := [name for name, found in theirs.items() if not found]):
-            shared[key] = theirs
-        elif wanted:
-            raise InputError(f"{lacking[0]} has no {key}.")
-    if not shared:
-        if all(len(each) == 1 for each in firsts.values()):  # then say what sets them apart
-            only = [(name, score) for name, each in firsts.items() for score in each.values()]
-            _require_equal_signatures([replace(s, system=name, key=key) for name, s in only])
-        listed = "; ".join(f"{name} has {', '.join(each)}" for name, each in firsts.items())
-        raise InputError(f"The results share no metric with equal signatures: {listed}.")
-    return shared
-
-
-def _counterpart(score: Score, scores: Mapping[str, Score]) -> str:
-    same = [key for key, other in scores.items() if other.signature == score.signature]
-    return score.key if score.key in (same or scores) else next(iter(same), "")
-
-
-def _require_equal_signatures(scores: Sequence[Score]) -> None:
-    first: dict[str, Score] = {}
-    for score in scores:
-        base = first.setdefault(score.key, score)
-        here, there = signature_fields(base.signature), signature_fields(score.signature)
-        if differences := [
-            f"{name} ({here.get(name, 'absent')} and {there.get(name, 'absent')})"
-            for name in {**here, **there}
-            if here.get(name) != there.get(name) and name != "koeval"
-        ]:
-            raise InputError(
-                f"The signatures of {score.key} in {base.system} and {score.system} differ in "
-                f"{', '.join(differences)}. Score both in one way, or compare their predictions."
-            )
 
 
 def _renamed(

@@ -134,6 +134,13 @@ class Turns(Struct):
     texts: list[list[str]]
 
 
+class Passages(Struct):
+    system: list[str]
+    id: list[str]
+    passages: list[list[str]]
+    is_question: list[bool]
+
+
 class Tables(Struct):
     rows: Table[Rows]
     slices: Table[Slices]
@@ -143,6 +150,7 @@ class Tables(Struct):
     marks: Table[Marks]
     findings: Table[Findings] | None = None
     turns: Table[Turns] | None = None
+    passages: Table[Passages] | None = None
     statistics: Table[dict[str, list[Number]]] | None = None  # columns are "<key>#<number>"
 
 

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import fields
+from dataclasses import asdict, fields
 from itertools import product
 from os import PathLike
 from pathlib import Path
@@ -39,7 +39,7 @@ def summary(record: Record) -> dict[str, Any]:
     """The scores and warnings, without the tables."""
     unused = _COMPARISON_FIELDS if record.baseline is None else ()
     names = [field.name for field in fields(Score) if field.name not in unused]
-    return {
+    found: dict[str, Any] = {
         "format": FORMAT,
         "scores": [{name: getattr(score, name) for name in names} for score in record.scores],
         "warnings": record.warnings,
@@ -47,6 +47,10 @@ def summary(record: Record) -> dict[str, Any]:
         "resampling": record.resampling,
         "layout": record.layout,
     }
+    if record.gates:
+        found["gates"] = [asdict(each) | {"passed": each.passed} for each in record.gates]
+        found["cases"] = list(map(asdict, record.cases))
+    return found
 
 
 def whole(record: Record) -> dict[str, Any]:

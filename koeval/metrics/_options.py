@@ -50,6 +50,12 @@ def options_of(metric: Any) -> dict[str, Any]:
     return {name: getattr(metric, name) for name in names if name not in others}
 
 
+def file_options(cls: Any) -> set[str]:
+    """The options that name a file or a model."""
+    types = option_types(cls)
+    return {name for name, hint in types.items() if os.PathLike[str] in _alternatives(hint)}
+
+
 def check_types(metric: Any) -> None:
     for name, hint in option_types(metric.__class__).items():
         value = getattr(metric, name)

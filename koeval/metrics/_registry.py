@@ -29,7 +29,7 @@ def register(cls: M) -> M:
     name = cls.card.name
     if not re.fullmatch(r"[\w+]+", name):
         raise InputError(f"A metric's name takes letters, digits and underscores, not {name!r}.")
-    known = _among_imported(name) if _is_built_in(cls) else _find(name)
+    known = _among_imported(name) if is_built_in(cls) else _find(name)
     if known and not _is_same(known[0], cls):
         raise InputError(f"There is already a metric called {name!r}.")
     _metrics[name] = cls
@@ -47,7 +47,7 @@ def registered() -> list[type[Metric]]:
     """Every metric, family by family."""
     rank = {family: place for place, family in enumerate(_FAMILIES)}
     _import_all()
-    by_module = sorted(_metrics.values(), key=lambda c: c.__module__ if _is_built_in(c) else "~")
+    by_module = sorted(_metrics.values(), key=lambda c: c.__module__ if is_built_in(c) else "~")
     return sorted(by_module, key=lambda cls: rank.get(cls.card.family, len(rank)))
 
 
@@ -70,7 +70,7 @@ def _is_same(one: type, other: type) -> bool:
     return (one.__module__, one.__name__) == (other.__module__, other.__name__)
 
 
-def _is_built_in(cls: type) -> bool:
+def is_built_in(cls: type) -> bool:
     return cls.__module__.startswith(f"{__package__}.")
 
 
