@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from os import PathLike
@@ -42,7 +42,8 @@ from koeval._saved.storage import is_result, read_record
 from koeval._text.validation import one_or_more
 from koeval.metrics._base import Metric, Note
 
-Metrics = str | Metric | Iterable[str | Metric] | None
+RowFunction = Callable[[Mapping[str, Any]], float | None]
+Metrics = str | Metric | RowFunction | Iterable[str | Metric | RowFunction] | None
 Turns = Literal["last", "all"]
 
 _R = TypeVar("_R", bound=Result)
@@ -86,7 +87,7 @@ def evaluate(
         predictions: A list of texts, a table, or a mapping from system names to either. A table
             is a data frame, a dict of columns or the `Path` of a file.
         references: For each prediction, one text or a list of texts.
-        metrics: Specs such as "rouge1@word", or metric objects.
+        metrics: Specs such as "rouge1@word", metric objects, or functions of one row.
         sources: For each prediction, the document or question that it was made from.
         ids: A name for each row.
         groups: Rows with the same group share a document, and are resampled together.

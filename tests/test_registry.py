@@ -26,9 +26,12 @@ NEEDED = {
     "msttr": {"window": 10},
     "judge": {"rubric": "correctness", "model": "mock"},
 }
+# column reads no text, and test_custom_metrics.py tests it.
 # bleurt needs a trained checkpoint; test_neural.py holds it to these properties with one.
 BUILT_IN = [
-    c for c in registered() if c.__module__.startswith("koeval") and c.card.name != "bleurt"
+    c
+    for c in registered()
+    if c.__module__.startswith("koeval") and c.card.name not in ("bleurt", "column")
 ]
 NEURAL = [
     pytest.mark.neural,

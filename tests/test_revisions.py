@@ -44,7 +44,7 @@ METRICS = {
     for cls in registered()
     if cls.__module__.startswith("koeval.")
     and cls.card.family != "model"
-    and cls.card.name != "judge"
+    and cls.card.name not in ("judge", "column")
 }
 
 

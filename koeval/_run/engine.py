@@ -12,6 +12,7 @@ from koeval import _cache
 from koeval._corpus import Corpus, Row
 from koeval._errors import InputError, first_few, unknown
 from koeval._input.joining import landmarks
+from koeval._messages import _
 from koeval._progress import track
 from koeval._run.chunks import ChunkOutput, measure_chunk
 from koeval._run.judges import against_baseline, usage_line
@@ -36,7 +37,7 @@ def run(
     cache = cache or settings.new_analyses()
     examples, rows = look_ahead(corpus.rows, candidates(settings))
     if not examples:
-        raise InputError("There are no rows to score.")
+        raise InputError(_("There are no rows to score."))
     jobs = plan(settings, examples[0], corpus.warnings, *examples[1:])
     if baseline is not None:
         jobs = against_baseline(jobs, rows := list(rows), baseline)
@@ -93,7 +94,7 @@ def measure(
     collector = Collector(jobs)
     usage: Counter[str] = Counter()
     for chunk, output in track(
-        outputs, "Scoring", len(kept) if kept else None, lambda done: len(done[0])
+        outputs, _("Scoring"), len(kept) if kept else None, lambda done: len(done[0])
     ):
         collector.add(chunk, output)
         usage.update(output.usage)
@@ -118,7 +119,7 @@ def _chunks(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
 def _on_executor(
     executor: Executor, jobs: Sequence[Job], chunks: Iterable[list[Row]], on_disk: bool
 ) -> Iterator[tuple[list[Row], ChunkOutput]]:
-    """In order, and never so far ahead that a stream piles up in memory."""
+    """Yields in order. Only so many chunks are sent ahead, so that a stream stays out of memory."""
     waiting: deque[tuple[list[Row], Future[ChunkOutput]]] = deque()
     try:
         for chunk in chunks:
@@ -130,8 +131,8 @@ def _on_executor(
         while waiting:
             yield waiting[0][0], waiting.popleft()[1].result()
     finally:
-        for _, future in waiting:
-            future.cancel()
+        while waiting:
+            waiting.pop()[1].cancel()
 
 
 def _measured(
@@ -146,19 +147,22 @@ def _with_new_cache(work: "functools.partial[ChunkOutput]") -> ChunkOutput:
 
 
 def paired(corpus: Corpus, baseline: str | None) -> tuple[Corpus, str]:
-    """The corpus in memory, checked, and the name of its baseline."""
+    """Checks that all systems answer the same cases. Returns the corpus and the baseline's name."""
     rows = list(corpus.rows)
     systems: dict[str, dict[str, Row]] = {}
     for row in rows:
         systems.setdefault(row.system, {})[row.id] = row
     if len(systems) < 2:
         raise InputError(
-            f"A comparison needs two systems or more, and the input has {len(systems)}. "
-            "Give a file for each, a system column, or several prediction columns."
+            _(
+                "A comparison needs two systems or more, and the input has {count}. Give a file "
+                "for each, a system column, or several prediction columns.",
+                count=len(systems),
+            )
         )
     baseline = next(iter(systems)) if baseline is None else baseline
     if baseline not in systems:
-        raise unknown("baseline", baseline, systems)
+        raise unknown(_("baseline"), baseline, systems)
     for name in systems:
         _require_ids(systems, name, baseline)
         _require_ids(systems, baseline, name)
@@ -170,19 +174,37 @@ def paired(corpus: Corpus, baseline: str | None) -> tuple[Corpus, str]:
             here, there = ([each.get(what, "") for each in side] for side in (ours, theirs))
             if not (ids := [id for id, a, b in zip(base, here, there, strict=True) if a != b]):
                 continue
-            found = f"{name!r} and {baseline!r} differ in {what} at ids {first_few(ids, 3)}"
+            said = {"one": name, "other": baseline, "what": what, "ids": first_few(ids, 3)}
             if what == "group" or sorted(here) == sorted(there):
-                raise InputError(f"{found}, so their rows do not line up. Give them shared ids.")
+                raise InputError(
+                    _(
+                        "{one!r} and {other!r} differ in {what} at ids {ids}, "
+                        "so their rows do not line up. Give them shared ids.",
+                        **said,
+                    )
+                )
             if what in ("references", "source"):
-                corpus.warnings.append(f"{found}. Check that their rows line up.")
+                corpus.warnings.append(
+                    _(
+                        "{one!r} and {other!r} differ in {what} at ids {ids}. "
+                        "Check that their rows line up.",
+                        **said,
+                    )
+                )
     return replace(corpus, rows=rows), baseline
 
 
 def _require_ids(systems: dict[str, dict[str, Row]], name: str, other: str) -> None:
     if absent := [id for id in systems[other] if id not in systems[name]]:
         raise InputError(
-            f"{name!r} lacks {len(absent):,} of the {len(systems[other]):,} ids that "
-            f"{other!r} has: {first_few(absent)}."
+            _(
+                "{name!r} lacks {count:,} of the {total:,} ids that {other!r} has: {absent}.",
+                name=name,
+                count=len(absent),
+                total=len(systems[other]),
+                other=other,
+                absent=first_few(absent),
+            )
         )
 
 

@@ -114,7 +114,11 @@ class MeasuredCorpus:
 
     def range_of(self, job: Job) -> tuple[float, float]:
         """The range on the card, or no bounds if some value lies outside that range."""
-        lowest, highest = job.metric.describe().range
+        card = job.metric.describe()
+        if card.family == "custom":  # its range is unknown, unless the values are yes or no
+            values = self.row_values[job.key][self.counts[job.key]]
+            return (0, 1) if np.isin(values, (0, 1)).all() else card.range
+        lowest, highest = card.range
         scores = np.array([self.by_system[system, job.key].value for system in self.systems])
         for values in (scores, self.row_values.get(job.key, scores)):
             if ((values < lowest - _ROUNDING) | (values > highest + _ROUNDING)).any():

@@ -13,6 +13,7 @@ from koeval._arrays import Ints
 from koeval._corpus import Row
 from koeval._errors import InputError, unknown
 from koeval._input.lookup import PASSED_OVER
+from koeval._messages import _, join
 from koeval._run import tasks
 from koeval._run.settings import Settings
 from koeval._text import REVISION as TEXT_REVISION
@@ -21,7 +22,7 @@ from koeval._text.tokenizer import CAP_OPTIONS, MORPHEME_MODES, TextView, Tokeni
 from koeval._text.unwrapping import EVERYTHING, Wrapping
 from koeval._version import __version__
 from koeval.metrics._base import Metric
-from koeval.metrics._card import Need
+from koeval.metrics._card import NEEDS, Need
 from koeval.metrics._judge import Judge
 from koeval.metrics._options import as_written, options_of
 from koeval.metrics._registry import Request, borrows_its_name, request, with_mode
@@ -80,7 +81,7 @@ class Job:
 
 def wants_labels(settings: Settings) -> bool:
     """Whether every metric asked for is one of labels, for which numbers will do."""
-    wanted = [*_listed("task", settings.task, tasks.TASKS), *(settings.metrics or ())]
+    wanted = [*_listed(_("task"), settings.task, tasks.TASKS), *(settings.metrics or ())]
     return bool(wanted) and all(request(each).metric.card.reads_labels for each in wanted)
 
 
@@ -103,22 +104,39 @@ def plan(settings: Settings, example: Row, warnings: list[str], *others: Row) ->
     requests = [*_chosen_by_name(settings, examples, warnings), *named]
     for wanted in with_inference(requests, warnings) if settings.nli else requests:
         if need := unmet_need(wanted.metric, *examples):
-            raise InputError(f"{wanted.spec} needs {need}, which the input does not have.{why}")
+            raise InputError(
+                _(
+                    "{spec} needs {need}, which the input does not have.",
+                    spec=wanted.spec,
+                    need=need,
+                )
+                + why
+            )
         for job in _jobs(wanted, modes, tokenizers):
             keeps_notes = settings.all_notes or job.metric.describe().reports_findings
             jobs.setdefault(job.key, replace(job, task=settings.task, keeps_notes=keeps_notes))
-            if type(jobs[job.key].metric) is not type(job.metric):
-                raise InputError(f"Two metrics are called {job.key}. Give each a name of its own.")
+            if _maker(jobs[job.key].metric) is not _maker(job.metric):
+                raise InputError(
+                    _("Two metrics are called {key}. Give each a name of its own.", key=job.key)
+                )
     if not jobs:
-        raise InputError("No metric is named.")
+        raise InputError(_("No metric is named."))
     ignoring = [wanted.spec for wanted in named if not wanted.metric.describe().mode]
     if ignoring and set(modes) - {"pretokenized"}:
         warnings.append(
-            f"{', '.join(ignoring)}: not defined on tokens, so the mode does not apply."
+            _(
+                "{names}: not defined on tokens, so the mode does not apply.",
+                names=", ".join(ignoring),
+            )
         )
     if settings.tokenizer.keys() & CAP_OPTIONS and all(j.mode != "capped" for j in jobs.values()):
-        warnings.append("The caps change nothing here: no metric runs in capped mode.")
+        warnings.append(_("The caps change nothing here: no metric runs in capped mode."))
     return list(jobs.values())
+
+
+def _maker(metric: Metric) -> object:
+    """The class or the function that gives the metric its values."""
+    return getattr(metric, "function", type(metric))
 
 
 def _chosen_by_name(settings: Settings, examples: list[Row], warnings: list[str]) -> list[Request]:
@@ -126,7 +144,7 @@ def _chosen_by_name(settings: Settings, examples: list[Row], warnings: list[str]
         has_references = any(row.references for row in examples)
         usual = tasks.USUAL if has_references else tasks.USUAL_WITHOUT_REFERENCES
         return list(map(request, usual))
-    specs = _listed("task", settings.task, tasks.TASKS)
+    specs = _listed(_("task"), settings.task, tasks.TASKS)
     if all(row.source is None for row in examples):
         specs = sorted(specs, key=lambda spec: spec not in tasks.FIRST_WITHOUT_SOURCES)
     usable = []
@@ -138,21 +156,27 @@ def _chosen_by_name(settings: Settings, examples: list[Row], warnings: list[str]
             usable.append(wanted)
     if left_out and not usable:
         raise InputError(
-            f"The {settings.task} task needs {next(iter(left_out))}, and there are none."
+            _(
+                "The {task} task needs {need}, and there are none.",
+                task=settings.task,
+                need=next(iter(left_out)),
+            )
             + _reasons_of_reader(warnings)
         )
     for need, names in left_out.items():
-        warnings.append(f"With no {need}, the task leaves out {', '.join(names)}.")
-    of_profile = map(request, _listed("profile", settings.profile, tasks.PROFILES))
+        warnings.append(
+            _("With no {need}, the task leaves out {names}.", need=need, names=", ".join(names))
+        )
+    of_profile = map(request, _listed(_("profile"), settings.profile, tasks.PROFILES))
     return usable + [
-        Request(tasks.RELEASED_KEYS.get(spec, spec), metric, {"unwrap": False})
-        for spec, metric, _ in of_profile
+        Request(tasks.RELEASED_KEYS.get(each.spec, each.spec), each.metric, {"unwrap": False})
+        for each in of_profile
     ]
 
 
 def _reasons_of_reader(warnings: list[str]) -> str:
     """Why a column that may hold what is missing was passed over."""
-    return "".join(f" {each}" for each in warnings if PASSED_OVER in each)
+    return join("", (" " + each for each in warnings if PASSED_OVER in each))
 
 
 def with_inference(requests: list[Request], warnings: list[str]) -> list[Request]:
@@ -161,7 +185,7 @@ def with_inference(requests: list[Request], warnings: list[str]) -> list[Request
 
     able = [each.metric for each in requests if isinstance(each.metric, MayInfer)]
     if not able:
-        warnings.append("nli changes nothing here: no metric can use an inference model.")
+        warnings.append(_("nli changes nothing here: no metric can use an inference model."))
     return [
         each._replace(metric=replace(each.metric, model=each.metric.model or "nli"))
         if isinstance(each.metric, MayInfer)
@@ -210,8 +234,14 @@ def _view_without_mode(wanted: Request, modes: list[str]) -> str:
     can_be_raw = not card.analysed and not card.reports_findings
     if mode is not None and not (mode == "pretokenized" and can_be_raw):
         raise InputError(
-            f"{wanted.spec}: {card.name} works on its own units ({card.unit}), "
-            f"so the mode {mode!r} cannot apply."
+            _(
+                "{spec}: {name} works on its own units ({unit}), so the mode {mode!r} cannot "
+                "apply.",
+                spec=wanted.spec,
+                name=card.name,
+                unit=card.unit,
+                mode=mode,
+            )
         )
     is_raw = can_be_raw and (mode is not None or modes == ["pretokenized"])
     return "pretokenized" if is_raw else "morpheme"
@@ -238,7 +268,7 @@ def unmet_need(metric: Metric, *rows: Row) -> str | None:
         if not (lacking := [n for n in metric.describe().needs if not met.get(n, True)]):
             return None
         unmet += lacking
-    return " and ".join(dict.fromkeys(unmet))
+    return join(_(" and "), (NEEDS[need] for need in dict.fromkeys(unmet)))
 
 
 def one_of_each_kind(rows: Iterable[Row]) -> list[Row]:

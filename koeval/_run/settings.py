@@ -9,6 +9,7 @@ from typing import Any, TypedDict
 
 from koeval._errors import InputError, require_whole_number, unknown
 from koeval._limits import MAX_RESAMPLES
+from koeval._messages import _
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import Tokenizer
 from koeval._text.validation import one_or_more
@@ -57,7 +58,7 @@ class Settings:
     @classmethod
     def of(cls, metrics: Any, options: Mapping[str, Any]) -> "Settings":
         for name in options.keys() - Options.__optional_keys__:
-            raise unknown("option", name, ["metrics", "sources", *Options.__annotations__])
+            raise unknown(_("option"), name, ["metrics", "sources", *Options.__annotations__])
         rest = dict(options)
         modes = list(dict.fromkeys(map(str, one_or_more(rest.pop("mode", None)))))
         tokenizer = {name: rest.pop(name) for name in option_types(Tokenizer) if name in rest}
@@ -80,6 +81,6 @@ class Settings:
         require_whole_number("seed", self.seed, 0)
         require_whole_number("chunk_size", self.chunk_size, 1)
         if self.cache not in (True, False, None):
-            raise InputError("cache must be True or False. KOEVAL_CACHE names its folder.")
+            raise InputError(_("cache must be True or False. KOEVAL_CACHE names its folder."))
         if self.executor is not None and not hasattr(self.executor, "submit"):
-            raise InputError("executor must be a concurrent.futures executor.")
+            raise InputError(_("executor must be a concurrent.futures executor."))

@@ -120,7 +120,7 @@ def _about_scores(
 def _about_ranges(measured: MeasuredCorpus) -> Iterator[tuple[str, str]]:
     for job in measured.jobs:
         low, high = job.metric.describe().range
-        if measured.range_of(job) != (low, high):
+        if measured.range_of(job) == (-math.inf, math.inf) != (low, high):
             yield (
                 job.key,
                 _(

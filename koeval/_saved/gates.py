@@ -116,7 +116,7 @@ def _limit(text: str, side: str) -> Limit:
                 high=high,
             )
         )
-    if card.higher_is_better is (side == "over"):
+    if card.higher_is_better is (side == "over") and card.family != "custom":
         other = "under" if side == "over" else "over"
         raise InputError(
             _(

@@ -31,7 +31,7 @@ from koeval._text.tokenizer import CAP_OPTIONS, Tokenizer
 from koeval._text.validation import is_missing
 from koeval.metrics._base import Additive, Card, Metric, RowMean
 from koeval.metrics._batch import Batch
-from koeval.metrics._card import NEEDS, Need
+from koeval.metrics._card import Need
 from koeval.metrics._options import option_types, parse_option
 from koeval.metrics._registry import Request, is_built_in, request
 
@@ -118,7 +118,9 @@ def metric_of(score: Score, settings: Settings) -> Metric:
     given = (request(each) for each in settings.metrics or () if not isinstance(each, str))
     wanted = next((each for each in given if each.spec == score.metric), None)
     metric = (wanted or request(score.metric)).metric
-    metric.describe()  # some metrics read their file here
+    # A function may have had the name of a built-in metric. `describe` may read a file.
+    if not metric.describe().name.startswith(signature_fields(score.signature)["metric"]):
+        raise InputError(_("Today, {name} names another metric.", name=score.metric))
     return metric
 
 
@@ -151,7 +153,7 @@ def rescored(
     rows, cache = saved_rows(record), settings.new_analyses()
     examples = one_of_each_kind(rows)
     failed: dict[str, str] = {
-        job.key: _("The saved rows have no {need}.", need=NEEDS.get(need, need))
+        job.key: _("The saved rows have no {need}.", need=need)
         for job in jobs
         if (need := unmet_need(job.metric, *examples))
     }

@@ -69,15 +69,27 @@ class Card:
         needs = [self.needs] if isinstance(self.needs, str) else self.needs
         for need in needs:
             if need not in _BY_PHRASE:
-                raise unknown(f"need of {self.name}", need, map(str, Need))
+                raise unknown(_("need of {name}", name=self.name), need, map(str, Need))
         object.__setattr__(self, "needs", tuple(_BY_PHRASE[need] for need in needs))
         if self.unwraps not in (choices := ("usual", "nothing", "everything")):
-            raise unknown("value of unwraps", self.unwraps, choices)
+            raise unknown(_("value of unwraps"), self.unwraps, choices)
         if len(self.range) != 2 or not self.range[0] < self.range[1]:
-            raise InputError(f"The range of {self.name} is (low, high), not {self.range}.")
+            raise InputError(
+                _(
+                    "The range of {name} is (low, high), not {range}.",
+                    name=self.name,
+                    range=self.range,
+                )
+            )
         for name in ("higher_is_better", "chance_floor", "findings", "moves_with_size"):
             if (fact := getattr(self, name)) not in (True, False, None):
-                raise InputError(f"{name} must be True, False or None, not {shortened(fact)}.")
+                raise InputError(
+                    _(
+                        "{name} must be True, False or None, not {fact}.",
+                        name=name,
+                        fact=shortened(fact),
+                    )
+                )
 
     @property
     def reads_references(self) -> bool:

@@ -12,13 +12,19 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from koeval._errors import InputError, shortened, unknown
+from koeval._messages import _, join
 
 File = str | os.PathLike[str]
 T = TypeVar("T")
 
 _ROLE = "koeval"
 _WORDS = {"none": None, "true": True, "false": False, "yes": True, "no": False}
-_TYPE_NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "text"}
+_TYPE_NAMES = {
+    int: _("a whole number"),
+    float: _("a number"),
+    bool: _("true or false"),
+    str: _("text"),
+}
 
 
 def setting(default: T) -> T:
@@ -113,6 +119,13 @@ def _is(value: object, hint: Any) -> bool:
 
 def _refusal(name: str, value: object, hint: Any) -> InputError:
     if typing.get_origin(hint) is Literal:
-        return unknown(f"value of {name}", value, map(str, typing.get_args(hint)))
+        return unknown(_("value of {name}", name=name), value, map(str, typing.get_args(hint)))
     kinds = [_TYPE_NAMES[each] for each in _alternatives(hint) if each in _TYPE_NAMES]
-    return InputError(f"{name} must be {' or '.join(kinds) or hint}, not {shortened(value)}.")
+    return InputError(
+        _(
+            "{name} must be {kinds}, not {value}.",
+            name=name,
+            kinds=join(_(" or "), kinds) or hint,
+            value=shortened(value),
+        )
+    )

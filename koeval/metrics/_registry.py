@@ -5,39 +5,49 @@ import functools
 import importlib
 import pkgutil
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from koeval._errors import InputError, shortened, unknown
+from koeval._messages import _
 from koeval._text.tokenizer import Tokenizer
 from koeval.metrics._base import Metric
 from koeval.metrics._options import as_written, option_types, options_of, parse_option, secrets_of
 
-M = TypeVar("M", bound=type[Metric])
+M = TypeVar("M", bound=type[Metric] | Callable[..., object])
 
 _NUMBERED = re.compile(r"(.*?)([0-9]{1,6})?", re.DOTALL)
 _FAMILIES = ("meaning", "overlap", "edit", "diversity", "model", "fluency", "check", "label")
-# The others take longer to import than these take to score a small file.
+# These are imported first. Importing the rest takes longer than scoring a small file.
 _COMMONEST_MODULES = ("_bleu", "_chrf", "_rouge", "_edit_rates", "_diversity")
 
 _metrics: dict[str, type[Metric]] = {}
+_functions: dict[str, object] = {}
 
 
 def register(cls: M) -> M:
-    """Let specs name a metric class by its card. Use it as a decorator."""
-    name = cls.card.name
+    """Let specs name a metric class by its card, or a function of a row by its name.
+
+    Use it as a decorator.
+    """
+    name = cls.card.name if isinstance(cls, type) else request(cls).spec
     if not re.fullmatch(r"[\w+]+", name):
-        raise InputError(f"A metric's name takes letters, digits and underscores, not {name!r}.")
+        raise InputError(
+            _("A metric's name takes letters, digits and underscores, not {name!r}.", name=name)
+        )
     known = _among_imported(name) if is_built_in(cls) else _find(name)
     if known and not _is_same(known[0], cls):
-        raise InputError(f"There is already a metric called {name!r}.")
-    _metrics[name] = cls
+        raise InputError(_("There is already a metric called {name!r}.", name=name))
+    if isinstance(cls, type):
+        _metrics[name] = cls
+    else:
+        _functions[name] = cls
     return cls
 
 
 def borrows_its_name(cls: type[Metric]) -> bool:
-    """Whether its card names another class, as that of a subclass does if it has none itself."""
+    """Whether its card belongs to another class, as when a subclass defines no card."""
     if known := _find(cls.card.name):
         return not _is_same(known[0], cls)
     return any(base.card.name == cls.card.name for base in cls.__bases__ if hasattr(base, "card"))
@@ -55,7 +65,7 @@ def lookup(name: str) -> tuple[type[Metric], dict[str, object]]:
     """The class that a name stands for, in any letter case, and the options that it implies."""
     if found := _find(name):
         return found
-    raise unknown("metric", name, [each for cls in registered() for each in usual_names(cls)])
+    raise unknown(_("metric"), name, [each for cls in registered() for each in usual_names(cls)])
 
 
 def usual_names(cls: type[Metric]) -> list[str]:
@@ -65,12 +75,12 @@ def usual_names(cls: type[Metric]) -> list[str]:
     return [card.name, *card.aliases]
 
 
-def _is_same(one: type, other: type) -> bool:
+def _is_same(one: Any, other: Any) -> bool:
     """A notebook cell that runs again defines its class again."""
     return (one.__module__, one.__name__) == (other.__module__, other.__name__)
 
 
-def is_built_in(cls: type) -> bool:
+def is_built_in(cls: object) -> bool:
     return cls.__module__.startswith(f"{__package__}.")
 
 
@@ -120,27 +130,41 @@ class Request(NamedTuple):
 def request(wanted: object) -> Request:
     if isinstance(wanted, Metric):
         return Request(spec_of(wanted), wanted, {})
+    if callable(wanted) and not isinstance(wanted, type):
+        function = importlib.import_module(f"{__package__}._custom").Function.of(wanted)
+        return Request(function.name, function, {})
     if not isinstance(wanted, str):
-        raise InputError(f"A metric is a spec or a metric object, not {shortened(wanted)}.")
+        raise InputError(
+            _(
+                "A metric is a spec, a metric object or a function, not {wanted}.",
+                wanted=shortened(wanted),
+            )
+        )
+    if wanted in _functions:
+        return request(_functions[wanted])
     name, mode, written = split_spec(wanted)
     cls, options = lookup(name)
     for field in secrets_of(cls):
         if re.search(rf"(?:^|,)\s*{field}\s*=", written):  # results are keyed by their specs
             raise InputError(
-                f"{field} is a secret, which a spec cannot hold. Pass a {name} object."
+                _(
+                    "{field} is a secret, which a spec cannot hold. Pass a {name} object.",
+                    field=field,
+                    name=name,
+                )
             )
     try:
         given, for_tokenizer = parse_options(written, cls)
         if fixed := options.keys() & given.keys():
-            raise InputError(f"The name already sets {fixed.pop()}.")
+            raise InputError(_("The name already sets {name}.", name=fixed.pop()))
         return Request(wanted, cls(mode=mode, **options, **given), for_tokenizer)
     except InputError as error:
-        raise InputError(f"{shortened(wanted)}: {error}") from None
+        raise InputError(f"{shortened(wanted)}: " + str(error)) from None
 
 
 def split_spec(spec: str) -> tuple[str, str | None, str]:
     """The name, the mode and the text of the options."""
-    head, _, options = spec.partition(":")
+    head, options = spec.partition(":")[::2]
     name, at, mode = head.partition("@")
     return name.strip(), mode.strip() if at else None, options
 
@@ -171,11 +195,11 @@ def parse_options(text: str, cls: type) -> tuple[dict[str, Any], dict[str, Any]]
     for item in _NEXT_OPTION.split(text) if text else ():
         name, equals, value = (part.strip() for part in item.partition("="))
         if not equals:
-            raise InputError(f"Write each option as key=value, not {shortened(item)}.")
+            raise InputError(_("Write each option as key=value, not {item}.", item=shortened(item)))
         if name not in types:
-            raise unknown("option", name, types)
+            raise unknown(_("option"), name, types)
         if name in options:
-            raise InputError(f"{name} is given twice.")
+            raise InputError(_("{name} is given twice.", name=name))
         options[name] = parse_option(name, value, types[name])
     for_tokenizer = {name: options.pop(name) for name in list(options) if name not in own}
     return options, for_tokenizer
