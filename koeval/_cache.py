@@ -1,12 +1,13 @@
-"""What is slow or costly to work out, kept on disk: one SQLite file for each kind of thing.
+"""The disk cache of analyses, model outputs and judges' answers: one SQLite file for each kind.
 
 Values are plain bytes with a checksum, so a damaged file can only cause work to be done again.
 """
 
+from __future__ import annotations
+
 import hashlib
 import json
 import os
-import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
@@ -14,7 +15,13 @@ from pathlib import Path
 from typing import TypeVar
 
 from koeval._errors import unknown
+from koeval._messages import _
 from koeval._telling import tell_once
+
+try:
+    import sqlite3
+except ImportError:  # Python can be built without it
+    sqlite3 = None  # type: ignore[assignment]
 
 Key = TypeVar("Key")  # anything that JSON can write
 
@@ -30,7 +37,7 @@ _wanted = ContextVar("wanted", default=True)
 
 @contextmanager
 def using(wanted: bool) -> Iterator[None]:
-    """Unless it is wanted, a `Store` that is made in here neither reads nor writes."""
+    """Turns the cache on or off for every `Store` that is made inside the block."""
     token = _wanted.set(wanted)
     try:
         yield
@@ -47,7 +54,7 @@ def folder() -> Path:
 
 
 class Store:
-    """The entries of one kind. `conditions` are all that decides a value besides its key.
+    """The entries of one kind. `conditions` are everything but the key that decides a value.
 
     Threads and processes may share it. Only digests of keys are written, never the keys.
     """
@@ -55,7 +62,7 @@ class Store:
     def __init__(self, kind: str, *conditions: object) -> None:
         self._path = folder() / f"{kind}.v{FORMAT}.koeval-cache"
         self._salt = hashlib.sha256(json.dumps(conditions).encode()).digest()
-        self._works = _wanted.get()
+        self._works = _wanted.get() and _has_sqlite()
 
     def get(self, keys: Iterable[Key]) -> dict[Key, bytes]:
         """The values of those keys that have one."""
@@ -93,12 +100,20 @@ class Store:
             yield
         except (OSError, sqlite3.Error, UnicodeError) as error:
             if _is_damage(error):
-                tell_once(f"The cache file {self._path} was damaged, and starts again.")
+                tell_once(
+                    _("The cache file {path} was damaged, and starts again.", path=self._path)
+                )
                 with suppress(OSError):
                     _remove(self._path)
             else:
                 self._works = False
-                tell_once(f"The cache in {self._path.parent} cannot be used: {error}.")
+                tell_once(
+                    _(
+                        "The cache in {parent} cannot be used: {error}.",
+                        parent=self._path.parent,
+                        error=error,
+                    )
+                )
 
 
 def sizes() -> dict[str, tuple[int | None, int]]:
@@ -106,8 +121,9 @@ def sizes() -> dict[str, tuple[int | None, int]]:
     found = {}
     for path in _files():
         count = None
-        with suppress(OSError, sqlite3.Error, UnicodeError), _opened(path) as database:
-            [(count,)] = database.execute("SELECT count(*) FROM entries")
+        if _has_sqlite():
+            with suppress(OSError, sqlite3.Error, UnicodeError), _opened(path) as database:
+                [(count,)] = database.execute("SELECT count(*) FROM entries")
         found[_kind_of(path)] = count, path.stat().st_size
     return found
 
@@ -116,10 +132,16 @@ def clear(kinds: Iterable[str] = ()) -> None:
     """Of the named kinds, or of all. Other files in the folder stay."""
     files, kinds = _files(), set(kinds)
     for kind in kinds - (held := set(map(_kind_of, files))):
-        raise unknown("kind in the cache", kind, sorted(held))
+        raise unknown(_("kind in the cache"), kind, sorted(held))
     for path in files:
         if not kinds or _kind_of(path) in kinds:
             _remove(path)
+
+
+def _has_sqlite() -> bool:
+    if sqlite3 is None:
+        tell_once(_("This Python has no sqlite3 module, so nothing is cached."))
+    return sqlite3 is not None
 
 
 def _files() -> list[Path]:

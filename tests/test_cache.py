@@ -1,5 +1,6 @@
 """The cache on disk, and the models that use it."""
 
+import json
 import os
 import random
 import sqlite3
@@ -120,3 +121,11 @@ def test_a_model_reads_each_text_once(spec, tmp_path, monkeypatch):
     assert values(sources=REFERENCES, cache=False) == (first, True)
     save_model(initializer_range=0.1)
     assert values(sources=REFERENCES)[1]
+
+
+def test_a_python_without_sqlite_scores_without_the_cache(tmp_path):
+    (file := tmp_path / "a.csv").write_text("prediction,reference\n비가 온다,비가 온다\n", "utf-8")
+    start = "import sys; sys.modules['_sqlite3'] = None; from koeval._cli.app import main; main()"
+    words = [sys.executable, "-c", start, "score", file, "-m", "rouge1", "--format=json"]
+    ran = subprocess.run(words, capture_output=True, text=True, check=True)
+    assert json.loads(ran.stdout)["scores"][0]["value"] == 1 and "no sqlite3" in ran.stderr

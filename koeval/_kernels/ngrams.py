@@ -8,7 +8,6 @@ import numpy as np
 from koeval import _pandas
 from koeval._arrays import Floats, Ints
 from koeval._kernels.sequences import Sequences
-from koeval._pandas import pd
 
 _BLOCK_TOKENS = 1 << 15  # keeps the hash table in the processor's cache
 
@@ -29,7 +28,7 @@ def ngrams(tokens: Sequences, order: int) -> Iterator[Sequences]:
         keys = grams.ids[has_next].astype(np.int64)
         keys *= int(grams.ids.max(initial=0)) + 1
         keys += grams.ids[1:][has_next[:-1]]
-        ids = pd.factorize(keys)[0].astype(np.int32)
+        ids = numbered(keys)[0].astype(np.int32)
         del keys
         grams = Sequences.of_lengths(ids, np.maximum(grams.lengths - 1, 0))
         yield grams

@@ -143,9 +143,7 @@ class Uncertainty:
         elif isinstance(job.metric, Additive):
             found = resampling.percentile_interval(sample.bootstrapped(job), sample.units.count)
         elif ends == (0, 1):
-            # In Self-BLEU a row leaps to 1 when its twin is drawn, and most samples hold no twins.
-            leaps = job.key in self._measured.row_values and job.metric.describe().needs_equal_sizes
-            unseen = (1 - value) / len(rows) if leaps else 0
+            unseen = _unseen_copies(value, len(rows)) if self._rows_interact(job) else 0
             found = jackknife.rate_interval(value, _left_out(job, sample), unseen)
         else:
             found = jackknife.interval(value, _left_out(job, sample))
@@ -191,6 +189,10 @@ class Uncertainty:
         kept = self._samples.get((job.key, rows.tobytes()))
         return kept or Sample(self._measured, rows, [job.key], self._settings)
 
+    def _rows_interact(self, job: Job) -> bool:
+        """Whether a row's value depends on the other rows, as in Self-BLEU."""
+        return job.key in self._measured.row_values and job.metric.describe().needs_equal_sizes
+
     def _flags(self, job: Job, sample: Sample) -> Floats | None:
         """The rows' values, if each is 0, 1 or undefined, and the score is their mean."""
         if job.key not in self._measured.row_values or self._measured.range_of(job) != (0, 1):
@@ -200,6 +202,15 @@ class Uncertainty:
         if not len(defined) or not ((defined == 0) | (defined == 1)).all():
             return None
         return values if math.isclose(defined.mean(), sample.score(job).value) else None
+
+
+def _unseen_copies(value: float, rows: int) -> float:
+    """An upward standard error for near-copies, which a sample may happen to lack.
+
+    One more row that scores 1 would add `(1 - value) / rows`. Texts that hardly overlap seldom
+    have copies, so a low score caps it. benchmarks/calibration.py measures the coverage.
+    """
+    return min((1 - value) / rows, value / math.sqrt(rows))
 
 
 def _of_flags(flags: Floats, units: Units, *, paired: bool = False) -> Interval:

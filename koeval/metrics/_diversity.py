@@ -27,6 +27,23 @@ class Diversity(SetMetric):
     def features(self, batch: Batch) -> EncodedChunk:
         return batch.predictions.encoded()
 
+    @abstractmethod
+    def _scorer_of(self, tokens: Sequences) -> Scorer: ...
+
+    def scorer(self, chunks: list[EncodedChunk]) -> Scorer:
+        """Counts each system's n-grams apart, so that its interval reads no other system's rows."""
+        tokens = join_chunks(chunks)
+        scorers: list[Scorer] = []
+        owner, place = np.full((2, len(tokens)), -1)  # each row's scorer, and its number there
+
+        def score(rows: Ints) -> Measurement:
+            if not len(rows) or owner[rows[0]] < 0 or (owner[rows] != owner[rows[0]]).any():
+                owner[rows], place[rows] = len(scorers), np.arange(len(rows))
+                scorers.append(self._scorer_of(tokens.take(rows)))
+            return scorers[owner[rows[0]] if len(rows) else -1](place[rows])
+
+        return score
+
 
 @dataclass(frozen=True, kw_only=True)
 class _OfNgramCounts(Diversity):
@@ -39,8 +56,7 @@ class _OfNgramCounts(Diversity):
     def measure(self, counts: Ints, tokens: int) -> tuple[float, dict[str, Any]]:
         """The value and any further parts, from the count of each n-gram that occurs."""
 
-    def scorer(self, chunks: list[EncodedChunk]) -> Scorer:
-        tokens = join_chunks(chunks)
+    def _scorer_of(self, tokens: Sequences) -> Scorer:
         lengths = tokens.lengths
         grams = deque(ngrams(tokens, self.order), maxlen=1).pop()
 
@@ -147,9 +163,7 @@ class Msttr(Diversity):
     def check(self) -> None:
         require_whole_number("window", self.window, 1, 10**9)
 
-    def scorer(self, chunks: list[EncodedChunk]) -> Scorer:
-        tokens = join_chunks(chunks)
-
+    def _scorer_of(self, tokens: Sequences) -> Scorer:
         def score(rows: Ints) -> Measurement:
             ids = tokens.take(rows).ids
             windows, left_over = divmod(len(ids), self.window)
@@ -184,9 +198,8 @@ class SelfBleu(Diversity):
     def check(self) -> None:
         require_whole_number("order", self.order, 1, MAX_ORDER)
 
-    def scorer(self, chunks: list[EncodedChunk]) -> Scorer:
-        tokens = join_chunks(chunks)
-        repeated = list(map(_repeated, ngrams(tokens, self.order)))
+    def _scorer_of(self, tokens: Sequences) -> Scorer:
+        shared = list(map(_shared, ngrams(tokens, self.order)))
 
         def score(rows: Ints) -> Measurement:
             lengths = tokens.lengths[rows]
@@ -194,7 +207,7 @@ class SelfBleu(Diversity):
                 return Measurement(math.nan, row_values=np.full(len(rows), math.nan))
             chosen = np.zeros(len(tokens), dtype=bool)
             chosen[rows] = True
-            matches = np.column_stack([_matches(*each, chosen)[rows] for each in repeated])
+            matches = np.column_stack([_matches(*each, chosen)[rows] for each in shared])
             totals = ngram_totals(lengths, self.order)
             precisions = divide(np.where(matches > 0, matches, _COUNT_FOR_NO_MATCH), totals, 1)
             mean = divide(np.log(precisions).sum(axis=1), (totals > 0).sum(axis=1), 0)
@@ -205,10 +218,13 @@ class SelfBleu(Diversity):
         return score
 
 
-def _repeated(grams: Sequences) -> tuple[Ints, Ints, Ints]:
-    """Each n-gram that occurs more than once, with a row that holds it and its count there."""
+def _shared(grams: Sequences) -> tuple[Ints, Ints, Ints]:
+    """Each n-gram that several rows hold, with one of those rows and its count there."""
     again = (np.bincount(grams.ids) > 1)[grams.ids]
-    return counts_by_sequence(grams.ids[again], grams.owners()[again])
+    gram, row, count = counts_by_sequence(grams.ids[again], grams.owners()[again])
+    is_shared = np.bincount(gram) > 1
+    kept = is_shared[gram]
+    return (np.cumsum(is_shared) - 1)[gram[kept]], row[kept], count[kept]
 
 
 def _matches(gram: Ints, row: Ints, count: Ints, chosen: Bools) -> Floats:
