@@ -12,13 +12,17 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from koeval._corpus import ONLY_SYSTEM, Corpus
 from koeval._errors import InputError, ScoreWarning
 from koeval._explain.agreement import agreement_table, ratings
-from koeval._input.arguments import are_columns, corpus_of
-from koeval._input.files import read_corpus, system_names
-from koeval._input.frames import frame_of
-from koeval._input.layout import Layout
-from koeval._input.lists import corpus_of_lists
-from koeval._input.tables import Origin
-from koeval._input.values import as_name
+from koeval._input import (
+    Origin,
+    ReadOptions,
+    are_columns,
+    as_name,
+    corpus_of,
+    corpus_of_lists,
+    frame_of,
+    read_corpus,
+    system_names,
+)
 from koeval._keywords import (
     Messages,
     Names,
@@ -473,7 +477,7 @@ def read(
         frame = koeval.read("answers.csv", prediction_column="output")
         result = koeval.evaluate(frame, metrics=["chrf"])
     """
-    layout = Layout(
+    layout = ReadOptions(
         prediction=one_or_more(prediction_column),
         reference=one_or_more(reference_column),
         source=source_column,

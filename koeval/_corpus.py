@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple, overload
 
 from koeval._errors import shortened
+from koeval._messages import _
 
 ONLY_SYSTEM = "system"
 TOOL_ROLES = ("tool_call", "tool")
@@ -94,8 +95,9 @@ class Row(NamedTuple):
 
     def name(self) -> str:
         """The row as a message names it."""
-        system = "" if self.system == ONLY_SYSTEM else f" of {shortened(self.system)}"
-        return f"Row {shortened(self.id)}{system}"
+        if self.system == ONLY_SYSTEM:
+            return _("Row {id}", id=shortened(self.id))
+        return _("Row {id} of {system}", id=shortened(self.id), system=shortened(self.system))
 
     def characters(self) -> int:
         """Of the history only the last turn counts, because other rows may share the rest."""

@@ -11,7 +11,7 @@ import numpy as np
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row
 from koeval._errors import InputError, require_whole_number, unknown
 from koeval._explain.agreement import ratings
-from koeval._input.files import read_corpus, read_texts
+from koeval._input import read_corpus, read_texts
 from koeval._keywords import changed, suggesting_keywords
 from koeval._models import discriminator, kneser_ney, regressor, stored
 from koeval._models.baselines import PARTS

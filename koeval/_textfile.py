@@ -10,6 +10,7 @@ from typing import TextIO
 import charset_normalizer
 
 from koeval._errors import InputError, shortened
+from koeval._messages import _
 
 
 @contextmanager
@@ -21,22 +22,24 @@ def open_text(
     Finding the encoding reads the whole file. To open it again, pass the first file's `encoding`.
     """
     if not isinstance(path, str | PathLike) or "\0" in str(path):
-        raise InputError(f"{shortened(path)} is not the path of a file.")
+        raise InputError(_("{value} is not the path of a file.", value=shortened(path)))
     path = Path(path)
     try:
         if path.is_file() and not path.stat().st_size:
-            raise InputError(f"{path} is empty.")
+            raise InputError(_("{path} is empty.", path=path))
         name = codecs.lookup(encoding or _encoding_of(path)).name
         with path.open(encoding="utf-8-sig" if name == "utf-8" else name, newline=newline) as file:
             yield file
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
+        reason = error.strerror or error
+        raise InputError(_("Cannot read {path}: {reason}.", path=path, reason=reason)) from error
     except UnicodeError as error:
-        raise InputError(f"{path} is damaged or mixes encodings: {error}.") from error
+        problem = _("{path} is damaged or mixes encodings: {reason}.", path=path, reason=error)
+        raise InputError(problem) from error
     except LookupError as error:
         if type(error) is not LookupError:  # a KeyError or IndexError is not about encodings
             raise
-        raise InputError(f"Unknown encoding {encoding!r}.") from error
+        raise InputError(_("Unknown encoding {name!r}.", name=encoding)) from error
 
 
 def _encoding_of(path: Path) -> str:
@@ -46,7 +49,10 @@ def _encoding_of(path: Path) -> str:
     ).best()
     if best is None:
         raise InputError(
-            f"{path} is not text in UTF-8, UTF-16 or CP949, or mixes encodings. "
-            "Save it as UTF-8, or name its encoding."
+            _(
+                "{path} is not text in UTF-8, UTF-16 or CP949, or mixes encodings. "
+                "Save it as UTF-8, or name its encoding.",
+                path=path,
+            )
         )
     return best.encoding

@@ -14,7 +14,7 @@ import numpy as np
 from koeval._arrays import Floats
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row
 from koeval._errors import InputError, ScoreWarning, shortened, unknown
-from koeval._input.lists import corpus_of_lists
+from koeval._input import corpus_of_lists
 from koeval._result import result_of
 from koeval._run.engine import run
 from koeval._run.plan import Job, plan, unmet_need, usable_places

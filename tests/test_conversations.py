@@ -10,10 +10,7 @@ from support import write_jsonl
 
 from koeval import InputError
 from koeval._corpus import History, Turn
-from koeval._input.arguments import corpus_of
-from koeval._input.files import read_corpus
-from koeval._input.frames import frame_of
-from koeval._input.layout import Layout
+from koeval._input import ReadOptions, corpus_of, frame_of, read_corpus
 
 TURNS = (
     Turn("system", "짧게 답하세요."),
@@ -36,7 +33,7 @@ def parts(text):
 
 
 def rows_of(*records, **layout):
-    corpus = read_corpus({"bot": pd.DataFrame(list(records))}, layout=Layout(**layout))
+    corpus = read_corpus({"bot": pd.DataFrame(list(records))}, options=ReadOptions(**layout))
     rows = corpus.rows = list(corpus.rows)
     for turns in ("last", layout.get("turns", "last")):
         again = corpus_of(frame_of(corpus), turns=turns).rows

@@ -312,8 +312,8 @@ def test_the_first_hangul_may_come_late(file):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("fname,summary,model_summary\n1,비,눈\n", "could be in any of 'summary', 'model_summary'"),
-        ("text,target,pred_text\n원문,비,눈\n", "could be in any of 'text', 'pred_text'"),
+        ("fname,summary,gpt_요약\n1,비,눈\n", "could be in any of 'summary', 'gpt_요약'"),
+        ("text,target,pred_v2\n원문,비,눈\n", "could be in any of 'text', 'pred_v2'"),
         ("system,model,prediction\n나,가,비\n", "the system could be in any of"),
     ],
 )
@@ -325,7 +325,7 @@ def test_a_vague_name_does_not_win_over_a_likelier_column(file, content, message
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("Q,A,label\n뭐 해,그냥 있어,0\n", "'label' is read as the prediction, and not 'Q', 'A'"),
+        ("말,label\n그냥 있어,0\n", "'label' is read as the prediction, and not '말'"),
         ("A,label,pred\n그냥 있어,0,1\n", "'label' is read as the reference, and not 'A'"),
         ("source,document,pred\n신문,비가 많이 왔다,비\n", "'document' is read as the source"),
     ],

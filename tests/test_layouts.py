@@ -12,10 +12,7 @@ from support import write_jsonl
 
 import koeval
 from koeval import InputError
-from koeval._input.arguments import corpus_of
-from koeval._input.files import read_corpus, read_texts, system_names
-from koeval._input.frames import frame_of
-from koeval._input.layout import Layout
+from koeval._input import ReadOptions, corpus_of, frame_of, read_corpus, read_texts, system_names
 
 SAID = ["해가 일찍 떴다", "논에 물을 댔다"]
 GOLD = ["해가 벌써 떴다", "논에 물을 가득 댔다"]
@@ -37,7 +34,7 @@ def file(tmp_path):
 
 def read(*files, gold=(), sources=None, **layout):
     """The corpus, which must also come back whole from its data frame."""
-    corpus = read_corpus(system_names(files), gold, sources, Layout(**layout))
+    corpus = read_corpus(system_names(files), gold, sources, ReadOptions(**layout))
     corpus.rows = list(corpus.rows)
     again = corpus_of(frame_of(corpus))
     assert [row._replace(extras={}) for row in again.rows] == [
@@ -362,7 +359,7 @@ def test_merged_cells_fill_their_rows(tmp_path):
         ("가", "1", SAID[0], (GOLD[0],)),
         ("나", "1", SAID[1], (GOLD[0],)),
     ]
-    assert [each.split(", ")[-2] for each in corpus.warnings] == ["row 5 is one merged cell"]
+    assert [each.partition("are ")[2] for each in corpus.warnings] == ["left out: 5."]
 
 
 def test_merged_headers(tmp_path):

@@ -23,9 +23,7 @@ from koeval._cli.options import (
 )
 from koeval._corpus import Corpus
 from koeval._errors import InputError, import_extra, printable
-from koeval._input.files import read_corpus, read_texts, system_names
-from koeval._input.layout import Layout
-from koeval._input.tables import STANDARD_INPUT
+from koeval._input import STANDARD_INPUT, ReadOptions, read_corpus, read_texts, system_names
 from koeval._messages import translate
 from koeval._output import spreadsheets
 from koeval._output.gates import gate_lines
@@ -171,8 +169,8 @@ def corpus_of(files: list[str], inputs: InputOptions, keep: Sequence[str] = ()) 
     return read_corpus(system_names(files), inputs.references or (), inputs.sources, layout)
 
 
-def _layout(inputs: InputOptions, keep: Sequence[str] = ()) -> Layout:
-    return Layout(
+def _layout(inputs: InputOptions, keep: Sequence[str] = ()) -> ReadOptions:
+    return ReadOptions(
         prediction=inputs.prediction_column or (),
         reference=inputs.reference_column or (),
         source=inputs.source_column,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from koeval._corpus import History
-from koeval._input.frames import input_columns
+from koeval._input import input_columns
 from koeval._pandas import pd
 from koeval._record import NOTES_SUFFIX, as_frame
 from koeval._run.measured import MeasuredCorpus

@@ -1,4 +1,4 @@
-"""Chat messages as turns, and a row for each reply."""
+"""Reads chat messages as turns, in the formats of OpenAI, Anthropic, Gemini and ShareGPT."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -7,14 +7,15 @@ from typing import Any
 
 from koeval._corpus import TOOL_ROLES, History, Row, Turn
 from koeval._errors import InputError, shortened
-from koeval._input import headings
-from koeval._input.layout import as_given
-from koeval._input.written import as_list_if_written
+from koeval._input import names
+from koeval._input.table import as_json, as_python, parse_list
+from koeval._messages import _
 from koeval._text.validation import checked_text, is_missing, plain_value
 
 _ROLES = {
-    **dict.fromkeys(("user", "human", "사용자"), "user"),
+    **dict.fromkeys(("user", "human", "customer", "사용자", "고객"), "user"),
     **dict.fromkeys(("assistant", "gpt", "chatgpt", "model", "bot", "ai", "챗봇"), "assistant"),
+    **dict.fromkeys(("봇", "상담원", "상담사"), "assistant"),
     **dict.fromkeys(("system", "developer"), "system"),
     **dict.fromkeys(("toolcall", "tooluse", "functioncall"), "tool_call"),
     **dict.fromkeys(("tool", "toolresult", "toolresponse", "observation", "ipython"), "tool"),
@@ -25,6 +26,9 @@ _TEXT_KEYS = ("content", "value", "text", "parts", "refusal")
 _CALL_KEYS = ("tool_calls", "function_call")
 _MEDIA_KEYS = {"image", "audio", "video", "inline_data", "inlineData", "file_data", "fileData"}
 _TEXT_PARTS = ("text", "input_text", "output_text", "refusal")
+_PASSAGE_KEYS = (
+    "utterance", "text", "content", "pagecontent", "value", "sentence", "form", "발화", "내용",
+)  # fmt: skip
 
 
 class Reply(Turn):
@@ -38,22 +42,34 @@ def fields_of(turn: Turn) -> Mapping[str, object]:
 
 
 def is_conversation(cell: object) -> bool:
-    messages = as_list_if_written(cell)
-    return isinstance(messages, list) and any(_role(each) in _ROLES for each in messages)
+    messages = parse_list(cell)
+    return isinstance(messages, list) and any(_role(_as_message(m)) in _ROLES for m in messages)
+
+
+def text_key(item: object) -> Any:
+    """The key of the text in an object that is a passage or an utterance, or else None."""
+    keys = {names.plain(str(key)): key for key in item} if isinstance(item, Mapping) else {}
+    return next((keys[name] for name in _PASSAGE_KEYS if name in keys), None)
 
 
 def turns_of(cell: object, where: str) -> tuple[Turn, ...]:
     """Reasoning and images are left out."""
-    messages = list(cell) if isinstance(cell, History) else as_list_if_written(plain_value(cell))
+    messages = list(cell) if isinstance(cell, History) else parse_list(plain_value(cell))
     if not isinstance(messages, list):
-        raise InputError(f"{where} must be a list of messages, not {shortened(cell)}.")
+        raise InputError(
+            _(
+                "{where} must be a list of messages, not {value}.",
+                where=where,
+                value=shortened(cell),
+            )
+        )
     turns = [
         (turn, _fields(message) if turn.role == "assistant" else {})
         for number, message in enumerate(map(_as_message, messages), 1)
-        for turn in _turns(message, f"{where}, turn {number}")
+        for turn in _turns(message, _("{where}, turn {number}", where=where, number=number))
     ]
-    # A field that one reply has is None in the others, so none takes it for the conversation's.
-    absent = dict.fromkeys(key for _, fields in turns for key in fields)
+    # If one reply has a field, the others get None. Else they would inherit the last reply's.
+    absent = dict.fromkeys(key for turn, fields in turns for key in fields)
     return tuple(
         _reply(turn, absent | fields) if absent and turn.role == "assistant" else turn
         for turn, fields in turns
@@ -65,7 +81,7 @@ def last_reply(turns: tuple[Turn, ...], where: str) -> tuple[tuple[Turn, ...], T
     for place in reversed(range(len(turns))):
         if turns[place].role == "assistant":
             return turns[:place], turns[place]
-    raise InputError(f"{where} has no assistant turn with text.")
+    raise InputError(_("{where} has no assistant turn with text.", where=where))
 
 
 def every_reply(rows: Iterable[Row]) -> Iterator[Row]:
@@ -99,22 +115,35 @@ def _first(message: Mapping[str, Any], keys: Sequence[str]) -> Any:
 
 def _role(message: object) -> str | None:
     role = _first(message, _ROLE_KEYS) if isinstance(message, Mapping) else None
-    return None if role is None else headings.plain(str(role))
+    return None if role is None else names.plain(str(role))
 
 
 def _as_message(message: Any) -> Any:
-    is_pair = isinstance(message, tuple) and len(message) == 2
-    return {"role": message[0], "content": message[1]} if is_pair else message
+    if isinstance(message, tuple) and len(message) == 2:
+        return {"role": message[0], "content": message[1]}
+    is_langchain = isinstance(message, Mapping) and message.keys() == {"type", "data"}
+    return message["data"] if is_langchain else message
 
 
 def _turns(message: object, where: str) -> list[Turn]:
     """One message may hold tool results, a text and tool calls, which come in that order."""
     if not isinstance(message, Mapping) or (name := _role(message)) is None:
-        raise InputError(f"{where} must have a role and a content: {shortened(message)}.")
+        raise InputError(
+            _(
+                "{where} must have a role and a content: {value}.",
+                where=where,
+                value=shortened(message),
+            )
+        )
+    if name == "reasoning":
+        return []
     if (role := _ROLES.get(name)) is None:
         raise InputError(
-            f"{where} has the role {shortened(_first(message, _ROLE_KEYS))}. "
-            "Use user, assistant, system or tool."
+            _(
+                "{where} has the role {role}. Use user, assistant, system or tool.",
+                where=where,
+                role=shortened(_first(message, _ROLE_KEYS)),
+            )
         )
     if role in TOOL_ROLES:
         return [_tool_turn(role, message)]
@@ -126,7 +155,7 @@ def _turns(message: object, where: str) -> list[Turn]:
         tools += [_tool_part(part) for part in parts if _is_tool_part(part)]
         content = "\n".join(text for part in parts for text in _part_texts(part, where))
     if content is None and not tools:
-        raise InputError(f"{where} has no content.")
+        raise InputError(_("{where} has no content.", where=where))
     text = checked_text("" if content is None else content, where)
     said = [Turn(role, text)] if text.strip() or not tools else []
     return [t for t in tools if t.role == "tool"] + said + [t for t in tools if t.role != "tool"]
@@ -158,7 +187,7 @@ def _tool_text(value: Any) -> str:
             value = json.loads(value)
     if value is None or isinstance(value, str):
         return str(value or "")
-    return json.dumps(as_given(value), ensure_ascii=False, default=lambda v: str(plain_value(v)))
+    return as_json(value)
 
 
 def _is_tool_kind(kind: str) -> bool:
@@ -174,20 +203,26 @@ def _is_tool_part(part: object) -> bool:
 
 def _part_texts(part: object, where: str) -> list[str]:
     if not isinstance(part, Mapping):
-        return [checked_text(part, f"{where}, a part")]
+        return [checked_text(part, _("{where}, the text of a part", where=where))]
     text = _first(part, _TEXT_KEYS)
     if part.get("type") in _TEXT_PARTS or (part.get("type") is None and text is not None):
-        return [] if part.get("thought") else [checked_text(text, f"{where}, the text of a part")]
+        return [] if part.get("thought") else _part_texts(text, where)
     if part.get("type") is None and not _is_tool_part(part) and not part.keys() & _MEDIA_KEYS:
-        raise InputError(f"{where} has a part with no type and no text: {shortened(part)}.")
+        raise InputError(
+            _(
+                "{where} has a part with no type and no text: {value}.",
+                where=where,
+                value=shortened(part),
+            )
+        )
     return []
 
 
 def _fields(message: Mapping[str, Any]) -> dict[str, object]:
     return {
-        key: as_given(value)
+        key: as_python(value)
         for key, value in message.items()
         if isinstance(key, str) and key not in (*_ROLE_KEYS, *_TEXT_KEYS, *_CALL_KEYS)
         if isinstance(value, str | int | float | None)
-        if not headings.is_known(key) and not headings.is_id_like(key)
+        if not names.is_known(key) and not names.is_id_like(key)
     }

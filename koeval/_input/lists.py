@@ -11,10 +11,10 @@ import numpy as np
 
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row, Turn
 from koeval._errors import InputError, first_few
-from koeval._input.checking import checked
 from koeval._input.conversations import every_reply, is_conversation, turns_of
-from koeval._input.layout import Layout
-from koeval._input.values import as_name, is_plain_text, items_of, real_references, source_of
+from koeval._input.rows import checked, is_plain_text, passages_of, real_references, source_of
+from koeval._input.table import ReadOptions, as_name
+from koeval._messages import _
 from koeval._pandas import is_frame, is_series
 from koeval._text.validation import as_list, checked_text, is_missing, plain_value
 
@@ -31,12 +31,12 @@ def corpus_of_lists(
     turns: str = "last",
     labels: bool = False,
 ) -> Corpus:
-    """All are paired by position. With `labels`, a number may stand for a text."""
+    """The lists are paired by position. With `labels`, a number may stand for a text."""
     titles = {s: "predictions" if s == ONLY_SYSTEM else f"predictions[{s!r}]" for s in systems}
     others = {"references": references, "sources": sources, "ids": ids, "groups": groups}
     others["histories"] = histories
-    if Layout(turns=turns).turns == "all" and histories is None:
-        raise InputError("Scoring all turns needs histories, or a data frame with 'messages'.")
+    if ReadOptions(turns=turns).turns == "all" and histories is None:
+        raise InputError(_("Scoring all turns needs histories, or a data frame with 'messages'."))
     extra = _columns(columns, list(systems))
     given = {titles[system]: values for system, values in systems.items()}
     given |= {name: values for name, values in others.items() if values is not None}
@@ -51,15 +51,14 @@ def corpus_of_lists(
     documents: Any = repeat(None) if sources is None else _sources(lists["sources"])
     passages: Any = repeat(())
     if sources is not None:
-        passages = [items_of(plain_value(each), "sources") for each in lists["sources"]]
+        passages = [passages_of(plain_value(each), "sources") for each in lists["sources"]]
     earlier: Any = repeat(()) if histories is None else _histories(lists["histories"])
     names = list(map(str, range(size))) if ids is None else _names(lists["ids"], "ids")
     units: Any = repeat(None) if groups is None else _names(lists["groups"], "groups")
     rows: list[Row] = []
     for system, title in titles.items():
-        cells = zip(
-            *(map(plain_value, lists[where]) for where, _ in extra[system].values()), strict=True
-        )
+        own = [map(plain_value, lists[where]) for where, values in extra[system].values()]
+        cells = zip(*own, strict=True)
         extras: Any = [dict(zip(extra[system], each, strict=True)) for each in cells] or repeat({})
         predictions = _texts(lists[title], title, labels)
         parts = (names, predictions, wanted, documents, units, extras, earlier, passages)
@@ -68,15 +67,21 @@ def corpus_of_lists(
 
 
 def _columns(columns: Any, systems: list[str]) -> dict[str, dict[str, tuple[str, object]]]:
-    """By system and name: what a message calls the column, and its values."""
+    """For each system and column: its name in a message, and its values."""
     if not (isinstance(columns, Mapping | None) or is_frame(columns)):
-        raise InputError("columns must map names to lists, or to a list for each system.")
+        raise InputError(_("columns must map names to lists, or to a list for each system."))
     found: dict[str, dict[str, tuple[str, object]]] = {system: {} for system in systems}
     for name, values in () if columns is None else columns.items():
         where = f"columns[{name!r}]"
         own = {as_name(k): v for k, v in values.items()} if isinstance(values, Mapping) else None
         if own is not None and own.keys() != found.keys():
-            raise InputError(f"{where} must have a list for each system: {first_few(systems)}.")
+            raise InputError(
+                _(
+                    "{where} must have a list for each system: {names}.",
+                    where=where,
+                    names=first_few(systems),
+                )
+            )
         for system in systems:
             found[system][str(name)] = (
                 (f"{where}[{system!r}]", own[system]) if own else (where, values)
@@ -89,11 +94,17 @@ def one_length(lists: dict[str, list[Any]]) -> int:
     for name, length in rest:
         if length == size:
             continue
-        message = f"{first} has {size:,} items, but {name} has {length:,}."
+        message = _(
+            "{first} has {count:,} items, but {second} has {other:,}.",
+            first=first,
+            count=size,
+            second=name,
+            other=length,
+        )
         inner = [len(each) for each in lists[name] if isinstance(each, list | tuple | np.ndarray)]
         if name == "references" and inner and inner == [size] * length:
-            message += (
-                " The references look transposed: references[i] must hold those of predictions[i]."
+            message += " " + _(
+                "The references look transposed: references[i] must hold those of predictions[i]."
                 " Use list(zip(*references))."
             )
         raise InputError(message)
@@ -104,7 +115,11 @@ def _misleading_indexes(given: Mapping[str, object]) -> list[str]:
     indexes = {name: each.index for name, each in given.items() if is_series(each)}
     first = next(iter(indexes), "")
     return [
-        f"{first} and {name} have one index in different orders, but are paired by position."
+        _(
+            "{first} and {second} have one index in different orders, but are paired by position.",
+            first=first,
+            second=name,
+        )
         for name, index in indexes.items()
         if not index.equals(indexes[first]) and set(index) == set(indexes[first])
     ]
@@ -156,7 +171,7 @@ def _histories(values: Sequence[Any]) -> list[tuple[Turn, ...]]:
 def _names(values: Sequence[object], name: str) -> list[str]:
     for row, value in enumerate(values):
         if is_missing(value):
-            raise InputError(f"{name}[{row}] is missing.")
+            raise InputError(_("{where} is missing.", where=f"{name}[{row}]"))
     return list(map(as_name, values))
 
 

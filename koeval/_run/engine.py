@@ -11,7 +11,7 @@ import numpy as np
 from koeval import _cache
 from koeval._corpus import Corpus, Row
 from koeval._errors import InputError, first_few, unknown
-from koeval._input.joining import landmarks
+from koeval._input import landmarks
 from koeval._messages import _
 from koeval._progress import track
 from koeval._run.chunks import ChunkOutput, measure_chunk

@@ -12,7 +12,7 @@ import numpy as np
 from koeval._arrays import Ints
 from koeval._corpus import Row
 from koeval._errors import InputError, unknown
-from koeval._input.lookup import PASSED_OVER
+from koeval._input import PASSED_OVER
 from koeval._messages import _, join
 from koeval._run import tasks
 from koeval._run.settings import Settings

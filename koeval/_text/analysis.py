@@ -17,7 +17,7 @@ RawMorpheme = tuple[str, str, int, int]  # form, Kiwi tag, start, end
 
 
 class Token(NamedTuple):
-    """A token with its place in the cleaned text."""
+    """A token with its position in the cleaned text."""
 
     form: str
     start: int
@@ -27,7 +27,7 @@ class Token(NamedTuple):
 
 
 class RawPiece(NamedTuple):
-    """What an analyser says of one piece of text. Places count from the piece's start."""
+    """An analyser's output for one piece of text. Positions count from the piece's start."""
 
     morphemes: list[RawMorpheme]
     sentence_starts: list[int]  # of every sentence but the first
@@ -36,7 +36,7 @@ class RawPiece(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
-    """Morphemes in columns, punctuation included. Places are in the cleaned `text`."""
+    """All morphemes, with punctuation, as parallel lists. Positions are in the cleaned `text`."""
 
     text: str
     forms: tuple[str, ...]
@@ -63,7 +63,7 @@ def line_starts(text: str) -> list[int]:
 
 
 def assemble(text: str, pieces: Iterable[tuple[int, RawPiece]]) -> Analysis:
-    """Join the pieces of `text` and mend what analysers do to anything but Hangul."""
+    """Join the analysed pieces of `text`, and fix their numbers, Latin words and symbols."""
     found: list[RawMorpheme] = []
     sentence_starts = set(line_starts(text))
     score = 0.0
@@ -101,15 +101,15 @@ def _add_sign(found: list[RawMorpheme], text: str, tag: str, start: int, end: in
         start, end = solid.span()
         if tag == "SB" or tag in PUNCTUATION_TAGS:  # a list marker may be an answer: "3."
             tag = "SN" if solid[0].isdigit() else "SW"
-        start = _reach_back(found, text, tag, start)
+        start = _merge_previous(found, text, tag, start)
         form = text[start:end].lower()
         if tag == "SN" and _THOUSANDS.fullmatch(form):  # 1,700 is 1700
             form = form.replace(",", "")
         found.append((form, tag, start, end))
 
 
-def _reach_back(found: list[RawMorpheme], text: str, tag: str, start: int) -> int:
-    """Take back from `found` what belongs to the token at `start`; return its true start."""
+def _merge_previous(found: list[RawMorpheme], text: str, tag: str, start: int) -> int:
+    """Merge a minus sign or the start of a Latin word into this token, and return its start."""
     if tag == "SN" and found and found[-1][0] == "-" and _MINUS.match(text, start - 1):
         return found.pop()[2]
     if tag == "SL":  # Kiwi cuts "computer." into compu and ter.

@@ -14,49 +14,49 @@ import regex
 
 from koeval._cache import Store
 from koeval._errors import InputError, unknown
+from koeval._messages import _
 from koeval._progress import track
 from koeval._text import kiwi, mecab
 from koeval._text.analysis import Analysis, assemble
 
-_BACKENDS = {
-    "kiwi": (kiwi.analyse, kiwi.identity),
-    "mecab": (mecab.analyse, mecab.identity),
-}
+_BACKENDS = {"kiwi": kiwi, "mecab": mecab}
 
 CACHE_CHARACTERS = 12_000_000  # about 350 MB of analyses
-DISK_CHARACTERS = 12_000_000  # a run: the rest of a long stream would only push out its start
+DISK_CHARACTERS = 12_000_000  # for each run, so that a long file does not push out its own start
 _CHARACTERS_PER_ENTRY = 20  # what an entry costs besides its text
 
 
 @dataclass(frozen=True)
 class Analyzer:
     name: str = "kiwi"
-    dictionary: str = field(default="", repr=False)  # the contents, so that a pickle is whole
+    dictionary: str = field(default="", repr=False)  # the file's text, so a pickle needs no file
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or self.name not in _BACKENDS:
-            raise unknown("analyzer", self.name, _BACKENDS)
+            raise unknown(_("analyzer"), self.name, _BACKENDS)
         if self.dictionary and self.name != "kiwi":
-            raise InputError("A user dictionary works with the kiwi analyzer only.")
+            raise InputError(_("A user dictionary works with the kiwi analyzer only."))
 
     def analyse(self, texts: Sequence[str]) -> Iterator[Analysis]:
         """Analyse cleaned texts, in order."""
         cuts = [list(pieces(text)) for text in texts]
-        analyse, _ = _BACKENDS[self.name]
+        analyse = _BACKENDS[self.name].analyse
         results = analyse((piece for cut in cuts for _, piece in cut), self.dictionary)
         for text, cut in zip(texts, cuts, strict=True):
             yield assemble(text, [(offset, next(results)) for offset, _ in cut])
 
     def identity(self) -> dict[str, str]:
-        _, versions = _BACKENDS[self.name]
         digest = hashlib.sha256(self.dictionary.encode()).hexdigest()[:12]
-        return {**versions(), "dictionary": digest if self.dictionary else "none"}
+        return {
+            **_BACKENDS[self.name].identity(),
+            "dictionary": digest if self.dictionary else "none",
+        }
 
 
 class AnalysisCache:
-    """Analyses by analyser and text. When it is full, the longest unused go.
+    """An LRU cache of analyses, by analyser and text.
 
-    With `on_disk`, it also reads and adds to those of earlier runs.
+    With `on_disk`, it also uses the disk cache, which keeps the analyses of earlier runs.
     """
 
     def __init__(self, *, on_disk: bool = False) -> None:
@@ -97,7 +97,7 @@ class AnalysisCache:
 
 
 def _made(analyzer: Analyzer, texts: list[str]) -> list[Analysis]:
-    return list(track(analyzer.analyse(texts), "Analysing", len(texts)))
+    return list(track(analyzer.analyse(texts), _("Analysing"), len(texts)))
 
 
 PIECE_CHARACTERS = 2000
@@ -106,7 +106,10 @@ _LAST_BOUNDARY = [re.compile(rf".*{end}", re.DOTALL) for end in (r"\n", r"[.!?] 
 
 
 def pieces(text: str) -> Iterator[tuple[int, str]]:
-    """Each piece with its offset: cut at a line end, or else a sentence end, a space, anywhere."""
+    """Cuts a long text, because Kiwi's time grows with the square of the length.
+
+    Gives each piece with its offset. A piece ends at a line end, a sentence end or a space.
+    """
     start = 0
     while len(text) - start > PIECE_CHARACTERS:
         limit = start + PIECE_CHARACTERS
@@ -117,8 +120,8 @@ def pieces(text: str) -> Iterator[tuple[int, str]]:
     yield start, text[start:]
 
 
-# The analysers' options and the mending of their output are in these. An install from git can
-# change them under one version number.
+# These modules decide what an analysis holds. Their digest is part of the cache's key, because an
+# install from git can change them without a new version number.
 _DECIDING_CODE = ("analysis", "analyzer", "clean", "kiwi", "mecab")
 
 
@@ -127,7 +130,7 @@ class StoredAnalyses:
         self._store = Store("analyses", analyzer_identity, _code_digest(), regex.__version__)
 
     def get(self, texts: Iterable[str]) -> list[Analysis]:
-        """Of those texts that have one."""
+        """The stored analyses. A text that has none is left out."""
         return [_decoded(text, value) for text, value in self._store.get(texts).items()]
 
     def put(self, analyses: Iterable[Analysis]) -> None:

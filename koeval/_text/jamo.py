@@ -19,7 +19,7 @@ def _spellings() -> dict[int, str]:
 
 
 def readable(form: str) -> str:
-    """A morpheme as people write it. Analysers spell ㄴ다 with a final, which fonts cannot show."""
+    """A morpheme as people write it. Analysers write ㄴ다 with a 받침 code that fonts lack."""
     return form.translate(_letters())
 
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from koeval._errors import InputError
+from koeval._messages import _
 from koeval._text.analysis import RawPiece
 from koeval._text.clean import MASK
 
@@ -82,8 +83,9 @@ def _load(dictionary: str) -> Any:
             path.write_bytes(dictionary.encode())
             try:
                 kiwi.load_user_dictionary(str(path))
-            except Exception as error:  # Kiwi raises the bare class
-                raise InputError(f"Kiwi cannot read the user dictionary: {error}") from error
+            except Exception as error:  # Kiwi raises a plain Exception
+                problem = _("Kiwi cannot read the user dictionary: {reason}", reason=error)
+                raise InputError(problem) from error
     kiwi.tokenize("")  # finishes loading while other threads wait
     return kiwi
 

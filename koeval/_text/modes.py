@@ -37,7 +37,7 @@ def _syllables(text: str) -> list[str]:
 
 
 def _located_syllables(text: str) -> list[Token]:
-    # Folding can lengthen a word (İ), so places are kept inside it.
+    # Lower-casing can make a word longer (İ), so keep the positions inside the word.
     return [
         Token(
             character[0],
@@ -66,7 +66,7 @@ def _located_letters(text: str) -> list[Token]:
 
 
 class SurfaceMode(NamedTuple):
-    """`forms` is the quick way to the forms of what `locate` gives."""
+    """`locate` gives tokens with their positions. `forms` gives only their text, and is faster."""
 
     forms: Callable[[str], list[str]]
     locate: Callable[[str], list[Token]]
@@ -176,7 +176,7 @@ def _first_of_each_form(forms: tuple[str, ...], places: list[int], cap: int) -> 
 def _rarest(
     forms: tuple[str, ...], places: list[int], cap: int, frequency: dict[str, int]
 ) -> list[int]:
-    # Ties go by form, not by place, so that word order cannot change which forms stay.
+    # Break ties by form, not by position, so that word order cannot change which forms stay.
     return sorted(places, key=lambda place: (frequency.get(forms[place], 0), forms[place]))[:cap]
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from os import PathLike
 
 from koeval._errors import InputError
+from koeval._messages import _
 from koeval._text.analysis import Analysis, Token
 from koeval._text.clean import clean
 from koeval._text.modes import carries_meaning
@@ -19,7 +20,7 @@ _SEPARATOR = re.compile(r"[,;\t]")
 
 @dataclass(frozen=True)
 class Synonyms:
-    """A relation that goes both ways but is not transitive."""
+    """If A is a synonym of B, then B is one of A. A synonym of a synonym does not count."""
 
     related: dict[str, set[str]]
     digest: str
@@ -34,11 +35,12 @@ def read_synonyms(path: str | PathLike[str]) -> Synonyms:
     with open_text(path) as file:
         for number, line in enumerate(map(str.strip, file), 1):
             if line.strip(",;\t") and not line.startswith("#"):
-                for word, other in _pairs(line, f"{path}, line {number}"):
+                where = _("{table}, line {number}", table=path, number=number)
+                for word, other in _pairs(line, where):
                     related.setdefault(word, set()).add(other)
                     related.setdefault(other, set()).add(word)
     if not related:
-        raise InputError(f"{path} holds no synonyms.")
+        raise InputError(_("{path} holds no synonyms.", path=path))
     listing = json.dumps(sorted((word, sorted(others)) for word, others in related.items()))
     return Synonyms(related, hashlib.sha256(listing.encode()).hexdigest()[:12])
 
@@ -47,7 +49,9 @@ def _pairs(line: str, where: str) -> list[tuple[str, str]]:
     if not line.startswith(("{", "[")):
         words = [word for cell in _SEPARATOR.split(line) if (word := _word(cell.strip('" ')))]
         if len(words) < 2:
-            raise InputError(f"{where} needs two or more words, with commas between them.")
+            raise InputError(
+                _("{where} needs two or more words, with commas between them.", where=where)
+            )
         return [(word, other) for word in words for other in words if word != other]
     try:
         match json.loads(line):
@@ -55,7 +59,8 @@ def _pairs(line: str, where: str) -> list[tuple[str, str]]:
                 return [(_word(word), _word(other)) for other in others]
     except (ValueError, TypeError, RecursionError):
         pass
-    raise InputError(f'{where} is not of the form {{"word": "...", "synonyms": ["..."]}}.')
+    form = '{"word": "...", "synonyms": ["..."]}'
+    raise InputError(_("{where} is not of the form {form}.", where=where, form=form))
 
 
 def _word(text: str) -> str:

@@ -8,6 +8,7 @@ from itertools import groupby
 from os import PathLike
 
 from koeval._errors import InputError, require_whole_number, shortened, unknown
+from koeval._messages import _
 from koeval._text import mecab, modes
 from koeval._text.analysis import Analysis, Token, line_starts
 from koeval._text.analyzer import AnalysisCache, Analyzer
@@ -46,7 +47,7 @@ class Tokenizer:
     """
 
     mode: str = "capped"
-    _: KW_ONLY
+    _keywords: KW_ONLY
     particle_cap: int | None = 1
     ending_cap: int | None = 1
     cap_by: str = "class"
@@ -57,19 +58,21 @@ class Tokenizer:
 
     def __post_init__(self) -> None:
         if self.mode not in (*MODES, *CONTEST_MODES):
-            raise unknown("mode", self.mode, (*MODES, *CONTEST_MODES))
+            raise unknown(_("mode"), self.mode, (*MODES, *CONTEST_MODES))
         if self.cap_by not in ("class", "form"):
             raise unknown("cap_by", self.cap_by, ("class", "form"))
         for name, cap in (("particle_cap", self.particle_cap), ("ending_cap", self.ending_cap)):
             if cap is not None:
                 require_whole_number(name, cap, 0)
         if self.unwrap not in (True, False):
-            raise InputError(f"unwrap must be True or False, not {shortened(self.unwrap)}.")
+            raise InputError(
+                _("unwrap must be True or False, not {value}.", value=shortened(self.unwrap))
+            )
         analyzer = Analyzer(self.analyzer, _read_dictionary(self.user_dictionary))
         object.__setattr__(self, "_analyzer", analyzer)
 
     def __call__(self, text: str) -> list[str]:
-        return self.batch([checked_text(text, "The text")])[0]
+        return self.batch([checked_text(text, _("The text"))])[0]
 
     def tokenize(self, text: str) -> list[str]:
         """The same as calling the tokenizer. rouge-score looks for this name."""
@@ -89,13 +92,14 @@ def _read_dictionary(path: str | PathLike[str] | None) -> str:
         for number, line in enumerate(map(str.strip, file), 1):
             if line and not line.startswith("#"):
                 if "\t" not in line:
-                    raise InputError(f"{path}, line {number} needs a word, a tab and a tag.")
+                    where = _("{table}, line {number}", table=path, number=number)
+                    raise InputError(_("{where} needs a word, a tab and a tag.", where=where))
                 entries.append("\t".join(clean(cell).strip() for cell in line.split("\t")) + "\n")
     return "".join(entries)
 
 
 class TextView:
-    """A tokenizer at work, drawing on a run's analyses. It takes texts that `clean` gave."""
+    """A tokenizer with a run's cache of analyses. Call `clean` first, then the other methods."""
 
     def __init__(
         self,
@@ -104,7 +108,7 @@ class TextView:
         wrapping: Wrapping | None = None,
         unwrap: Callable[[str, Wrapping], Unwrapped] | None = None,
     ) -> None:
-        """`wrapping` is what to take off. Views of the same texts can share a cached `unwrap`."""
+        """`wrapping` is what to remove. Views of the same texts can share one cached `unwrap`."""
         self.tokenizer = tokenizer
         self.mode = tokenizer.mode
         self.cleans = self.mode not in UNCLEANED_MODES
@@ -135,7 +139,7 @@ class TextView:
         return [[each.forms[place] for place in self._kept(each)] for each in self.analyses(texts)]
 
     def tokens(self, texts: Sequence[str], *, dropped: bool = False) -> list[list[Token]]:
-        """Tokens with their places; on request, also the morphemes that the mode drops."""
+        """Tokens with their positions. `dropped` adds the morphemes that the mode leaves out."""
         if self.mode in _UNANALYSED:
             return list(map(_UNANALYSED[self.mode].locate, texts))
         located = []
@@ -158,7 +162,7 @@ class TextView:
         return list(map(_by_sentence, self.tokens(texts), starts))
 
     def identity(self, *, analysed: bool = False) -> dict[str, object]:
-        """All that decides the tokens. `analysed` says that a metric reads analyses in any mode."""
+        """The signature's fields for tokens. `analysed` is for a metric that always uses Kiwi."""
         settings: dict[str, object] = {}
         if self.mode == "capped":
             settings = {name: getattr(self.tokenizer, name) for name in CAP_OPTIONS}

@@ -5,19 +5,29 @@ from typing import Any
 
 from koeval._errors import InputError, shortened
 from koeval._limits import MAX_TEXT_CHARACTERS
+from koeval._messages import _
 
 
 def checked_text(value: object, where: str) -> str:
-    if not isinstance(value, str):
-        if is_missing(value):
-            raise InputError(f'{where} is missing ({value!r}). For an empty text, give "".')
-        hint = ' If it holds tokens, give " ".join(tokens).' if isinstance(value, list) else ""
-        raise InputError(f"{where} is {type(value).__name__}, not text: {shortened(value)}.{hint}")
-    if len(value) > MAX_TEXT_CHARACTERS:
-        raise InputError(
-            f"{where} has {len(value):,} characters; the limit is {MAX_TEXT_CHARACTERS:,}."
+    if isinstance(value, str) and len(value) <= MAX_TEXT_CHARACTERS:
+        return str(value)
+    if isinstance(value, str):
+        problem = _(
+            "{where} has {size:,} characters; the limit is {limit:,}.",
+            where=where,
+            size=len(value),
+            limit=MAX_TEXT_CHARACTERS,
         )
-    return str(value)
+    elif is_missing(value):
+        problem = _(
+            '{where} is missing ({value!r}). For an empty text, give "".', where=where, value=value
+        )
+    else:
+        kind, shown = type(value).__name__, shortened(value)
+        problem = _("{where} is {type}, not text: {value}.", where=where, type=kind, value=shown)
+        if isinstance(value, list):
+            problem += " " + _('If it holds tokens, give " ".join(tokens).')
+    raise InputError(problem)
 
 
 def checked_texts(values: object, name: str) -> list[str]:
@@ -30,13 +40,18 @@ def as_list(values: object, name: str) -> list[Any]:
     """The items of a list, tuple, array, Series or generator."""
     if isinstance(values, str | bytes):
         raise InputError(
-            f"{name} must be a list, not one string. For a single text, write [text]; "
-            "for a file, use koeval.read."
+            _(
+                "{name} must be a list, not one string. For a single text, write [text]; "
+                "for a file, use koeval.read.",
+                name=name,
+            )
         )
     # Iterating these would give keys, column names or no fixed order.
     misleading = isinstance(values, Mapping | Set) or hasattr(values, "columns")
     if misleading or not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
-        raise InputError(f"{name} must be a list, not {type(values).__name__}.")
+        raise InputError(
+            _("{name} must be a list, not {type}.", name=name, type=type(values).__name__)
+        )
     return list(values.tolist() if hasattr(values, "tolist") else values)
 
 

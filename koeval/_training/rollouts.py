@@ -6,9 +6,7 @@ from typing import Any
 
 from koeval._corpus import ONLY_SYSTEM, Row, Turn
 from koeval._errors import InputError
-from koeval._input.conversations import turns_of
-from koeval._input.lists import corpus_of_lists, one_length
-from koeval._input.values import source_of
+from koeval._input import corpus_of_lists, one_length, source_of, turns_of
 from koeval._text.validation import as_list, plain_value
 
 

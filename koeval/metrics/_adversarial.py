@@ -8,7 +8,7 @@ import numpy as np
 
 from koeval._arrays import Floats, divide
 from koeval._errors import InputError
-from koeval._input.files import read_texts
+from koeval._input import read_texts
 from koeval._models import discriminator, stored
 from koeval._models.discriminator import Discriminator
 from koeval.metrics._base import Additive, Card

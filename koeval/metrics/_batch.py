@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from koeval._arrays import Ints
 from koeval._corpus import TOOL_ROLES, History, Row, Turn
 from koeval._errors import InputError
-from koeval._input.arguments import corpus_of
+from koeval._input import corpus_of
 from koeval._kernels.pairs import Pairs
 from koeval._kernels.sequences import EncodedChunk, Sequences, Vocabulary
 from koeval._text.analysis import Analysis, Token

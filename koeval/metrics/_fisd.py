@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from koeval._arrays import Floats, Ints
-from koeval._input.files import read_texts
+from koeval._input import read_texts
 from koeval._kernels.sequences import Sequences
 from koeval._models import stored
 from koeval._models.encoder import Vectors

@@ -12,7 +12,7 @@ import numpy as np
 
 from koeval._arrays import Floats, divide
 from koeval._errors import InputError, require_whole_number, shortened
-from koeval._input.files import read_texts
+from koeval._input import read_texts
 from koeval._models import causal, kneser_ney, pretrained, stored
 from koeval._models.kneser_ney import KneserNey
 from koeval.metrics._base import Additive, Card
