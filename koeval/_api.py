@@ -10,7 +10,7 @@ from os import PathLike
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from koeval._corpus import ONLY_SYSTEM, Corpus
-from koeval._errors import InputError, ScoreWarning
+from koeval._errors import InputError, ScoreWarning, checked_language
 from koeval._explain.agreement import agreement_table, ratings
 from koeval._input import (
     Origin,
@@ -33,7 +33,7 @@ from koeval._keywords import (
     changed,
     suggesting_keywords,
 )
-from koeval._output.language import checked_language
+from koeval._messages import translate
 from koeval._pandas import pd
 from koeval._result import Comparison, Result, result_of
 from koeval._run.engine import paired, run
@@ -98,7 +98,7 @@ def evaluate(
         columns: Anything else to keep, by name: a list, or a list for each system.
         histories: For each prediction, the chat messages before it.
         turns: "all" scores every reply of a conversation, and "last" only the last.
-        lang: "ko" gives the verdict, tables and report in Korean.
+        lang: "ko" gives the verdict, tables, report, warnings and errors in Korean.
         task: A set of metrics: "summarization", "dialog", "qa", "translation", "asr" or
             "classification".
         profile: Another tool's scoring, such as "sacrebleu-ko-mecab".
@@ -509,7 +509,7 @@ def load(path: str | PathLike[str], *, lang: str = "en") -> Result:
 def _warn(of_reader: list[str], measured: MeasuredCorpus | None) -> None:
     """Few callers look at `result.warnings`, so the grave ones go through Python's too."""
     for text in dict.fromkeys([*of_reader, *(grave_warnings(measured) if measured else ())]):
-        warnings.warn(text, ScoreWarning, stacklevel=4)
+        warnings.warn(translate(text), ScoreWarning, stacklevel=4)
 
 
 def _speaking(result: _R, lang: str) -> _R:

@@ -16,7 +16,7 @@ from typing import TypeVar
 
 from koeval._errors import unknown
 from koeval._messages import _
-from koeval._telling import tell_once
+from koeval._progress import tell_once
 
 try:
     import sqlite3

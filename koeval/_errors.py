@@ -1,13 +1,14 @@
 """The one error and the one warning that users see, and helpers that word them."""
 
 import difflib
+import errno
 import importlib
 import re
 from collections.abc import Iterable, Sequence
 from numbers import Integral
 from types import ModuleType
 
-from koeval._messages import LANGUAGES, Message, _
+from koeval._messages import LANGUAGES, Message, _, translate
 
 # Control codes could drive a terminal, and direction marks could reorder what stands around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -42,6 +43,19 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> InputError:
     return InputError(message + " " + _("Choices: {names}.", names=listed))
 
 
+def os_reason(error: OSError) -> str:
+    """The system's reason for an error. The common ones can be translated."""
+    reasons = {
+        errno.ENOENT: _("No such file or directory"),
+        errno.EACCES: _("Permission denied"),
+        errno.EISDIR: _("Is a directory"),
+        errno.ENOTDIR: _("Not a directory"),
+        errno.ENOSPC: _("No space left on device"),
+        errno.EROFS: _("Read-only file system"),
+    }
+    return reasons.get(error.errno or 0) or error.strerror or str(error)
+
+
 def checked_language(lang: str) -> str:
     if lang not in LANGUAGES:
         raise unknown(_("language"), lang, LANGUAGES)
@@ -58,10 +72,15 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda sign: ascii(sign[0])[1:-1], text)
 
 
+def shown(text: str) -> str:
+    """The text as a person is shown it: in their language, and printable."""
+    return printable(translate(text))
+
+
 def first_few(values: Sequence[object], count: int = 5) -> str:
-    shown = ", ".join(shortened(value) for value in values[:count])
+    names = ", ".join(shortened(value) for value in values[:count])
     more = len(values) - count
-    return shown if more <= 0 else _("{names} and {more:,} more", names=shown, more=more)
+    return names if more <= 0 else _("{names} and {more:,} more", names=names, more=more)
 
 
 def require_whole_number(name: str, value: object, low: int, high: int | None = None) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, ParamSpec, TypeVar, Union
 
-from koeval._errors import unknown
+from koeval._errors import InputError, unknown
+from koeval._messages import _, language, speaking, translate
 from koeval._pandas import pd
 
 P = ParamSpec("P")
@@ -21,14 +22,22 @@ Names = Iterable[str | int]
 
 
 def suggesting_keywords(function: Callable[P, T]) -> Callable[P, T]:
-    """A misspelt keyword gets an InputError with the nearest name, in place of a TypeError."""
+    """A misspelt keyword gets an InputError with the nearest name, in place of a TypeError.
+
+    With `lang="ko"`, the function's errors and warnings are in Korean.
+    """
     known = inspect.signature(function).parameters
 
     @functools.wraps(function)
     def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
-        for name in keywords.keys() - known.keys():
-            raise unknown("option", name, known)
-        return function(*arguments, **keywords)
+        with speaking(str(keywords.get("lang", language.get()))):
+            try:
+                for name in keywords.keys() - known.keys():
+                    raise unknown(_("option"), name, known)
+                return function(*arguments, **keywords)
+            except InputError as error:
+                error.args = (translate(str(error)),)
+                raise
 
     return checked
 

@@ -11,12 +11,15 @@ message, pass messages as arguments, or use `+` or `join`.
 from __future__ import annotations
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 LANGUAGES = ("en", "ko")
 CATALOGUES = Path(__file__).parent / "_locale" / "ko"
+language = ContextVar("language", default="en")  # of the person who reads what is shown now
 
 
 class Message(str):
@@ -48,6 +51,11 @@ class _Translated(Message):
         return self.translation
 
 
+class _Literal(Message):
+    def korean(self) -> str:
+        return lookup(self, "ko")
+
+
 class _Joined(Message):
     separator: str
     parts: list[str]
@@ -75,14 +83,30 @@ def join(separator: str, parts: Iterable[str]) -> Message:
     return message
 
 
-def translate(text: str, lang: str) -> str:
-    """A message in the language `lang`. Other text, such as a user's, is returned as it is."""
-    return text.korean() if lang == "ko" and isinstance(text, Message) else text
+@contextmanager
+def speaking(lang: str) -> Iterator[None]:
+    """Within the block, messages are shown in this language."""
+    token = language.set(lang)
+    try:
+        yield
+    finally:
+        language.reset(token)
+
+
+def translate(text: str, lang: str | None = None) -> str:
+    """A message in `lang`, or in the current language. A user's text is returned as it is."""
+    is_korean = (lang or language.get()) == "ko"
+    return text.korean() if is_korean and isinstance(text, Message) else text
 
 
 def lookup(key: str, lang: str) -> str:
     """The template for `key` in the language `lang`, or the English if there is none."""
     return _catalogue().get(key, key) if lang == "ko" else key
+
+
+def as_message(text: str) -> str:
+    """A text that is its own key in the catalogues, such as a line of a metric's card."""
+    return text if isinstance(text, Message) else _Literal(text)
 
 
 def translations(texts: Iterable[str]) -> dict[str, str]:

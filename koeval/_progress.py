@@ -1,13 +1,24 @@
-"""Progress bars, on standard error, for work that turns out to be long."""
+"""What koeval shows on standard error while it works: notices and progress bars."""
 
+import functools
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from koeval._errors import shown
+
 T = TypeVar("T")
 
 _QUIET_SECONDS = 2
+
+
+def tell(line: str) -> None:
+    if sys.stderr:
+        print(shown(line), file=sys.stderr, flush=True)
+
+
+tell_once = functools.cache(tell)
 
 
 def track(
@@ -20,7 +31,7 @@ def track(
         return
     from tqdm import tqdm
 
-    with tqdm(desc=what, total=total, unit="", delay=_QUIET_SECONDS, leave=False) as bar:
+    with tqdm(desc=shown(what), total=total, unit="", delay=_QUIET_SECONDS, leave=False) as bar:
         for item in items:
             yield item
             bar.update(size(item) if size else 1)

@@ -5,21 +5,22 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import contextmanager
 from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from koeval._errors import InputError, printable, require_whole_number, unknown
+from koeval._errors import InputError, checked_language, require_whole_number, shown, unknown
 from koeval._explain.rows import finding_table, row_table, turn_table
 from koeval._explain.slices import slice_table, usual_slices
 from koeval._explain.tokens import length_table, mark_table, token_table
+from koeval._messages import _, speaking, translate
 from koeval._output import markup, spreadsheets, terminal
+from koeval._output.findings import read_findings
 from koeval._output.gates import junit
-from koeval._output.language import checked_language
-from koeval._output.legend import flag_remarks
-from koeval._output.markup import document, warning_lines
+from koeval._output.legend import flag_remarks, warning_lines
+from koeval._output.markup import document
 from koeval._output.screen import screen
 from koeval._output.verdict import verdict
 from koeval._pandas import pd
@@ -85,10 +86,12 @@ class Result:
         try:
             if not isinstance(key, tuple) and len(self.systems) > 1:
                 example = (self.systems[0], key)
-                raise InputError(f"There are several systems. Name one: result[{example}].")
+                raise InputError(
+                    _("There are several systems. Name one: result[{example}].", example=example)
+                )
             system, spec = key if isinstance(key, tuple) else (self.systems[0], key)
             if system not in self.systems:
-                raise unknown("system", system, self.systems)
+                raise unknown(_("system"), system, self.systems)
             return self._record.by_key()[self._key(spec)][self.systems.index(system)]
         except InputError as error:
             raise _NoSuchScoreError(str(error)) from None
@@ -109,20 +112,24 @@ class Result:
 
     def verdict(self, *, lang: str | None = None) -> str:
         """In plain words: the best system, how sure that is, and the commonest faults."""
-        record = self._in(lang)
-        return "\n".join(map(printable, [*verdict(record), *flag_remarks(record)]))
+        with self._reading(lang) as record:
+            lines = [*verdict(record, read_findings(record)), *flag_remarks(record)]
+            return "\n".join(map(shown, lines))
 
     def to_markdown(self, *, lang: str | None = None) -> str:
         """Bold marks the best score, and those that cannot be told from it."""
-        return markup.markdown(*document(self._in(lang)))
+        with self._reading(lang) as record:
+            return markup.markdown(*document(record))
 
     def to_latex(self, *, lang: str | None = None) -> str:
         """Tables for the booktabs package. Hangul needs kotex."""
-        return markup.latex(*document(self._in(lang)))
+        with self._reading(lang) as record:
+            return markup.latex(*document(record))
 
     def save(self, path: str | PathLike[str], *, lang: str | None = None) -> None:
         """Write .json (for `koeval.load`), .html (the report), .xlsx, .csv, .md, .tex or .xml."""
-        _save(self._in(lang), Path(path))
+        with self._reading(lang) as record:
+            _save(record, Path(path))
 
     def save_rows(self, path: str | PathLike[str]) -> None:
         """Write `rows` as .csv, .tsv, .xlsx, .jsonl, .json or .parquet."""
@@ -132,20 +139,23 @@ class Result:
         """Each system's score with its interval, a panel a metric."""
         from koeval._output import plots
 
-        return plots.intervals(self._record, list(map(self._key, metrics)))
+        with self._reading() as record:
+            return plots.intervals(record, list(map(self._key, metrics)))
 
     def plot_checkpoints(self, *metrics: str) -> Figure:
         """Each metric with its interval, over systems with names such as step-200 and step-1000."""
         from koeval._output import plots
 
-        return plots.over_checkpoints(self._record, list(map(self._key, metrics)))
+        with self._reading() as record:
+            return plots.over_checkpoints(record, list(map(self._key, metrics)))
 
     def plot_tradeoff(self, quality: str | None = None, diversity: str | None = None) -> Figure:
         """The systems by quality and diversity: by default, the first metric of each kind."""
         from koeval._output import plots
 
         keys = [None if spec is None else self._key(spec) for spec in (quality, diversity)]
-        return plots.tradeoff(self._record, *keys)
+        with self._reading() as record:
+            return plots.tradeoff(record, *keys)
 
     def by(self, column: str = "length") -> pd.DataFrame:
         """Scores for each value of an input column, or by the reference's length in characters."""
@@ -155,7 +165,7 @@ class Result:
             stored = self._record.table("slices")
             table = stored[stored["column"] == column].reset_index(drop=True)
             if table.empty:
-                raise unknown("stored slice", column, stored["column"].unique())
+                raise unknown(_("stored slice"), column, stored["column"].unique())
         return table.drop(columns="column")
 
     def lengths(self) -> pd.DataFrame:
@@ -178,19 +188,24 @@ class Result:
         return self._own("findings")
 
     def __repr__(self) -> str:
-        blocks = screen(self._record, terminal.WIDTH, keep=list(self))
-        return "\n".join([terminal.as_text(blocks), *map(printable, warning_lines(self._record))])
+        with self._reading() as record:
+            text = terminal.as_text(screen(record, terminal.WIDTH, keep=list(self)))
+            return "\n".join([text, *map(shown, warning_lines(record))])
 
     def _repr_html_(self) -> str:
-        opening, grids, notes = document(self._record)
-        return markup.html(opening, grids, [*notes, *warning_lines(self._record)])
+        with self._reading() as record:
+            opening, grids, notes = document(record)
+            return markup.html(opening, grids, [*notes, *warning_lines(record)])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A copy or pickle holds what a saved result holds."""
         return type(self), (self._record.complete(),)
 
-    def _in(self, lang: str | None) -> Record:
-        return self._record if lang is None else replace(self._record, lang=checked_language(lang))
+    @contextmanager
+    def _reading(self, lang: str | None = None) -> Iterator[Record]:
+        """The record, for a block that shows it in `lang` or in the result's own language."""
+        with speaking(self._record.lang if lang is None else checked_language(lang)):
+            yield self._record
 
     def _own(self, name: str) -> pd.DataFrame:
         return own_copy(self._record.table(name))
@@ -202,9 +217,15 @@ class Result:
         spec = spec_of(spec) if isinstance(spec, Metric) else spec
         found = [key for key, s in first.items() if spec in (s.metric, with_mode(s.metric, s.mode))]
         if len(found) > 1:
-            raise InputError(f"{spec!r} ran in several modes. Name one of {', '.join(found)}.")
+            raise InputError(
+                _(
+                    "{spec!r} ran in several modes. Name one of {keys}.",
+                    spec=spec,
+                    keys=", ".join(found),
+                )
+            )
         if not found:
-            raise unknown("metric in this result", spec, first)
+            raise unknown(_("metric in this result"), spec, first)
         return found[0]
 
 
@@ -264,7 +285,9 @@ def _save(record: Record, path: Path) -> None:
             if name not in ("marks", "statistics", "turns", "passages")
         ]
         tables = {name: record.table(name) for name in names}
-        warnings = pd.DataFrame({"warning": pd.Series(record.warnings, dtype=object)})
+        warnings = pd.DataFrame(
+            {"warning": pd.Series(list(map(translate, record.warnings)), dtype=object)}
+        )
         with replacing(path) as draft:
             spreadsheets.write_workbook(
                 {"scores": record.frame(), **tables, "warnings": warnings}, draft
@@ -300,7 +323,12 @@ def _largest_differences(record: Record, key: str | None, count: int) -> pd.Data
     rows = record.table("rows")
     keys = [each for each in record.by_key() if each in rows.columns]
     if not keys or (key is not None and key not in keys):
-        raise InputError(f"{key or 'Each metric here'} gives a row no value of its own.")
+        raise InputError(
+            _(
+                "{metrics}: a row has no value of its own.",
+                metrics=key or ", ".join(record.by_key()),
+            )
+        )
     key = key or keys[0]
     base = rows[rows["system"] == record.baseline].set_index("id")
     others = rows[rows["system"] != record.baseline]

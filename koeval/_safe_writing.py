@@ -10,7 +10,8 @@ from contextlib import contextmanager, suppress
 from os import PathLike
 from pathlib import Path
 
-from koeval._errors import InputError
+from koeval._errors import InputError, os_reason
+from koeval._messages import _
 
 _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 
@@ -63,7 +64,13 @@ def require_folder_of(path: Path) -> None:
     """For a check before long work: there is a folder for `path`, and it may be written."""
     with _one_line_errors(path):
         if not path.parent.is_dir():
-            raise InputError(f"Cannot write {path}: there is no folder {path.parent}.")
+            raise InputError(
+                _(
+                    "Cannot write {path}: there is no folder {folder}.",
+                    path=path,
+                    folder=path.parent,
+                )
+            )
         if not _is_stream(path):
             _require_writable(path.resolve())
 
@@ -76,7 +83,7 @@ def _is_stream(path: Path) -> bool:
 def _require_writable(target: Path) -> None:
     """Renaming would get round a read-only file, and so would being the administrator."""
     if target.is_file() and not (target.stat().st_mode & _WRITE_BITS):
-        raise PermissionError(errno.EACCES, "it is read-only")
+        raise PermissionError(None, _("it is read-only"))
     for each in (target,) if target.is_dir() else (target, target.parent):
         if each.exists() and not os.access(each, os.W_OK):
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
@@ -97,4 +104,6 @@ def _one_line_errors(path: str | PathLike[str]) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+        raise InputError(
+            _("Cannot write {path}: {reason}.", path=path, reason=os_reason(error))
+        ) from error

@@ -15,6 +15,7 @@ from support import ROOT
 from koeval import InputError, ScoreWarning
 from koeval._errors import first_few, unknown
 from koeval._messages import CATALOGUES, _, join, translate, translations, with_translation
+from koeval.metrics._registry import registered
 
 ENTRIES = [
     (path.name, entry.msgid, entry.msgstr)
@@ -43,6 +44,12 @@ def keys_in_use():
     }
     for path in ROOT.glob("koeval/**/templates/*"):
         found |= dict.fromkeys(re.findall(r'\b_\("([^"]*)"', path.read_text("utf-8")), path.name)
+    for cls in registered():
+        if cls.__module__.startswith("koeval."):
+            texts = (cls.card.summary, cls.card.use, cls.card.limits)
+            found |= {
+                getattr(text, "key", text): f"the card of {cls.card.name}" for text in texts if text
+            }
     return found
 
 

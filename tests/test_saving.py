@@ -49,7 +49,10 @@ def test_a_denied_folder_is_refused_before_the_work(tmp_path, monkeypatch):
 def test_a_full_disk_is_one_line_and_leaves_things_as_they_were(tmp_path):
     (path := tmp_path / "result.json").write_text("old")
     for writing in (replacing(path), filling(tmp_path / "model")):
-        with pytest.raises(InputError, match=r"^Cannot write .*: No space\.$"), writing as draft:
+        with (
+            pytest.raises(InputError, match=r"^Cannot write .*: No space left on device\.$"),
+            writing as draft,
+        ):
             (draft / "weights" if draft.is_dir() else draft).write_text("half")
             raise OSError(errno.ENOSPC, "No space")
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "old"

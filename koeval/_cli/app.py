@@ -1,126 +1,135 @@
-"""The entry point: help, errors and exit statuses."""
+"""The entry point: the language, errors and exit statuses."""
 
 import atexit
-import dataclasses
 import gc
 import io
 import os
 import sys
+import traceback
 from contextlib import suppress
+from itertools import pairwise, takewhile
 from typing import Annotated, Any, NoReturn
 
 import typer
-from typer.core import TyperCommand
 
-from koeval._cli import commands, options
-from koeval._cli.options import expanded
-from koeval._errors import InputError, printable
+from koeval._cli.commands import COMMANDS
+from koeval._cli.help import Command, Group
+from koeval._cli.options import Lang, expanded
+from koeval._errors import InputError, checked_language, os_reason
+from koeval._messages import _, language, speaking
+from koeval._progress import tell
 from koeval._version import __version__
 
-_TOPICS = {
-    options.RunOptions: "What to measure",
-    options.OutputOptions: "What to show and save",
-    options.GateOptions: "When to fail",
-    options.InputOptions: "How to read the files",
-    options.TokenizerOptions: "How to split the text",
-}
-_TOPIC_OF = {each.name: topic for cls, topic in _TOPICS.items() for each in dataclasses.fields(cls)}
-_ORDER = ["Arguments", "Options", *_TOPICS.values()]
-
-
-class GroupedCommand(TyperCommand):
-    def format_options(self, ctx: Any, formatter: Any) -> None:
-        records: dict[str, list[tuple[str, str]]] = {topic: [] for topic in _ORDER}
-        for parameter in self.get_params(ctx):
-            if record := parameter.get_help_record(ctx):
-                is_argument = parameter.param_type_name == "argument"
-                topic = _TOPIC_OF.get(parameter.name or "", "Options")
-                records["Arguments" if is_argument else topic].append(record)
-        for topic in filter(records.get, _ORDER):
-            with formatter.section(topic):
-                formatter.write_dl(records[topic])
-
-
-_BAD_INPUT = 2  # 1 is for a failed gate alone
+# Status 1 is kept for a failed gate.
+_BAD_INPUT = 2
+_CRASH = 3
 _CLOSED_PIPE = 141  # as a shell reports it
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# Typer does not export this class, and its module differs between Typer's releases.
+_UsageError: Any = typer.BadParameter.__base__
 
 app = typer.Typer(
-    no_args_is_help=True,
+    cls=Group,
+    help=_("Evaluate Korean text generation, by words or by morphemes."),
+    epilog="koeval compare summaries.jsonl --task summarization --report report.html",
+    invoke_without_command=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    commands.score,
-    commands.compare,
-    commands.correlate,
-    commands.tokenize,
-    commands.explain,
-    commands.metrics,
-    commands.fit,
-    commands.cache,
-):
-    app.command(cls=GroupedCommand)(expanded(command))
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"koeval {__version__}")
-        raise typer.Exit
+for function, description, examples in COMMANDS:
+    app.command(cls=Command, help=description, epilog="\n".join(examples))(expanded(function))
 
 
 @app.callback()
 def koeval(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
-    ] = False,
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help=_("Show the version."))] = False,
+    lang: Lang = "en",
 ) -> None:
-    """Evaluate Korean text generation, by words or by morphemes.
-
-    \b
-    Example:
-      koeval compare summaries.jsonl --task summarization --report report.html
-    """
+    if version:
+        print(f"koeval {__version__}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        print(context.get_help(), file=sys.stderr)
+        raise typer.Exit(_BAD_INPUT)
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if arguments is None:  # the process is ours, and little of what it makes is garbage in cycles
+    if arguments is None:  # We own the process, and it makes few cycles, so collect rarely.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # a pipe on Windows would be in a code page
+        if isinstance(stream, io.TextIOWrapper):  # On Windows, a pipe would use a code page.
             stream.reconfigure(
                 errors="backslashreplace", encoding=None if stream.isatty() else "utf-8"
             )
+    with speaking(_language_among(sys.argv[1:] if arguments is None else arguments)):
+        _stop(*_run(arguments))
+
+
+def _language_among(arguments: list[str]) -> str:
+    """--lang is read before the other options, so that their help and errors can use it."""
+    before_texts = takewhile(lambda word: word != "--", arguments)
+    words = [part for word in before_texts for part in word.split("=", 1)]
+    return next((value for name, value in reversed([*pairwise(words)]) if name == "--lang"), "en")
+
+
+def _run(arguments: list[str] | None) -> tuple[int, str]:
+    """The exit status, and an error message or ""."""
     if sys.stdout is None:
-        _stop(_BAD_INPUT, "Standard output is closed.")
+        return _BAD_INPUT, _("Standard output is closed.")
     try:
         try:
-            app(arguments, prog_name="koeval")
+            checked_language(language.get())
+            return app(arguments, prog_name="koeval", standalone_mode=False) or 0, ""
         finally:
             sys.stdout.flush()
     except InputError as error:
-        _stop(_BAD_INPUT, str(error))
+        return _BAD_INPUT, str(error)
+    except _UsageError as error:
+        command = error.ctx.command_path if error.ctx else "koeval"
+        return _BAD_INPUT, _misuse(error) + " " + _("See {command} --help.", command=command)
     except BrokenPipeError:
-        _stop(_CLOSED_PIPE)
+        return _CLOSED_PIPE, ""
     except OSError as error:
-        where = f": {error.filename}" if error.filename else ""
-        _stop(_BAD_INPUT, f"{error.strerror or error}{where}.")
+        return _BAD_INPUT, os_reason(error) + (f": {error.filename}." if error.filename else ".")
     except SystemExit as exit:
-        if isinstance(exit.__context__, BrokenPipeError):  # Typer and Rich would exit with 1
-            _stop(_CLOSED_PIPE)
+        if isinstance(exit.__context__, BrokenPipeError):  # Typer and Rich would exit with 1.
+            return _CLOSED_PIPE, ""
         raise
+    except Exception:
+        for line in traceback.format_exc().splitlines():
+            tell(line)
+        return _CRASH, _("koeval stopped unexpectedly. Please report it, with the lines above.")
 
 
-def _stop(status: int, message: str = "") -> NoReturn:
+def _misuse(error: Any) -> str:
+    """Typer's own messages are in English only, so the common ones are worded here."""
+    kind = type(error).__name__
+    if kind == "NoSuchOption":
+        message = _("No such option: {name}.", name=error.option_name)
+        if error.possibilities:
+            message += " " + _("Did you mean {name!r}?", name=error.possibilities[0])
+        return message
+    if kind == "BadOptionUsage":
+        return _("{name} lacks its value, or takes none.", name=error.option_name)
+    if (parameter := getattr(error, "param", None)) is None:
+        return str(error.format_message())
+    name = parameter.get_error_hint(error.ctx)
+    if kind == "MissingParameter":
+        return _("Missing {name}.", name=name)
+    return _("Invalid value for {name}: {reason}", name=name, reason=error.message)
+
+
+def _stop(status: int, message: str) -> NoReturn:
     if message:
         with suppress(OSError):
-            print(f"Error: {printable(message)}", file=sys.stderr)
+            tell(_("Error: {text}", text=message))
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
-        except OSError:  # Python would try again as it exits, and print a second error
+        except OSError:  # Python would flush again as it exits, and print a second error.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     sys.exit(status)

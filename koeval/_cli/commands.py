@@ -1,5 +1,6 @@
 """The commands and their arguments. Each imports its work only when it runs, so help is quick."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -12,7 +13,6 @@ from koeval._cli.options import (
     FormatOption,
     GateOptions,
     InputOptions,
-    Lang,
     Modes,
     Nli,
     OutputOptions,
@@ -21,9 +21,10 @@ from koeval._cli.options import (
     TokenizerOptions,
     load_plugins,
 )
-from koeval._errors import InputError, printable, unknown
+from koeval._errors import InputError, shown, unknown
+from koeval._messages import _
 
-Json = Annotated[str, Option("--format", metavar="table|json", help="What to print.")]
+Json = Annotated[str, Option("--format", metavar="table|json", help=_("What to print."))]
 
 
 def score(
@@ -34,13 +35,6 @@ def score(
     gating: GateOptions,
     inputs: InputOptions,
 ) -> None:
-    """Score one or more systems.
-
-    \b
-    Examples:
-      koeval score replies.jsonl --task dialog --lang ko
-      koeval score new.csv -r answers.csv -m chrf --fail-if-worse old.json
-    """
     from koeval._cli import scoring
 
     scoring.score(files, inputs, run, tokenizer, output, gating)
@@ -53,15 +47,10 @@ def compare(
     output: OutputOptions,
     gating: GateOptions,
     inputs: InputOptions,
-    baseline: Annotated[str | None, Option(metavar="NAME", help="If not the first system.")] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="NAME", help=_("If not the first system."))
+    ] = None,
 ) -> None:
-    """Test each system's difference from a baseline. The files may be saved results.
-
-    \b
-    Examples:
-      koeval compare summaries.jsonl --task summarization --report report.html
-      koeval compare base.txt tuned.txt -r answers.txt -m chrf -m bleu
-    """
     from koeval._cli import scoring
 
     scoring.score(files, inputs, run, tokenizer, output, gating, compared=True, baseline=baseline)
@@ -69,18 +58,12 @@ def compare(
 
 def correlate(
     files: Files,
-    human: Annotated[str, Option(metavar="COLUMN", help="The column of ratings.")],
+    human: Annotated[str, Option(metavar="COLUMN", help=_("The column of ratings."))],
     run: RunOptions,
     tokenizer: TokenizerOptions,
     inputs: InputOptions,
     format: FormatOption = Format.table,
 ) -> None:
-    """Correlate metrics with human ratings.
-
-    \b
-    Example:
-      koeval correlate rated.csv --human rating -m koscore -m chrf
-    """
     from koeval._cli import scoring
 
     scoring.correlate(files, inputs, run, tokenizer, human, format)
@@ -92,7 +75,6 @@ def tokenize(
     mode: Modes = None,
     format: Json = "table",
 ) -> None:
-    """Show a text in each mode, and what the cap drops."""
     from koeval._cli import inspection
 
     inspection.tokens(text, mode, tokenizer.keywords(), format)
@@ -104,20 +86,15 @@ def explain(
     references: Annotated[list[str] | None, Argument(metavar="[REFERENCE]...")] = None,
     metric: Annotated[
         str | None,
-        Option("--metric", "-m", metavar="SPEC", help="koscore; faithfulness with a source alone."),
+        Option(
+            "--metric", "-m", metavar="SPEC", help=_("koscore; faithfulness with a source alone.")
+        ),
     ] = None,
-    source: Annotated[str | None, Option(metavar="TEXT", help="The document or prompt.")] = None,
+    source: Annotated[str | None, Option(metavar="TEXT", help=_("The document or prompt."))] = None,
     nli: Nli = False,
     format: Json = "table",
-    lang: Lang = "en",
     plugin: Plugins = None,
 ) -> None:
-    """Show one text's score with its claims, edits, matches or flags.
-
-    \b
-    Example:
-      koeval explain "매출은 50억 원이다." --source "올해 매출은 30억 원이다."
-    """
     from koeval._api import explain, explained_by_default
     from koeval._cli import inspection
 
@@ -125,22 +102,20 @@ def explain(
     metric = metric or explained_by_default(references or None, source)
     options = tokenizer.keywords()
     found = explain(prediction, references or None, metric, source=source, nli=nli, **options)
-    inspection.explanation(prediction, metric, found, format, lang)
+    inspection.explanation(prediction, metric, found, format)
 
 
 def metrics(
-    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="Only these.")] = None,
+    names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help=_("Only these."))] = None,
     format: Annotated[
-        str, Option("--format", metavar="table|json|markdown", help="What to print.")
+        str, Option("--format", metavar="table|json|markdown", help=_("What to print."))
     ] = "table",
-    lang: Lang = "en",
     plugin: Plugins = None,
 ) -> None:
-    """List the metrics, or show the cards of those named: range, use, limits and options."""
     from koeval._cli import inspection
 
     load_plugins(plugin)
-    inspection.metrics(names or [], format, lang)
+    inspection.metrics(names or [], format)
 
 
 def fit(
@@ -148,20 +123,22 @@ def fit(
         str,
         Argument(
             metavar="KIND",
-            help="bleurt, ngram, adversarial or baseline (for BERTScore), with any options as in "
-            "a metric's spec: ngram@word:order=4.",
+            help=_(
+                "bleurt, ngram, adversarial or baseline (for BERTScore), with any options as in "
+                "a metric's spec: ngram@word:order=4."
+            ),
         ),
     ],
     files: Files,
-    output: Annotated[Path, Option("--output", "-o", metavar="OUT", help="Where to save it.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="OUT", help=_("Where to save it."))],
     tokenizer: TokenizerOptions,
     inputs: InputOptions,
-    human: Annotated[str, Option(metavar="COLUMN", help="For bleurt: the ratings.")] = "human",
+    human: Annotated[str, Option(metavar="COLUMN", help=_("For bleurt: the ratings."))] = "human",
     fakes: Annotated[
-        str | None, Option(metavar="FILE", help="For adversarial: fakes, in place of corruptions.")
+        str | None,
+        Option(metavar="FILE", help=_("For adversarial: fakes, in place of corruptions.")),
     ] = None,
 ) -> None:
-    """Fit a model to your texts or ratings."""
     from koeval._cli import scoring
 
     scoring.fit(spec, files, output, inputs, tokenizer, human, fakes)
@@ -170,21 +147,59 @@ def fit(
 def cache(
     action: Annotated[str, Argument(metavar="[show|clear]")] = "show",
     kind: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Clear only this kind, such as vectors.")
+        list[str] | None, Option(metavar="NAME", help=_("Clear only this kind, such as vectors."))
     ] = None,
-    clear: Annotated[bool, Option("--clear", help="The same as clear.")] = False,
+    clear: Annotated[bool, Option("--clear", help=_("The same as clear."))] = False,
 ) -> None:
-    """Show or clear the cache of analyses, judges' answers and models' outputs."""
     if action not in (actions := ("show", "clear")):
-        raise unknown("action", action, actions)
+        raise unknown(_("action"), action, actions)
     if clear or action == "clear":
         _cache.clear(kind or ())
     elif kind:
-        raise InputError("--kind goes with koeval cache clear.")
-    print(printable(f"Folder: {_cache.folder()}"))
+        raise InputError(_("--kind goes with koeval cache clear."))
+    print(shown(_("Folder: {path}", path=_cache.folder())))
     sizes = _cache.sizes()
     for name, (count, size) in sizes.items():
-        entries = "unreadable" if count is None else f"{count:,} entries"
-        print(printable(f"{name}: {entries}, {size / 1e6:,.1f} MB"))
+        entries = _("unreadable") if count is None else _("{n:,} entries", n=count)
+        print(shown(f"{name}: " + entries + f", {size / 1e6:,.1f} MB"))
     if not sizes:
-        print("The cache is empty.")
+        print(shown(_("The cache is empty.")))
+
+
+# Each command's function, description and examples.
+COMMANDS: list[tuple[Callable[..., None], str, list[str]]] = [
+    (
+        score,
+        _("Score one or more systems."),
+        [
+            "koeval score replies.jsonl --task dialog --lang ko",
+            "koeval score new.csv -r answers.csv -m chrf --fail-if-worse old.json",
+        ],
+    ),
+    (
+        compare,
+        _("Test each system's difference from a baseline. The files may be saved results."),
+        [
+            "koeval compare summaries.jsonl --task summarization --report report.html",
+            "koeval compare base.txt tuned.txt -r answers.txt -m chrf -m bleu",
+        ],
+    ),
+    (
+        correlate,
+        _("Correlate metrics with human ratings."),
+        ["koeval correlate rated.csv --human rating -m koscore -m chrf"],
+    ),
+    (tokenize, _("Show a text in each mode, and what the cap drops."), []),
+    (
+        explain,
+        _("Show one text's score with its claims, edits, matches or flags."),
+        ['koeval explain "매출은 50억 원이다." --source "올해 매출은 30억 원이다."'],
+    ),
+    (
+        metrics,
+        _("List the metrics, or show the cards of those named: range, use, limits and options."),
+        [],
+    ),
+    (fit, _("Fit a model to your texts or ratings."), []),
+    (cache, _("Show or clear the cache of analyses, judges' answers and models' outputs."), []),
+]

@@ -8,19 +8,23 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
+from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from koeval._errors import InputError, shortened
+from koeval._messages import _
 
 Files = Annotated[
     list[str],
     Argument(
         metavar="FILE...",
-        help="CSV, TSV, xlsx, JSON, JSON Lines, Parquet, text, a folder of JSON, or - for "
-        "standard input. Each is a system, unless it has a system column.",
+        help=_(
+            "CSV, TSV, xlsx, JSON, JSON Lines, Parquet, text, a folder of JSON, or - for "
+            "standard input. Each is a system, unless it has a system column."
+        ),
     ),
 ]
 Modes = Annotated[
@@ -28,17 +32,23 @@ Modes = Annotated[
     Option(
         "--mode",
         metavar="MODE",
-        help="word, morpheme, capped, content, syllable, jamo or pretokenized. Repeat it to see "
-        "several side by side.",
+        help=_(
+            "word, morpheme, capped, content, syllable, jamo or pretokenized. Repeat it to see "
+            "several side by side."
+        ),
     ),
 ]
 Nli = Annotated[
-    bool, Option("--nli", help="Check summaries with an inference model too. Needs [neural].")
+    bool, Option("--nli", help=_("Check summaries with an inference model too. Needs [neural]."))
 ]
-Lang = Annotated[str, Option(metavar="en|ko", help="The language of what people read.")]
+Lang = Annotated[
+    str, Option(metavar="en|ko", help=_("The language of results, warnings, errors and help."))
+]
 Plugins = Annotated[
     list[Path] | None,
-    Option("--plugin", metavar="FILE", help="Run this Python file, which registers your metrics."),
+    Option(
+        "--plugin", metavar="FILE", help=_("Run this Python file, which registers your metrics.")
+    ),
 ]
 
 
@@ -50,38 +60,47 @@ class Format(str, Enum):
     latex = "latex"
 
 
-FormatOption = Annotated[Format, Option("--format", help="What to print.")]
+FormatOption = Annotated[Format, Option("--format", help=_("What to print."))]
 
 
-def _column(what: str, *names: str) -> Any:
-    return Option(*names, metavar="NAME", help=f"The column or field path of {what}.")
+def _column(description: str, *names: str) -> Any:
+    return Option(*names, metavar="NAME", help=description)
 
 
 @dataclass
 class InputOptions:
     references: Annotated[
         list[str] | None,
-        Option("--references", "-r", metavar="FILE", help="Joined on ids. Repeat it for more."),
+        Option("--references", "-r", metavar="FILE", help=_("Joined on ids. Repeat it for more.")),
     ] = None
-    sources: Annotated[str | None, Option(metavar="FILE", help="Documents or prompts.")] = None
-    prediction_column: Annotated[list[str] | None, _column("predictions; repeat for systems")] = (
-        None
-    )
-    reference_column: Annotated[list[str] | None, _column("references; may be repeated")] = None
-    source_column: Annotated[str | None, _column("sources")] = None
-    id_column: Annotated[str | None, _column("ids")] = None
-    system_column: Annotated[str | None, _column("system names")] = None
+    sources: Annotated[str | None, Option(metavar="FILE", help=_("Documents or prompts."))] = None
+    prediction_column: Annotated[
+        list[str] | None,
+        _column(_("The column or field path of predictions; one a system.")),
+    ] = None
+    reference_column: Annotated[
+        list[str] | None, _column(_("The column of references. It may be repeated."))
+    ] = None
+    source_column: Annotated[str | None, _column(_("The column of sources."))] = None
+    id_column: Annotated[str | None, _column(_("The column of ids."))] = None
+    system_column: Annotated[str | None, _column(_("The column of system names."))] = None
     group_column: Annotated[
         str | None,
-        _column("documents, whose rows are resampled together", "--group-column", "--group"),
+        _column(
+            _("The column of documents, whose rows are resampled together."),
+            "--group-column",
+            "--group",
+        ),
     ] = None
     turns: Annotated[
-        str, Option(metavar="last|all", help="Which replies of a conversation to score.")
+        str, Option(metavar="last|all", help=_("Which replies of a conversation to score."))
     ] = "last"
-    records: Annotated[str | None, Option(metavar="PATH", help="The list of rows in JSON.")] = None
-    sheet: Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")] = None
+    records: Annotated[str | None, Option(metavar="PATH", help=_("The list of rows in JSON."))] = (
+        None
+    )
+    sheet: Annotated[str | None, Option(metavar="NAME", help=_("The sheet of a workbook."))] = None
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="If not UTF-8, UTF-16 or CP949.")
+        str | None, Option(metavar="NAME", help=_("If not UTF-8, UTF-16 or CP949."))
     ] = None
 
 
@@ -89,20 +108,20 @@ class InputOptions:
 class TokenizerOptions:
     particle_cap: Annotated[
         str | None,
-        Option(metavar="N", help="Particles a text keeps in capped mode: 1, or none for all."),
+        Option(metavar="N", help=_("Particles a text keeps in capped mode: 1, or none for all.")),
     ] = None
-    ending_cap: Annotated[str | None, Option(metavar="N", help="The same for endings.")] = None
+    ending_cap: Annotated[str | None, Option(metavar="N", help=_("The same for endings."))] = None
     cap_by: Annotated[
-        str | None, Option(metavar="WHAT", help="class (the default), or form to cap each form.")
+        str | None, Option(metavar="WHAT", help=_("class (the default), or form to cap each form."))
     ] = None
-    analyzer: Annotated[str | None, Option(metavar="NAME", help="kiwi (the default) or mecab.")] = (
-        None
-    )
+    analyzer: Annotated[
+        str | None, Option(metavar="NAME", help=_("kiwi (the default) or mecab."))
+    ] = None
     user_dictionary: Annotated[
-        str | None, Option(metavar="FILE", help="Words for Kiwi to keep whole.")
+        str | None, Option(metavar="FILE", help=_("Words for Kiwi to keep whole."))
     ] = None
     unwrap: Annotated[
-        bool, Option(help="Take off a chat model's reasoning, Markdown and announcements.")
+        bool, Option(help=_("Take off a chat model's reasoning, Markdown and announcements."))
     ] = True
 
     def keywords(self) -> dict[str, Any]:
@@ -112,7 +131,9 @@ class TokenizerOptions:
                 given[name] = None if given[name].lower() == "none" else int(given[name])
             except ValueError:
                 cap = shortened(given[name])
-                raise InputError(f"{name} must be a whole number or none, not {cap}.") from None
+                raise InputError(
+                    _("{name} must be a whole number or none, not {value}.", name=name, value=cap)
+                ) from None
         return given
 
 
@@ -121,74 +142,89 @@ class RunOptions:
     task: Annotated[
         str | None,
         Option(
-            help="summarization, dialog, qa, translation, asr or classification.", metavar="NAME"
+            help=_("summarization, dialog, qa, translation, asr or classification."), metavar="NAME"
         ),
     ] = None
     metric: Annotated[
         list[str] | None,
-        Option("--metric", "-m", metavar="SPEC", help="name[@mode][:key=value,...]; repeatable."),
+        Option(
+            "--metric", "-m", metavar="SPEC", help=_("name[@mode][:key=value,...]; repeatable.")
+        ),
     ] = None
     mode: Modes = None
     profile: Annotated[
-        str | None, Option(metavar="NAME", help="malpyeong, dacon, korquad or sacrebleu-ko-mecab.")
+        str | None,
+        Option(metavar="NAME", help=_("malpyeong, dacon, korquad or sacrebleu-ko-mecab.")),
     ] = None
     nli: Nli = False
     plugin: Plugins = None
     cache: Annotated[
-        bool, Option(help="Keep analyses and models' answers on disk, and use them again.")
+        bool, Option(help=_("Keep analyses and models' answers on disk, and use them again."))
     ] = True
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Show what a judge would be asked, and send nothing.")
+        bool, Option("--dry-run", help=_("Show what a judge would be asked, and send nothing."))
     ] = False
-    intervals: Annotated[bool, Option(help="Give 95% intervals.")] = True
-    resamples: Annotated[int, Option(metavar="N", help="For intervals and tests.")] = 1000
-    seed: Annotated[int, Option(metavar="N", help="For the resampling.")] = 0
+    intervals: Annotated[bool, Option(help=_("Give 95% intervals."))] = True
+    resamples: Annotated[int, Option(metavar="N", help=_("For intervals and tests."))] = 1000
+    seed: Annotated[int, Option(metavar="N", help=_("For the resampling."))] = 0
     scheduler: Annotated[
-        str | None, Option(metavar="ADDRESS", help="Work on this Dask cluster.")
+        str | None, Option(metavar="ADDRESS", help=_("Work on this Dask cluster."))
     ] = None
 
 
 @dataclass
 class OutputOptions:
     format: FormatOption = Format.table
-    all: Annotated[bool, Option("--all", help="Print every metric, with intervals and tests.")] = (
-        False
-    )
-    lang: Lang = "en"
+    all: Annotated[
+        bool, Option("--all", help=_("Print every metric, with intervals and tests."))
+    ] = False
     rows: Annotated[
-        Path | None, Option(metavar="OUT", help="Write each row's values: .csv, .xlsx, .jsonl, ...")
+        Path | None,
+        Option(metavar="OUT", help=_("Write each row's values: .csv, .xlsx, .jsonl, ...")),
     ] = None
-    report: Annotated[Path | None, Option(metavar="OUT.html", help="Write the report.")] = None
+    report: Annotated[Path | None, Option(metavar="OUT.html", help=_("Write the report."))] = None
     save: Annotated[
         list[Path] | None,
-        Option(metavar="OUT", help="Write the result: .json, .xlsx, .csv, .md or .tex."),
+        Option(
+            metavar="OUT",
+            help=_("Write the result: .json, .xlsx, .csv, .md, .tex or .xml (JUnit)."),
+        ),
     ] = None
     by: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Also score by this column, or by length.")
+        list[str] | None,
+        Option(metavar="COLUMN", help=_("Also score by this column, or by length.")),
     ] = None
-    signatures: Annotated[bool, Option("--signatures", help="Print them under the table.")] = False
+    signatures: Annotated[bool, Option("--signatures", help=_("Print them under the table."))] = (
+        False
+    )
 
 
 @dataclass
 class GateOptions:
     fail_under: Annotated[
         list[str] | None,
-        Option(metavar="SPEC=VALUE", help="Exit 1 if a score is lower. Rates are from 0 to 1."),
+        Option(metavar="SPEC=VALUE", help=_("Exit 1 if a score is lower. Rates are from 0 to 1.")),
     ] = None
     fail_over: Annotated[
-        list[str] | None, Option(metavar="SPEC=VALUE", help="Exit 1 if a score is higher.")
+        list[str] | None, Option(metavar="SPEC=VALUE", help=_("Exit 1 if a score is higher."))
     ] = None
     fail_if_worse: Annotated[
         Path | None,
-        Option(metavar="SAVED.json", help="Exit 1 if significantly worse than this saved result."),
+        Option(
+            metavar="SAVED.json", help=_("Exit 1 if significantly worse than this saved result.")
+        ),
     ] = None
     gate_system: Annotated[
-        list[str] | None, Option(metavar="NAME", help="Hold only this system to them; repeatable.")
+        list[str] | None,
+        Option(metavar="NAME", help=_("Hold only this system to them; repeatable.")),
     ] = None
 
 
 def expanded(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as Typer must see it: with each group's fields as parameters of its own."""
+    """The command as Typer needs it, with a parameter for each field of its option groups.
+
+    Every command also gets --lang, which `main` has already read.
+    """
     parameters = inspect.signature(command).parameters
     groups: dict[str, Any] = {
         name: each.annotation
@@ -202,9 +238,10 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
             inspect.signature(groups[name]).parameters.values() if name in groups else [own]
         )
     ]
+    flat.append(Parameter("lang", Parameter.KEYWORD_ONLY, default="en", annotation=Lang))
 
     @functools.wraps(command)
-    def run(**values: Any) -> None:
+    def run(lang: str, **values: Any) -> None:
         made = {
             name: group(**{each.name: values.pop(each.name) for each in dataclasses.fields(group)})
             for name, group in groups.items()
@@ -221,10 +258,12 @@ def load_plugins(paths: Iterable[Path] | None) -> None:
         name = f"koeval_plugin_{path.stem}"
         spec = importlib.util.spec_from_file_location(name, path)
         if spec is None or spec.loader is None or not path.is_file():
-            raise InputError(f"--plugin takes a Python file, and {path} is none.")
+            raise InputError(_("--plugin takes a Python file, and {path} is none.", path=path))
         # Dataclasses and pickle look a class's module up by name.
         sys.modules[name] = module = importlib.util.module_from_spec(spec)
         try:
             spec.loader.exec_module(module)
-        except Exception as error:  # an uncaught one would exit with 1, as a failed gate does
-            raise InputError(f"The plugin {path} failed: {error!r}") from error
+        except Exception as error:
+            raise InputError(
+                _("The plugin {path} failed: {error}", path=path, error=repr(error))
+            ) from error

@@ -8,54 +8,57 @@ from typing import Any
 
 from rich.console import Console
 
-from koeval._cli.options import Format
-from koeval._errors import printable
+from koeval._cli.options import Format, OutputOptions
+from koeval._errors import shown
+from koeval._messages import _
 from koeval._output import markup, spreadsheets, tables, terminal
-from koeval._output.markup import document, warning_lines
-from koeval._output.screen import screen
+from koeval._output.legend import warning_lines
+from koeval._output.markup import document
+from koeval._output.screen import HEIGHT, screen
 from koeval._output.tables import Grid, with_interval
 from koeval._pandas import pd
+from koeval._progress import tell
 from koeval._record import Record
 from koeval._run.judges import Estimate
 from koeval._saved import storage
 from koeval._stats.correlation import METHODS
 
+_WARNING_LINES = 10  # the most that warnings may take from the screen's height
 _FOR_PROGRAMS = (Format.json, Format.csv)
-_SETTERS = {Format.markdown: markup.markdown, Format.latex: markup.latex}
+_WRITERS = {Format.markdown: markup.markdown, Format.latex: markup.latex}
 
 
 def scores(
     record: Record,
     slices: Mapping[str, pd.DataFrame],
-    format: Format,
-    *,
-    signatures: bool,
-    everything: bool = False,
-    named: Collection[str] = (),
+    output: OutputOptions,
+    named: Collection[str],
 ) -> None:
-    """The metrics whose specs were `named` are shown even if the screen is full."""
-    if record.layout:
-        print(printable(record.layout), file=sys.stderr)
+    """The metrics whose specs are `named` are shown even if the screen is full."""
+    layout, warnings = [record.layout] if record.layout else [], warning_lines(record)
+    _tell(layout)
     more = tables.confusion_grids(record)
     more += [tables.slice_grid(record, name, table) for name, table in slices.items()]
-    signed = list(dict.fromkeys(score.signature for score in record.scores if signatures))
-    if format in _FOR_PROGRAMS:
+    signatures = list(dict.fromkeys(s.signature for s in record.scores if output.signatures))
+    if output.format in _FOR_PROGRAMS:
         data = storage.summary(record)
         if slices:
             data["slices"] = {name: table.to_dict("records") for name, table in slices.items()}
-        _print_data(format, data, record.frame)
-    elif format is Format.table:
+        _print_data(output.format, data, record.frame)
+    elif output.format is Format.table:
+        width = Console().width
+        height = HEIGHT - min(len(terminal.lines([*layout, *warnings], width)), _WARNING_LINES)
         keep = [score.key for score in record.scores if score.metric in named]
-        blocks = screen(record, Console().width, everything=everything, keep=keep)
-        terminal.show([*blocks, *([""] if more else []), *more])
-        for signature in signed:  # unwrapped, so that it can be copied
-            print(printable(signature))
+        blocks = screen(record, width, height, everything=output.all, keep=keep)
+        terminal.show(
+            [*blocks, *([""] if more else []), *more, *map(terminal.Verbatim, signatures)]
+        )
     else:
         opening, grids, notes = document(record)
-        print(_SETTERS[format](opening, [*grids, *more], [*notes, *signed]), end="")
-    _print_errors(warning_lines(record))
-    if slices and format is Format.csv:
-        warn(["CSV holds one table, so the slices are left out. Use another format."])
+        print(_WRITERS[output.format](opening, [*grids, *more], [*notes, *signatures]), end="")
+    _tell(warnings)
+    if slices and output.format is Format.csv:
+        warn([_("CSV holds one table, so the slices are left out. Use another format.")])
 
 
 def correlations(table: pd.DataFrame, format: Format) -> None:
@@ -63,14 +66,14 @@ def correlations(table: pd.DataFrame, format: Format) -> None:
     rows = [
         [
             line["metric"],
-            line["mode"],
+            tables.mode_name(line["mode"]),
             f"{line['n']:,}",
             *(with_interval(line[m], line[f"{m}_low"], line[f"{m}_high"], False) for m in METHODS),
         ]
         for line in lines
     ]
-    grid = Grid(["metric", "mode", "n", *METHODS], rows, 2)
-    note = "Row by row. Brackets: 95% intervals. Where lower is better, agreement is negative."
+    grid = Grid([_("metric"), _("mode"), "n", *METHODS], rows, 2)
+    note = _("Row by row. Brackets: 95% intervals. Where lower is better, agreement is negative.")
     warnings = table.attrs["warnings"]
     if format in _FOR_PROGRAMS:
         data = {"format": storage.FORMAT, "correlations": lines, "warnings": warnings}
@@ -78,25 +81,25 @@ def correlations(table: pd.DataFrame, format: Format) -> None:
     elif format is Format.table:
         terminal.show([grid, terminal.Note(note)])
     else:
-        print(_SETTERS[format]([], [grid], [note]), end="")
+        print(_WRITERS[format]([], [grid], [note]), end="")
     warn(warnings)
 
 
 def warn(warnings: Iterable[str]) -> None:
-    _print_errors(f"Warning: {warning}" for warning in warnings)
+    _tell(_("Warning: {text}", text=warning) for warning in warnings)
 
 
-def _print_errors(lines: Iterable[str]) -> None:
+def _tell(lines: Iterable[str]) -> None:
     sys.stdout.flush()
     for line in lines:
-        print(printable(line), file=sys.stderr)
+        tell(line)
 
 
 def _print_data(format: Format, data: dict[str, Any], frame: Callable[[], pd.DataFrame]) -> None:
     if format is Format.json:
         print(storage.to_json(data))
     else:
-        print(*map(printable, spreadsheets.delimited(frame()).split("\r\n")[:-1]), sep="\n")
+        print(*map(shown, spreadsheets.delimited(frame()).split("\r\n")[:-1]), sep="\n")
 
 
 def dry_run(estimates: Sequence[Estimate], format: Format) -> None:
@@ -106,13 +109,16 @@ def dry_run(estimates: Sequence[Estimate], format: Format) -> None:
         return
     for each in estimates:
         lines = [
-            f"The first prompt of {each.key}:",
+            _("The first prompt of {metric}:", metric=each.key),
             "",
             *(f"  {line}".rstrip() for line in each.first_prompt.split("\n")),
             "",
-            f"It would send {each.requests:,} requests to {each.address}, with about "
-            f"{each.prompt_tokens:,} prompt tokens. Answers in the cache: {each.cached:,}.",
+            _(
+                "It would send {requests:,} requests to {address}, with about "
+                "{prompt_tokens:,} prompt tokens. Answers in the cache: {cached:,}.",
+                **each._asdict(),
+            ),
             "",
         ]
-        print(*map(printable, lines), sep="\n")
-    print("Nothing was sent.")
+        print(*map(shown, lines), sep="\n")
+    print(shown(_("Nothing was sent.")))

@@ -3,9 +3,10 @@
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import typer
@@ -24,10 +25,10 @@ from koeval._cli.options import (
 from koeval._corpus import Corpus
 from koeval._errors import InputError, import_extra, printable
 from koeval._input import STANDARD_INPUT, ReadOptions, read_corpus, read_texts, system_names
-from koeval._messages import translate
+from koeval._messages import _, join, language
 from koeval._output import spreadsheets
 from koeval._output.gates import gate_lines
-from koeval._output.language import checked_language
+from koeval._progress import tell
 from koeval._result import RESULT_SUFFIXES, Result, result_of, save_report
 from koeval._run.engine import paired
 from koeval._run.engine import run as run_corpus
@@ -35,7 +36,6 @@ from koeval._run.judges import estimates
 from koeval._run.settings import Settings
 from koeval._safe_writing import require_folder_of
 from koeval._saved.gates import Gates
-from koeval._telling import tell
 
 _CONNECT_SECONDS = 10
 _READ_IN_FOLDERS = ("*.json*", "*.parquet")
@@ -53,7 +53,6 @@ def score(
     baseline: str | None = None,
 ) -> None:
     load_plugins(run.plugin)
-    lang = checked_language(output.lang)
     gates = Gates.of(
         gating.fail_under or (),
         gating.fail_over or (),
@@ -67,11 +66,13 @@ def score(
     named = system_names(files)
     results = results_among({name: Path(str(file)) for name, file in named.items()})
     if results is not None and not compared:
-        raise InputError(f"{files[0]} is a saved result. Use koeval compare, or koeval.load.")
+        raise InputError(
+            _("{path} is a saved result. Use koeval compare, or koeval.load.", path=files[0])
+        )
     if results is not None and inputs != InputOptions():
-        raise InputError("Saved results hold their own input, so no option for reading applies.")
+        raise InputError(_("Saved results hold their own input, so no option for reading applies."))
     if results is not None and run.dry_run:
-        raise InputError("Saved results are not judged again, so there is no dry run of them.")
+        raise InputError(_("Saved results are not judged again, so there is no dry run of them."))
     with _settings(run, tokenizer) as settings:
         settings = replace(settings, slices=output.by or (), also=limited)
         result: Result
@@ -89,35 +90,41 @@ def score(
                 result = compare_corpus(corpus, settings, baseline)
             else:
                 result = result_of(run_corpus(corpus, settings), settings)
-    result._record.lang = lang
+    result._record.lang = language.get()
+    # A gate or a file that fails must not cost the scores or the other files. Files are written
+    # before anything is printed, so that a closed pipe cannot lose them.
+    jobs = result._measured.jobs if result._measured else ()
+    errors = _errors_of(
+        [partial(gates.apply, result._record, jobs, settings), *_writers(result, output)]
+    )
     slices = {column: result.by(column) for column in output.by or ()}
-    gate_error = None
-    try:
-        gates.apply(result._record, result._measured.jobs if result._measured else (), settings)
-    except InputError as error:  # the scores and files are still wanted
-        gate_error = error
-    try:  # files first, so that a closed pipe cannot lose them; and scores even if a file fails
-        if output.rows:
-            result.save_rows(output.rows)
-        if output.report:
-            save_report(result._record, output.report)
-        for path in output.save or ():
-            result.save(path)
-    finally:
-        printing.scores(
-            result._record,
-            slices,
-            output.format,
-            signatures=output.signatures,
-            everything=output.all,
-            named=specs,
-        )
-    if gate_error:
-        raise gate_error
+    printing.scores(result._record, slices, output, named=specs)
     for line in gate_lines(result._record):
-        tell(translate(line, lang))
+        tell(line)
+    if errors:
+        raise InputError(join(" ", errors))
     if not all(gate.passed for gate in result._record.gates):
         raise typer.Exit(1)
+
+
+def _writers(result: Result, output: OutputOptions) -> Iterator[Callable[[], None]]:
+    if output.rows:
+        yield partial(result.save_rows, output.rows)
+    if output.report:
+        yield partial(save_report, result._record, output.report)
+    for path in output.save or ():
+        yield partial(result.save, path)
+
+
+def _errors_of(steps: Iterable[Callable[[], None]]) -> list[str]:
+    """Runs every step, even after one fails."""
+    errors = []
+    for step in steps:
+        try:
+            step()
+        except InputError as error:
+            errors.append(str(error))
+    return errors
 
 
 def correlate(
@@ -136,7 +143,7 @@ def correlate(
             return
         table = correlate_corpus(corpus, settings, human)
     if layout := table.attrs["layout"]:
-        print(printable(layout), file=sys.stderr)
+        tell(layout)
     printing.correlations(table, format)
 
 
@@ -197,7 +204,11 @@ def _settings(run: RunOptions, tokenizer: TokenizerOptions) -> Iterator[Settings
                 client = distributed.Client(run.scheduler, timeout=_CONNECT_SECONDS)
             except (OSError, ValueError) as error:
                 raise InputError(
-                    f"No Dask scheduler answers at {run.scheduler}: {error}"
+                    _(
+                        "No Dask scheduler answers at {address}: {error}",
+                        address=run.scheduler,
+                        error=error,
+                    )
                 ) from error
             settings = replace(
                 settings, executor=stack.enter_context(client).get_executor(pure=False)
@@ -212,7 +223,7 @@ def _names_read(
 
 
 def _targets(output: OutputOptions) -> list[Path]:
-    """Their formats are checked before the work, which may be long."""
+    """The output files. Their formats are checked now, before any long work."""
     if output.rows:
         spreadsheets.suffix_of(output.rows, spreadsheets.TABLE_SUFFIXES)
     for path in output.save or ():
@@ -223,13 +234,18 @@ def _targets(output: OutputOptions) -> list[Path]:
 def require_free(
     targets: Iterable[Path], names: Iterable[str | None], specs: Iterable[str]
 ) -> None:
-    """`names` are of the files and folders that are read. Specs may name more in their options."""
+    """Refuses an output that would replace an input or another output, even through a link.
+
+    `names` are the files and folders that are read. A spec may name more in its options.
+    """
     in_specs = [value.strip() for spec in specs for value in re.findall("=([^,]*)", spec)]
     taken = {each for name in [*names, *in_specs] if name for each in _read_through(name)}
     for path in targets:
         require_folder_of(path)
         if (identity := _identity(path)) in taken:
-            raise InputError(f"Writing {path} would replace an input or another output.")
+            raise InputError(
+                _("Writing {path} would replace an input or another output.", path=path)
+            )
         taken.add(identity)
 
 

@@ -16,7 +16,7 @@ from koeval._text.validation import is_missing
 LENGTH = "length"
 MAX_VALUES = 30  # a column with more is cut into quarters if numeric, and else not sliced unasked
 
-_NONE = "(none)"
+NO_VALUE = "(none)"
 _COLUMNS = ["column", "slice", "system", "metric", "n", "value"]
 
 
@@ -54,7 +54,7 @@ def _categories(measured: MeasuredCorpus) -> list[str]:
 
 
 def label_of(value: object) -> str:
-    return _NONE if is_missing(value) or value == "" else str(value)
+    return NO_VALUE if is_missing(value) or value == "" else str(value)
 
 
 def length_of(references: Sequence[str], source: str | None, prediction: str) -> int:
@@ -75,7 +75,7 @@ def _slices(measured: MeasuredCorpus, column: str) -> tuple[list[str], np.ndarra
         raise unknown("column", column, [LENGTH, "group", *_extra_names(measured)])
     names = sorted(set(labels))
     try:
-        number = {name: math.inf if name == _NONE else float(name) for name in names}
+        number = {name: math.inf if name == NO_VALUE else float(name) for name in names}
     except ValueError:
         pass
     else:
@@ -85,7 +85,7 @@ def _slices(measured: MeasuredCorpus, column: str) -> tuple[list[str], np.ndarra
             names, of_known = _quarters(values[known])
             codes = np.full(len(values), len(names))
             codes[known] = of_known
-            return [*names, _NONE], codes
+            return [*names, NO_VALUE], codes
         names.sort(key=number.__getitem__)
     code = {name: place for place, name in enumerate(names)}
     return names, np.array([code[label] for label in labels])

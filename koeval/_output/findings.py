@@ -5,45 +5,44 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from koeval._output.language import Speaker
-from koeval._output.ranking import behind, best_first
+from koeval._messages import _
 from koeval._record import NOTES_SUFFIX, Record, signature_fields
 from koeval._text.clean import clean
 
 MISSING = "missing"
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|\n")
 KINDS = {
-    "meaning_error": "meaning changed",
-    "number_error": "wrong number",
-    "negation_flip": "negation reversed",
-    "name_error": "wrong name",
-    "role_swap": "roles swapped",
-    "antonym": "opposite meaning",
-    "wrong_speaker": "wrong speaker",
-    "misplaced": "detail in the wrong place",
-    "not_yet_so": "plan told as fact",
-    "too_general": "overgeneralized",
-    "wrong_cause": "wrong cause",
-    "not_found": "not in the source",
-    "scrambled": "words out of order",
-    "contradicted": "contradicted",
-    MISSING: "point left out",
-    "supported": "supported",
-    "unclear": "cannot tell",
-    "particle_error": "wrong particle",
-    "template_residue": "unfilled template",
-    "honorific_error": "wrong honorific",
-    "translationese": "reads like a translation",
-    "refusal": "refusal",
-    "evasive": "evasive",
-    "off_topic": "off topic",
-    "repeated_turn": "earlier reply repeated",
-    "speech_shift": "shift of speech level",
-    "mixed_speech": "mixed speech levels",
-    "repetition": "repetition",
-    "foreign_script": "foreign script",
-    "leftover": "leftover token",
-    "echo": "prompt echoed",
+    "meaning_error": _("meaning changed"),
+    "number_error": _("wrong number"),
+    "negation_flip": _("negation reversed"),
+    "name_error": _("wrong name"),
+    "role_swap": _("roles swapped"),
+    "antonym": _("opposite meaning"),
+    "wrong_speaker": _("wrong speaker"),
+    "misplaced": _("detail in the wrong place"),
+    "not_yet_so": _("plan told as fact"),
+    "too_general": _("overgeneralized"),
+    "wrong_cause": _("wrong cause"),
+    "not_found": _("not in the source"),
+    "scrambled": _("words out of order"),
+    "contradicted": _("contradicted"),
+    MISSING: _("point left out"),
+    "supported": _("supported"),
+    "unclear": _("cannot tell"),
+    "particle_error": _("wrong particle"),
+    "template_residue": _("unfilled template"),
+    "honorific_error": _("wrong honorific"),
+    "translationese": _("reads like a translation"),
+    "refusal": _("refusal"),
+    "evasive": _("evasive"),
+    "off_topic": _("off topic"),
+    "repeated_turn": _("earlier reply repeated"),
+    "speech_shift": _("shift of speech level"),
+    "mixed_speech": _("mixed speech levels"),
+    "repetition": _("repetition"),
+    "foreign_script": _("foreign script"),
+    "leftover": _("leftover token"),
+    "echo": _("prompt echoed"),
 }
 
 
@@ -56,19 +55,20 @@ class Finding(NamedTuple):
     reference: str
     start: int
     end: int
-    is_fault: bool  # and not a mere note, such as a speech level or a judge's reason
+    is_fault: bool  # False for a note, such as a speech level or a judge's reason
 
     @property
     def is_wrong(self) -> bool:
+        """Every summary leaves something out, so an omission is not an error."""
         return self.is_fault and self.kind != MISSING
 
 
-def kind_name(kind: str, say: Speaker) -> str:
-    return say(KINDS[kind]) if kind in KINDS else kind.replace("_", " ")
+def kind_name(kind: str) -> str:
+    return KINDS.get(kind, kind.replace("_", " "))
 
 
 def read_findings(record: Record) -> list[Finding]:
-    """Where several checks find one fault, the first metric's finding stands for all."""
+    """A fault that several metrics find is listed once, under the first of them."""
     flags = {score.key for score in record.scores if score.higher_is_better is False}
     found: list[Finding] = []
     seen: dict[tuple[str, str, str], list[Finding]] = {}
@@ -87,11 +87,11 @@ def _stored(record: Record) -> Iterator[tuple[Any, ...]]:
     if "findings" in record.table_names:
         table = record.table("findings")
         yield from zip(*(table[name].tolist() for name in Finding._fields[:-1]), strict=True)
-    elif (
-        "marks" in record.table_names
-    ):  # the first release kept only the places and a line of notes
+    elif "marks" in record.table_names:
+        # Release 0.1.0 stored only the spans, and a line of notes for each row.
         rows, marks = record.table("rows"), record.table("marks")
-        for key, (score, *_) in record.by_key().items():
+        for key, scores in record.by_key().items():
+            score = scores[0]
             if key + NOTES_SUFFIX not in rows or score.higher_is_better is not False:
                 continue
             kind = signature_fields(score.signature)["metric"]
@@ -113,44 +113,21 @@ def _repeats(new: Finding, old: Finding) -> bool:
 
 
 def fault_counts(found: list[Finding]) -> dict[str, Counter[str]]:
-    """By system, the number of rows with each kind of fault."""
+    """By system, the number of rows with each kind of fault. An omission is not counted."""
     counts: dict[str, Counter[str]] = {}
-    for system, kind, _ in dict.fromkeys((f.system, f.kind, f.id) for f in found if f.is_fault):
+    rows = dict.fromkeys((each.system, each.kind, each.id) for each in found if each.is_wrong)
+    for system, kind, _id in rows:
         counts.setdefault(system, Counter())[kind] += 1
     return counts
 
 
-def commonest(record: Record, found: list[Finding]) -> dict[str, tuple[str, int]]:
-    """By system, a kind and its rows.
-
-    Every summary leaves something out. That counts only where it costs a system more coverage,
-    against the best, than the share of its rows that have other faults.
-    """
-    wrong = Counter(system for system, _ in {f[:2] for f in found if f.is_wrong})
-    keys = {each.metric for each in found if each.kind == MISSING}
-    omitting = {
-        score.system
-        for key, scores in record.by_key().items()
-        for score in scores
-        if key in keys
-        and score.system in behind(scores)
-        and (best_first(scores)[0].value - score.value) * score.n > wrong[score.system]
-    }
-    chosen = {}
-    for system, counts in fault_counts(found).items():
-        kinds = [each for each in counts.most_common() if each[0] != MISSING or system in omitting]
-        if kinds:
-            chosen[system] = kinds[0]
-    return chosen
-
-
-def evidence_label(family: str | None, say: Speaker) -> str:
+def evidence_label(family: str | None) -> str:
     """The summary metrics quote the source; a check gives the words that it expected."""
-    return say("source") if family == "summary" else say("expected")
+    return _("source") if family == "summary" else _("expected")
 
 
 def around(prediction: str, words: str, start: int) -> tuple[str, str]:
-    """The rest of their sentence, before and after the words of a finding."""
+    """The text before and after a finding's words, within their sentence."""
     text = clean(prediction)
     if not words or not text.startswith(words, start):
         return "", ""

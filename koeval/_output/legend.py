@@ -1,65 +1,77 @@
-"""What must be said under a table for its numbers to be read rightly."""
+"""The notes under a table of scores: how to read it, and what each metric and mode is."""
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 
 from koeval._errors import InputError
+from koeval._messages import _, as_message, join
 from koeval._output import ranking
-from koeval._output.language import Speaker
-from koeval._output.tables import title
-from koeval._record import SIGNIFICANT, Record, Score, signature_fields
+from koeval._output.tables import mode_name, title
+from koeval._record import SIGNIFICANT, Record, Score
+from koeval.metrics._base import Metric
 from koeval.metrics._registry import request
+
+_MODES = {
+    "word": _("Words as they are written, between spaces."),
+    "morpheme": _("Words are split into morphemes: stems, particles and endings."),
+    "capped": _(
+        "Morphemes, with a limit on how many particles and endings of a text count "
+        "(one of each by default), so that content weighs more than grammar."
+    ),
+    "content": _("Only the morphemes that carry meaning, with no particles or endings."),
+    "syllable": _("Each syllable is a token."),
+    "jamo": _("Each consonant and vowel is a token."),
+    "pretokenized": _("The text is split at spaces, and nothing else is done to it."),
+    "claim": _("The text is split into statements, and each is checked."),
+}
 
 
 def legend(record: Record, keys: Sequence[str] = ()) -> list[str]:
-    """For tables of these metrics, or of all."""
-    say = Speaker(record.lang)
+    """The notes for a table of the metrics `keys`, or of all."""
     scores = [score for score in record.scores if not keys or score.key in keys]
     sizes = sorted({score.n for score in scores})
     rows = f"{sizes[0]:,}" + (f"–{sizes[-1]:,}" if len(sizes) > 1 else "")
-    notes = [say("n = {n} a system.", n=rows) if len(record.systems) > 1 else f"n = {rows}."]
+    notes = [_("n = {n} a system.", n=rows) if len(record.systems) > 1 else f"n = {rows}."]
     if any(score.percent for score in scores):
         natural = ", ".join(dict.fromkeys(s.metric for s in scores if not s.percent))
-        but = say("Rates are × 100; {metrics}: natural scale.", metrics=natural)
-        notes.append(but if natural else say("Rates are × 100."))
+        but = _("Rates are × 100; {metrics}: natural scale.", metrics=natural)
+        notes.append(but if natural else _("Rates are × 100."))
     if any(not math.isnan(score.low) for score in scores):
-        notes.append(say("Brackets: 95% intervals."))
+        notes.append(_("Brackets: 95% intervals."))
     if any(score.higher_is_better is False for score in scores):
-        notes.append(say("↓ lower is better."))
+        notes.append(_("↓ lower is better."))
     if any(map(ranking.leaders, record.by_key().values())):
-        notes.append(say("Bold: best, or cannot be told from it (all pairs, Holm-corrected)."))
+        notes.append(_("Bold: best, or cannot be told from it."))
     if record.baseline is not None:
         notes.append(
-            say(
-                "Δ and p are against {baseline} (paired test, Holm-corrected across systems); "
-                "* marks p < {level}.",
+            _(
+                "Δ and p are against {baseline} (paired, Holm-corrected); * marks p < {level}.",
                 baseline=record.baseline,
                 level=SIGNIFICANT,
             )
         )
     others = [score for score in record.scores if not _is_flag_rate(score)]
-    return [" ".join(notes), *_remarks(others, say), *flag_remarks(record)]
+    return [join(" ", notes), *_remarks(others), *flag_remarks(record)]
 
 
 def flag_remarks(record: Record) -> list[str]:
-    """Wherever flags are counted, these say that the checks miss errors."""
-    say = Speaker(record.lang)
+    """Says that checks miss errors: in a metric's own measured figures, or else in general."""
     rates = list(filter(_is_flag_rate, record.scores))
-    general = say(
-        "Flag rates are not error rates: the checks know set patterns, and miss other errors."
-    )
-    return [*_remarks(rates, say), *([general] if not all(s.remark for s in rates) else [])]
+    general = _("Flag rates are not error rates: the checks miss some errors.")
+    return _remarks(rates) or ([general] if rates else [])
 
 
-def _remarks(scores: list[Score], say: Speaker) -> list[str]:
+def _remarks(scores: list[Score]) -> list[str]:
+    """Each metric's remark once, with the system's name if it differs between systems."""
     found: dict[str, dict[str, str]] = {}
     for score in scores:
         if score.remark:
             found.setdefault(score.key, {})[score.remark] = score.system
     return [
-        f"{key}{f' ({system})' if len(texts) > 1 else ''}: {say.remark(text)}"
-        for key, texts in found.items()
-        for text, system in texts.items()
+        (f"{key} ({system}): " if len(remarks) > 1 else f"{key}: ") + remark
+        for key, remarks in found.items()
+        for remark, system in remarks.items()
     ]
 
 
@@ -67,26 +79,40 @@ def _is_flag_rate(score: Score) -> bool:
     return score.family in ("check", "summary") and score.higher_is_better is False
 
 
+def warning_lines(record: Record) -> list[str]:
+    return [_("Warning: {text}", text=text) for text in record.warnings]
+
+
 def explanations(record: Record, keys: Sequence[str]) -> list[str]:
-    """A line for each of these metrics, whatever its modes."""
-    say, by_key = Speaker(record.lang), record.by_key()
-    firsts = (by_key[key][0] for key in keys)
-    return list(dict.fromkeys(f"{title(one)}: {explanation(one, say)}" for one in firsts))
+    """A line for each of these metrics, however many modes it ran in."""
+    firsts = (record.by_key()[key][0] for key in keys)
+    return list(dict.fromkeys(f"{title(score)}: " + explanation(score) for score in firsts))
 
 
-def explanation(score: Score, say: Speaker) -> str:
-    """What the metric is, and which way is better."""
+def explanation(score: Score) -> str:
+    """Today's card is preferred to the stored summary, which has no Korean."""
     summary = score.summary
-    if not summary:
-        try:
-            summary = request(score.metric).metric.describe().summary
-        except InputError:  # a user's own metric, in a file from the first release
-            summary = ""
-    about = say.about(signature_fields(score.signature)["metric"], summary)
-    return f"{about} {direction(score.higher_is_better, say)}".lstrip()
+    with suppress(InputError):  # a user's own metric may not be registered here
+        summary = metric_summary(request(score.metric).metric)
+    return join(" ", filter(None, [summary, direction(score.higher_is_better)]))
 
 
-def direction(higher_is_better: bool | None, say: Speaker) -> str:
+def metric_summary(metric: Metric) -> str:
+    card = metric.describe()
+    summary, order = as_message(card.summary), getattr(metric, "order", None)
+    if not card.numbered:
+        return summary
+    if order == 1:
+        return summary + " " + _("Here, single tokens are counted.")
+    return summary + " " + _("Here n = {n}: runs of {n} tokens in a row.", n=order)
+
+
+def direction(higher_is_better: bool | None) -> str:
     if higher_is_better is None:
-        return say("Neither way is better.")
-    return say("Higher is better.") if higher_is_better else say("Lower is better.")
+        return _("Neither way is better.")
+    return _("Higher is better.") if higher_is_better else _("Lower is better.")
+
+
+def mode_explanations(scores: Sequence[Score]) -> dict[str, str]:
+    """By its name, what each mode among these scores counts."""
+    return {mode_name(s.mode): _MODES[s.mode] for s in scores if s.mode in _MODES}

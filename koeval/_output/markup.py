@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from html import escape
 from typing import NamedTuple
 
-from koeval._errors import printable
+from koeval._errors import shown
+from koeval._messages import translate
 from koeval._output import legend, tables
-from koeval._output.language import Speaker
+from koeval._output.findings import read_findings
 from koeval._output.tables import Bold, Grid
 from koeval._output.verdict import verdict
 from koeval._record import Record
@@ -31,12 +32,11 @@ class Document(NamedTuple):
 
 def document(record: Record) -> Document:
     about = legend.explanations(record, list(record.by_key()))
-    return Document(verdict(record), tables.grids(record), [*legend.legend(record), *about])
-
-
-def warning_lines(record: Record) -> list[str]:
-    say = Speaker(record.lang)
-    return [say("Warning: {text}", text=say.remark(text)) for text in record.warnings]
+    return Document(
+        verdict(record, read_findings(record)),
+        tables.grids(record),
+        [*legend.legend(record), *about],
+    )
 
 
 def markdown(opening: Sequence[str], grids: Sequence[Grid], notes: Sequence[str]) -> str:
@@ -44,7 +44,7 @@ def markdown(opening: Sequence[str], grids: Sequence[Grid], notes: Sequence[str]
         return _MARKDOWN_SIGN.sub(lambda sign: "\\" + sign[0], text)
 
     def paragraph(text: str) -> str:
-        return _MARKDOWN_START.sub(r"\1\\\2", safe(printable(text).strip()))
+        return _MARKDOWN_START.sub(r"\1\\\2", safe(shown(text).strip()))
 
     blocks = list(map(paragraph, opening))
     for grid in grids:
@@ -55,7 +55,7 @@ def markdown(opening: Sequence[str], grids: Sequence[Grid], notes: Sequence[str]
 
 
 def latex(opening: Sequence[str], grids: Sequence[Grid], notes: Sequence[str]) -> str:
-    blocks = [printable(line).translate(_LATEX) for line in opening]
+    blocks = [shown(line).translate(_LATEX) for line in opening]
     for grid in grids:
         cells = _cells(grid, lambda text: text.translate(_LATEX), r"\textbf{{{}}}")
         header, *rows = (" & ".join(row) + r" \\" if row else r"\midrule" for row in cells)
@@ -64,13 +64,13 @@ def latex(opening: Sequence[str], grids: Sequence[Grid], notes: Sequence[str]) -
         blocks.append(
             "\n".join([start, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", end])
         )
-    return "\n\n".join([*blocks, *(printable(note).translate(_LATEX) for note in notes)]) + "\n"
+    return "\n\n".join([*blocks, *(shown(note).translate(_LATEX) for note in notes)]) + "\n"
 
 
 def html(opening: Sequence[str], grids: Sequence[Grid], notes: Sequence[str]) -> str:
     """For Jupyter, where the two classes keep MathJax away from dollar signs."""
     parts = ['<div class="tex2jax_ignore mathjax_ignore">']
-    parts += [f"<p>{escape(printable(line))}</p>" for line in opening]
+    parts += [f"<p>{escape(shown(line))}</p>" for line in opening]
     for grid in grids:
         parts.append("<table>")
         for number, row in enumerate(filter(None, _cells(grid, escape, "<b>{}</b>"))):
@@ -82,15 +82,15 @@ def html(opening: Sequence[str], grids: Sequence[Grid], notes: Sequence[str]) ->
             )
             parts.append(f"<tr>{''.join(cells)}</tr>")
         parts.append("</table>")
-    parts += [f"<p><small>{escape(printable(note))}</small></p>" for note in notes]
+    parts += [f"<p><small>{escape(shown(note))}</small></p>" for note in notes]
     return "\n".join([*parts, "</div>"])
 
 
 def _cells(grid: Grid, safe: Callable[[str], str], bold: str) -> list[list[str]]:
     def written(cell: str) -> str:
-        text = safe(printable(cell).strip())
+        text = safe(shown(cell).strip())
         value, space, interval = text.partition(" ")
         return bold.format(value) + space + interval if isinstance(cell, Bold) else text
 
-    header = [re.sub("\n(.*)", r" (\1)", name) for name in grid.header]
+    header = [re.sub("\n(.*)", r" (\1)", translate(name)) for name in grid.header]
     return [list(map(written, row)) for row in [header, *grid.rows]]

@@ -12,10 +12,11 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from koeval._errors import InputError, printable
+from koeval._errors import InputError, shown
+from koeval._messages import _, translate
 from koeval._output.font import FAMILY, FONT_PATH
 from koeval._output.ranking import checkpoints, in_natural_order, quality_and_diversity
-from koeval._output.tables import title
+from koeval._output.tables import mode_name, title
 from koeval._record import SIGNIFICANT, Record, Score
 
 # These stay apart for readers with any common colour blindness.
@@ -92,7 +93,7 @@ def tradeoff(record: Record, quality: str | None = None, diversity: str | None =
 def over_checkpoints(record: Record, keys: Sequence[str] = ()) -> Figure:
     steps = checkpoints(record.systems)
     if not steps:
-        raise InputError("Name the systems as checkpoints, such as step-200 and step-1000.")
+        raise InputError(_("Name the systems as checkpoints, such as step-200 and step-1000."))
     by_key = record.by_key()
     keys = keys or list(by_key)
     with _panels(len(keys), 3.4, 2.3) as (figure, panels):
@@ -161,19 +162,20 @@ def _colour(score: Score) -> str:
 def _axis(scores: list[Score]) -> _Axis:
     first = scores[0]
     scale = 100 if first.percent else 1
-    label = f"{_short(title(first))} ({first.mode}{', × 100' if first.percent else ''})"
+    unit = translate(mode_name(first.mode)) + (", × 100" if first.percent else "")
+    label = f"{_short(title(first))} ({unit})"
     return _Axis(label, [(scale * s.value, scale * s.low, scale * s.high) for s in scores])
 
 
 def _stand_in(record: Record, column: str) -> _Axis:
     table = record.table("lengths").set_index("system").loc[record.systems]
-    label, scale = "mean length in characters", 1
+    label, scale = translate(_("mean length in characters")), 1
     if column == "distinct2":
-        label, scale = f"distinct2 ({table['mode'].iloc[0]}, × 100)", 100
+        label, scale = f"distinct2 ({translate(mode_name(table['mode'].iloc[0]))}, × 100)", 100
     return _Axis(label, [(scale * value, math.nan, math.nan) for value in table[column]])
 
 
 def _short(name: str) -> str:
-    name = printable(name)
+    name = shown(name)
     half = _NAME_CHARACTERS // 2
     return name if len(name) <= _NAME_CHARACTERS else f"{name[: half - 1]}…{name[-half:]}"

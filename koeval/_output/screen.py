@@ -1,73 +1,89 @@
 """What the terminal shows of a result: the verdict, the scores and a few examples."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
-from koeval._output import findings, legend, ranking, tables, verdict
-from koeval._output.findings import Finding, around, evidence_label
-from koeval._output.language import Speaker
-from koeval._output.tables import (
-    Grid,
-    delta_text,
-    narrowed,
-    number,
-    p_text,
-    paged,
-    title,
-    value_cells,
-)
+from koeval._messages import _, join
+from koeval._output import findings, legend, ranking, tables
+from koeval._output.findings import Finding
+from koeval._output.tables import Grid, narrowed, number, paged
 from koeval._output.terminal import Block, Note, Quote, lines
+from koeval._output.verdict import verdict
 from koeval._record import Record
 
-_LINES = 42
-_FULL_LINES = 24  # a table up to this long is shown in full
+HEIGHT = 40
 _EXAMPLES = 2
 _ALL_EXAMPLES = 10
-_FEWEST_OTHERS = 4
-HEADLINE_METRICS = 3
-_NAME_CELLS = 24  # names are cut to this before anything else is given up
-_AROUND = 22  # characters on each side of the flagged words
-_LONGEST = 110
+_USEFUL_METRICS = 4  # beyond the headline ones; they are worth more than a second example
+_NAME_CELLS = 24  # a system's name is cut to this before a column is given up
+_CONTEXT_CHARACTERS = 22  # on each side of the flagged words
+_QUOTE_CHARACTERS = 110
 
 
 def screen(
-    record: Record, width: int, *, everything: bool = False, keep: Collection[str] = ()
+    record: Record,
+    width: int,
+    height: int = HEIGHT,
+    *,
+    everything: bool = False,
+    keep: Collection[str] = (),
 ) -> list[Block]:
-    """Metrics that do not fit are left out, except those to `keep`."""
-    say = Speaker(record.lang)
-    by_key = record.by_key()
+    """Leaves out metrics and examples until it fits, but never the metrics in `keep`."""
+    keys = list(record.by_key())
     found = findings.read_findings(record)
-    lead = [scores[0].key for scores in [ranking.headline(record)] if scores]
-    first = list(dict.fromkeys([*list(by_key)[:HEADLINE_METRICS], *lead]))
-    rest = [key for key in by_key if key not in first]
-    opening: list[Block] = [verdict.winner(record), *verdict.commonest_faults(record, found), ""]
-    quotes = examples(record, found, _ALL_EXAMPLES if everything else _EXAMPLES)
+    headline = [score.key for score in ranking.headline(record)[:1]]
+    opening = verdict(record, found)
+    examples = _examples(record, found, _ALL_EXAMPLES if everything else _EXAMPLES)
 
-    def whole(grids: list[Grid], hidden: list[str]) -> list[Block]:
-        notes = legend.explanations(record, list(by_key) if everything else lead)
-        notes += legend.legend(record, [key for key in by_key if key not in hidden])
-        if hidden:
-            notes.append(say("--all shows every metric and test ({n} more).", n=len(hidden)))
-        if quotes:
-            notes.append(say("The report (--report OUT.html) shows every finding."))
-        return [*opening, *grids, *quotes, *([""] if quotes else []), *map(Note, notes)]
+    def blocks(grids: list[Grid], visible: list[str], quotes: list[Quote]) -> list[Block]:
+        notes = legend.explanations(record, keys if everything else headline)
+        notes += legend.legend(record, visible)
+        hints = []
+        if hidden := len(keys) - len(visible):
+            hints.append(_("--all shows {n} more metrics.", n=hidden))
+        if examples:
+            hints.append(_("--report OUT.html shows every finding."))
+        notes += [join(" ", hints)] if hints else []
+        return [*opening, "", *grids, *quotes, *([""] if quotes else []), *map(Note, notes)]
 
     is_compared = record.baseline is not None
     full = tables.comparison_grids(record) if is_compared else tables.grids(record, width)
-    if everything or len(record.systems) == 1 or len(lines(full, width)) <= _FULL_LINES:
-        return whole(full, [])
-    optional = [key for key in rest if key not in keep][_FEWEST_OTHERS:]
-    for shown in range(len(optional), -1, -1):
-        hidden = optional[shown:]
-        others = [key for key in rest if key not in hidden]
-        blocks = whole(compact_grids(record, first, others, width), hidden)
-        if len(lines(blocks, width)) <= _LINES:
+    chosen = blocks(full, keys, examples)
+    first = list(dict.fromkeys([*keys[: tables.HEADLINE_METRICS], *headline]))
+    optional = [key for key in keys if key not in first and key not in keep]
+    optional.sort(key=lambda key: _flags_nothing(record, key))
+    for metrics, quotes in () if everything else _cuts(len(optional), len(examples)):
+        if len(lines(chosen, width)) <= height:
             break
-    return blocks
+        visible = [key for key in keys if key not in optional[metrics:]]
+        chosen = blocks(_compact_grids(record, first, visible, width), visible, examples[:quotes])
+    return chosen
 
 
-def headline_grid(record: Record, keys: list[str], width: int, *, numbered: bool) -> Grid:
-    """With as much detail as the width has room for. The first metric keeps it longest."""
-    say = Speaker(record.lang)
+def _cuts(metrics: int, examples: int) -> Iterator[tuple[int, int]]:
+    """Ever smaller numbers of optional metrics and of examples."""
+    useful = min(metrics, _USEFUL_METRICS)
+    yield from ((count, examples) for count in range(metrics, useful - 1, -1))
+    yield from ((count, 1) for count in range(useful, -1, -1))
+    yield 0, 0
+
+
+def _flags_nothing(record: Record, key: str) -> bool:
+    return all(score.family == "check" and score.value == 0 for score in record.by_key()[key])
+
+
+def _compact_grids(record: Record, first: list[str], visible: list[str], width: int) -> list[Grid]:
+    if len(record.systems) == 1:
+        return tables.grids(replace(record, scores=[s for s in record.scores if s.key in visible]))
+    rest = [key for key in visible if key not in first]
+    # Where the systems' names do not fit above the columns, numbers stand for them.
+    numbered = bool(rest) and len(paged(_rest_grid(record, rest, numbered=False), width)) > 1
+    grids = [_headline_grid(record, first, width, numbered=numbered)]
+    return [*grids, _rest_grid(record, rest, numbered=numbered)] if rest else grids
+
+
+def _headline_grid(record: Record, keys: list[str], width: int, *, numbered: bool) -> Grid:
+    """A line for each system, with as many intervals as fit. The first metric's go last."""
     by_key, systems = record.by_key(), ranking.display_order(record)
     lead = (ranking.headline(record) or by_key[keys[0]])[0].key
     compared = by_key[lead][1:] if record.baseline is not None else []
@@ -75,77 +91,69 @@ def headline_grid(record: Record, keys: list[str], width: int, *, numbered: bool
         columns: list[tuple[str, dict[str, str]]] = []
         for key in keys:
             scores = by_key[key]
-            cells = value_cells(scores, intervals=detail >= (1 if key == lead else 3))
-            columns.append((f"{title(scores[0])}\n{scores[0].mode}", cells))
+            cells = tables.value_cells(scores, intervals=detail >= (1 if key == lead else 3))
+            columns.append((tables.column_header(scores[0]), cells))
             if key == lead and compared:
                 deltas = {
-                    s.system: delta_text(s) if detail >= 2 else number(s.delta, s.percent, "+")
+                    s.system: tables.delta_text(s)
+                    if detail >= 2
+                    else number(s.delta, s.percent, "+")
                     for s in compared
                 }
-                deltas[scores[0].system] = say("baseline")
-                columns += [("Δ", deltas), ("p", {s.system: p_text(s) for s in compared})]
+                deltas[scores[0].system] = _("baseline")
+                columns += [("Δ", deltas), ("p", {s.system: tables.p_text(s) for s in compared})]
+        headers, cells_by_column = zip(*columns, strict=True)
         rows = [
-            [f"{place:>2} {name}" if numbered else name, *(c.get(name, "") for _, c in columns)]
+            [
+                f"{place:>2} {name}" if numbered else name,
+                *(c.get(name, "") for c in cells_by_column),
+            ]
             for place, name in enumerate(systems, 1)
         ]
-        grid = Grid([say("system"), *(name for name, _ in columns)], rows)
+        grid = Grid([_("system"), *headers], rows)
         if narrowed(grid, width, _NAME_CELLS).width <= width:
             break
     return grid
 
 
-def rest_grid(record: Record, keys: list[str], *, numbered: bool) -> Grid:
+def _rest_grid(record: Record, keys: list[str], *, numbered: bool) -> Grid:
     """A line for each metric, and a column for each system."""
-    say = Speaker(record.lang)
     by_key, systems = record.by_key(), ranking.display_order(record)
     rows = []
-    for scores in map(by_key.__getitem__, keys):
-        cells = value_cells(scores, intervals=False)
-        rows.append([title(scores[0]), scores[0].mode, *map(cells.__getitem__, systems)])
+    for key in keys:
+        score, cells = by_key[key][0], tables.value_cells(by_key[key], intervals=False)
+        rows.append(
+            [tables.title(score), tables.mode_name(score.mode), *(cells[s] for s in systems)]
+        )
     names = [f"#{place}" for place in range(1, len(systems) + 1)] if numbered else systems
-    return Grid([say("metric"), say("mode"), *names], rows, 2)
+    return Grid([_("metric"), _("mode"), *names], rows, 2)
 
 
-def compact_grids(record: Record, first: list[str], rest: list[str], width: int) -> list[Grid]:
-    """Where the systems' names do not fit above the columns, their numbers stand for them."""
-    if not rest:
-        return [headline_grid(record, first, width, numbered=False)]
-    numbered = len(paged(rest_grid(record, rest, numbered=False), width)) > 1
-    return [
-        headline_grid(record, first, width, numbered=numbered),
-        rest_grid(record, rest, numbered=numbered),
-    ]
-
-
-def examples(record: Record, found: list[Finding], count: int) -> list[Block]:
-    say = Speaker(record.lang)
-    wrong = [each for each in found if each.is_wrong]
+def _examples(record: Record, found: list[Finding], count: int) -> list[Quote]:
     families = {score.key: score.family for score in record.scores}
-    blocks: list[Block] = []
-    for each in _chosen(record, wrong)[:count]:
-        place = say("row {id}", id=each.id)
-        place = f"{each.system}, {place}" if len(record.systems) > 1 else place
-        lines = [(say("output"), _in_context(record, each))] if each.text else []
+    quotes = []
+    for each in _one_of_each_kind(record, found)[:count]:
+        place: str = _("row {id}", id=each.id)
+        if len(record.systems) > 1:
+            place = f"{each.system}, " + place
+        quoted: list[tuple[str, str]] = []
+        if each.text:
+            quoted.append((_("output"), _in_context(record, each)))
         if each.reference:
-            lines.append((evidence_label(families.get(each.metric), say), _cut(each.reference)))
-        blocks.append(Quote(f"{place}: {findings.kind_name(each.kind, say)}", lines))
-    return blocks
+            quoted.append(
+                (findings.evidence_label(families.get(each.metric)), _cut(each.reference))
+            )
+        quotes.append(Quote(place + ": " + findings.kind_name(each.kind), quoted))
+    return quotes
 
 
-def _chosen(record: Record, wrong: list[Finding]) -> list[Finding]:
-    """One of each kind, in the most flagged system first. Those that quote most come first."""
-    counts = findings.fault_counts(wrong)
-    keys, order = list(record.by_key()), ranking.display_order(record)
+def _one_of_each_kind(record: Record, found: list[Finding]) -> list[Finding]:
+    """The commonest faults first, as in the verdict. A finding with evidence is preferred."""
+    counts, order = findings.fault_counts(found), ranking.display_order(record)
     by_system_and_kind: dict[tuple[str, str], Finding] = {}
     for each in sorted(
-        wrong,
-        key=lambda f: (
-            keys.index(f.metric) if f.metric in keys else len(keys),
-            -counts[f.system].total(),
-            order.index(f.system),
-            not f.reference,
-            -counts[f.system][f.kind],
-        ),
+        (each for each in found if each.is_wrong),
+        key=lambda f: (-counts[f.system][f.kind], order.index(f.system), not f.reference),
     ):
         by_system_and_kind.setdefault((each.system, each.kind), each)
     return list(by_system_and_kind.values())
@@ -153,14 +161,15 @@ def _chosen(record: Record, wrong: list[Finding]) -> list[Finding]:
 
 def _in_context(record: Record, found: Finding) -> str:
     prediction = ""
-    if "rows" in record.table_names:  # a stream keeps no texts
+    if "rows" in record.table_names:  # a streamed run keeps no texts
         rows = record.table("rows")
         own = rows["prediction"][(rows["system"] == found.system) & (rows["id"] == found.id)]
         prediction = next(iter(own), "")
-    before, after = around(prediction, found.text, found.start)
-    before = before if len(before) <= _AROUND else "…" + before[-_AROUND:]
-    return f"{before}«{_cut(found.text)}»{_cut(after, _AROUND)}"
+    before, after = findings.around(prediction, found.text, found.start)
+    if len(before) > _CONTEXT_CHARACTERS:
+        before = "…" + before[-_CONTEXT_CHARACTERS:]
+    return f"{before}«{_cut(found.text)}»{_cut(after, _CONTEXT_CHARACTERS)}"
 
 
-def _cut(text: str, length: int = _LONGEST) -> str:
+def _cut(text: str, length: int = _QUOTE_CHARACTERS) -> str:
     return text if len(text) <= length else text[:length] + "…"

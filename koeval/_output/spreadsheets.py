@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from koeval._errors import InputError
+from koeval._messages import _
 from koeval._pandas import pd
 from koeval._safe_writing import replacing, write_text
 from koeval._saved.storage import to_json
@@ -27,7 +28,13 @@ _EXCEL_CHARACTERS = 32_767
 
 def suffix_of(path: Path, known: tuple[str, ...]) -> str:
     if path.suffix.lower() not in known:
-        raise InputError(f"Cannot tell the format of {path}. End its name in {', '.join(known)}.")
+        raise InputError(
+            _(
+                "Cannot tell the format of {path}. End its name in {suffixes}.",
+                path=path,
+                suffixes=", ".join(known),
+            )
+        )
     return path.suffix.lower()
 
 
@@ -48,7 +55,9 @@ def save_table(table: pd.DataFrame, path: Path) -> None:
             try:
                 table.to_parquet(draft, index=False)
             except (ValueError, TypeError, NotImplementedError) as error:
-                raise InputError(f"Parquet cannot hold these rows: {error}. Use .jsonl.") from error
+                raise InputError(
+                    _("Parquet cannot hold these rows: {error}. Use .jsonl.", error=error)
+                ) from error
 
 
 def delimited(table: pd.DataFrame, separator: str = ",") -> str:
@@ -92,12 +101,23 @@ def _for_xml(value: object) -> object:
 
 def _require_fit(title: str, rows: list[list[Any]]) -> None:
     if len(rows) > _EXCEL_ROWS:
-        raise InputError(f"An Excel sheet holds {_EXCEL_ROWS:,} rows. Save {title} as .csv.")
+        raise InputError(
+            _(
+                "An Excel sheet holds {limit:,} rows. Save {table} as .csv.",
+                limit=_EXCEL_ROWS,
+                table=title,
+            )
+        )
     for number, row in enumerate(rows):
         if any(len(str(_for_xml(cell))) > _EXCEL_CHARACTERS for cell in row):
             raise InputError(
-                f"Row {number} of {title} has a text over the {_EXCEL_CHARACTERS:,} characters "
-                "that an Excel cell holds. Save it as .jsonl."
+                _(
+                    "Row {row} of {table} has a text over the {limit:,} characters "
+                    "that an Excel cell holds. Save it as .jsonl.",
+                    row=number,
+                    table=title,
+                    limit=_EXCEL_CHARACTERS,
+                )
             )
 
 

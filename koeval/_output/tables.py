@@ -7,15 +7,32 @@ from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from koeval._errors import printable
-from koeval._output.language import Speaker
+from koeval._errors import shown
+from koeval._explain.slices import LENGTH, NO_VALUE
+from koeval._messages import _, translate
 from koeval._output.ranking import in_natural_order, leaders
 from koeval._pandas import pd
 from koeval._record import SIGNIFICANT, Record, Score
 
 GAP = 2
+HEADLINE_METRICS = 3
 _PAGE_WIDTH = 130
 _LABELS_SHOWN = 15
+_MODE_NAMES = {
+    "word": _("word"),
+    "morpheme": _("morpheme"),
+    "capped": _("capped"),
+    "content": _("content"),
+    "syllable": _("syllable"),
+    "jamo": _("jamo"),
+    "pretokenized": _("pretokenized"),
+    "character": _("character"),
+    "claim": _("claim"),
+    "model": _("model"),
+    "label": _("label"),
+    "rating": _("rating"),
+    "pairwise": _("pairwise"),
+}
 
 
 class Bold(str):
@@ -23,7 +40,10 @@ class Bold(str):
 
 
 class Grid(NamedTuple):
-    """The first `labels` columns are text and the rest are numbers. An empty row is a rule."""
+    """The first `labels` columns are text and the rest are numbers. An empty row is a rule.
+
+    A header may have a second line, after a newline.
+    """
 
     header: list[str]
     rows: list[list[str]]
@@ -33,8 +53,11 @@ class Grid(NamedTuple):
     def widths(self) -> list[int]:
         return [
             max(
-                cell_len(printable(cell))
-                for cell in (*name.split("\n", 1), *(row[place] for row in self.rows if row))
+                cell_len(shown(cell))
+                for cell in (
+                    *translate(name).split("\n", 1),
+                    *(row[place] for row in self.rows if row),
+                )
             )
             for place, name in enumerate(self.header)
         ]
@@ -62,7 +85,7 @@ def paged(grid: Grid, width: int) -> list[Grid]:
 
 
 def narrowed(grid: Grid, width: int, shortest: int = 16) -> Grid:
-    """With the middle cut from its longest labels, as long as they stay different."""
+    """Shortens the labels of the widest column by cutting their middle, if they stay distinct."""
     widths = grid.widths
     place = max(range(grid.labels), key=widths.__getitem__)
     room = widths[place] - (grid.width - width)
@@ -72,7 +95,7 @@ def narrowed(grid: Grid, width: int, shortest: int = 16) -> Grid:
         return grid
     labels = {row[place] for row in grid.rows if row}
     for cells in range(room, widths[place]):
-        short = {label: _shortened(printable(label), cells) for label in labels}
+        short = {name: _shortened(shown(name), cells) for name in labels}
         if len(set(short.values())) == len(labels):
             rows = [
                 row and [*row[:place], short[row[place]], *row[place + 1 :]] for row in grid.rows
@@ -106,12 +129,11 @@ def with_interval(value: float, low: float, high: float, percent: bool, sign: st
 
 
 def grids(record: Record, width: int = _PAGE_WIDTH) -> list[Grid]:
-    say = Speaker(record.lang)
     if record.baseline is not None:
-        return [_comparison(record, say)]
+        return [_comparison(record)]
     if len(record.systems) > 1:
-        return paged(_systems_by_metric(record, say), width)
-    return _metrics_by_mode(record.scores, say)
+        return paged(_systems_by_metric(record), width)
+    return _metrics_by_mode(record.scores)
 
 
 def title(score: Score) -> str:
@@ -120,12 +142,29 @@ def title(score: Score) -> str:
     return f"{name.partition('@')[0]}{colon}{options}{arrow(score)}"
 
 
+def mode_name(mode: str) -> str:
+    return _MODE_NAMES.get(mode, mode)
+
+
+def slice_name(name: str) -> str:
+    """The name of a slice or of its column. koeval's own two names can be translated."""
+    return {LENGTH: _("length"), NO_VALUE: _("(none)")}.get(name, str(name))
+
+
+def label(score: Score) -> str:
+    return f"{title(score)} (" + mode_name(score.mode) + ")"
+
+
+def column_header(score: Score) -> str:
+    return f"{title(score)}\n" + mode_name(score.mode)
+
+
 def arrow(score: Score) -> str:
     return " ↓" if score.higher_is_better is False else ""
 
 
 def metric_name(record: Record, score: Score) -> str:
-    """As short a name as tells it from the others in the result."""
+    """The shortest name that no other metric in the result has."""
     is_shared = any(title(s) == title(score) and s.key != score.key for s in record.scores)
     return score.key if is_shared else title(score).removesuffix(" ↓")
 
@@ -153,42 +192,45 @@ def p_text(score: Score) -> str:
     return p_number(score.p_value) + ("*" if score.p_value < SIGNIFICANT else " ")
 
 
-def record_text(score: Score) -> str:
+def wins_text(score: Score) -> str:
     return "" if score.wins is None else f"{score.wins}/{score.ties}/{score.losses}"
 
 
 def comparison_grids(record: Record) -> list[Grid]:
     """A table for each metric, which is narrower than one for all."""
-    say = Speaker(record.lang)
     return [
         Grid(
-            [f"{title(scores[0])} ({scores[0].mode})", *_compared_header(say)],
-            _compared(scores, say),
+            [label(scores[0]), *_compared_header()],
+            _compared(scores),
         )
         for scores in record.by_key().values()
     ]
 
 
-def _compared_header(say: Speaker) -> list[str]:
-    return [say("score"), "Δ", "p", say("won/tied/lost")]
+def _compared_header() -> list[str]:
+    return [_("score"), "Δ", "p", _("won/tied/lost")]
 
 
-def _compared(scores: list[Score], say: Speaker) -> list[list[str]]:
+def _compared(scores: list[Score]) -> list[list[str]]:
     cells = value_cells(scores)
-    tests = {s.system: [delta_text(s), p_text(s), record_text(s)] for s in scores[1:]}
+    tests = {s.system: [delta_text(s), p_text(s), wins_text(s)] for s in scores[1:]}
     systems = in_natural_order(list(cells))
-    return [[name, cells[name], *tests.get(name, [say("baseline"), "", ""])] for name in systems]
+    return [[name, cells[name], *tests.get(name, [_("baseline"), "", ""])] for name in systems]
 
 
-def _comparison(record: Record, say: Speaker) -> Grid:
+def _comparison(record: Record) -> Grid:
     rows: list[list[str]] = []
     for scores in record.by_key().values():
-        first, *others = _compared(scores, say)
-        rows += [[title(scores[0]), scores[0].mode, *first], *(["", "", *r] for r in others), []]
-    return Grid([say("metric"), say("mode"), say("system"), *_compared_header(say)], rows[:-1], 3)
+        first, *others = _compared(scores)
+        rows += [
+            [title(scores[0]), mode_name(scores[0].mode), *first],
+            *(["", "", *r] for r in others),
+            [],
+        ]
+    return Grid([_("metric"), _("mode"), _("system"), *_compared_header()], rows[:-1], 3)
 
 
-def _metrics_by_mode(scores: list[Score], say: Speaker) -> list[Grid]:
+def _metrics_by_mode(scores: list[Score]) -> list[Grid]:
     """Metrics that ran in several modes have those side by side; the rest follow in a list."""
     by_title: dict[str, dict[str, Score]] = {}
     for score in scores:
@@ -199,34 +241,33 @@ def _metrics_by_mode(scores: list[Score], say: Speaker) -> list[Grid]:
         [name, *(value_text(by_mode[mode]) if mode in by_mode else "" for mode in modes)]
         for name, by_mode in wide.items()
     ]
-    listed = [[title(s), s.mode, value_text(s)] for s in scores if title(s) not in wide]
+    listed = [[title(s), mode_name(s.mode), value_text(s)] for s in scores if title(s) not in wide]
     both = [
-        Grid([say("metric"), *modes], side_by_side),
-        Grid([say("metric"), say("mode"), say("score")], listed, 2),
+        Grid([_("metric"), *map(mode_name, modes)], side_by_side),
+        Grid([_("metric"), _("mode"), _("score")], listed, 2),
     ]
     return [grid for grid in both if grid.rows]
 
 
-def _systems_by_metric(record: Record, say: Speaker) -> Grid:
+def _systems_by_metric(record: Record) -> Grid:
     metrics = record.by_key().values()
     columns = list(map(value_cells, metrics))
     return Grid(
-        [say("system"), *(f"{title(scores[0])}\n{scores[0].mode}" for scores in metrics)],
+        [_("system"), *(column_header(scores[0]) for scores in metrics)],
         [[name, *(cells[name] for cells in columns)] for name in in_natural_order(record.systems)],
     )
 
 
 def confusion_grids(record: Record) -> list[Grid]:
     """One for each system, if the run has labels and they are few enough to read."""
-    say = Speaker(record.lang)
-    corner = say("true / predicted")
+    corner = _("true / predicted")
     found = {s.system: s.parts for s in record.scores if "confusion_matrix" in s.parts}
     return [
         Grid(
-            [f"{system}\n{corner}", *parts["labels"]],
+            [f"{system}\n" + corner, *parts["labels"]],
             [
-                [label, *map(str, counts)]
-                for label, counts in zip(parts["labels"], parts["confusion_matrix"], strict=True)
+                [name, *map(str, counts)]
+                for name, counts in zip(parts["labels"], parts["confusion_matrix"], strict=True)
             ],
         )
         for system, parts in found.items()
@@ -236,11 +277,10 @@ def confusion_grids(record: Record) -> list[Grid]:
 
 def slice_grid(record: Record, column: str, table: pd.DataFrame) -> Grid:
     """Metrics may count different rows, and `n` is then a range."""
-    say = Speaker(record.lang)
     first = {key: scores[0] for key, scores in record.by_key().items()}
     rows = [
         [
-            str(part["slice"].iloc[0]),
+            slice_name(part["slice"].iloc[0]),
             str(part["system"].iloc[0]),
             "–".join(f"{n:,}" for n in sorted({part["n"].min(), part["n"].max()})),
             *(
@@ -248,7 +288,7 @@ def slice_grid(record: Record, column: str, table: pd.DataFrame) -> Grid:
                 for k, v in zip(part["metric"], part["value"], strict=True)
             ),
         ]
-        for _, part in table.groupby(["slice", "system"], sort=False)
+        for _name, part in table.groupby(["slice", "system"], sort=False)
     ]
-    header = [column, say("system"), "n", *(f"{title(s)}\n{s.mode}" for s in first.values())]
+    header = [slice_name(column), _("system"), "n", *map(column_header, first.values())]
     return Grid(header, rows, 2)

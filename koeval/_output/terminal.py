@@ -7,7 +7,8 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from koeval._errors import printable
+from koeval._errors import shown
+from koeval._messages import translate
 from koeval._output.tables import GAP, Bold, Grid, narrowed, paged
 
 WIDTH = 100  # when there is no terminal to measure
@@ -17,12 +18,18 @@ class Note(NamedTuple):
     text: str
 
 
+class Verbatim(NamedTuple):
+    """A line that is not wrapped, so that it can be copied."""
+
+    text: str
+
+
 class Quote(NamedTuple):
     heading: str
     lines: list[tuple[str, str]]  # a label and its text
 
 
-Block = str | Note | Quote | Grid
+Block = str | Note | Verbatim | Quote | Grid
 
 
 def show(blocks: Iterable[Block]) -> None:
@@ -43,12 +50,12 @@ def lines(blocks: Iterable[Block], width: int) -> list[Text]:
                 found += [*_table(page), Text()]
         elif isinstance(block, Quote):
             found += _wrapped(block.heading, width, "bold")
-            room = max((cell_len(printable(label)) for label, _ in block.lines), default=0)
+            room = max((cell_len(shown(label)) for label, _ in block.lines), default=0)
             for label, text in block.lines:
-                margin = f"  {_padded(printable(label), room)}  "
-                found += _wrapped(" ".join(text.split()), width, margin=margin)
-        elif isinstance(block, Note) and " " not in block.text:  # a signature is copied whole
-            found.append(Text(printable(block.text), "dim"))
+                margin = f"  {_padded(shown(label), room)}  "
+                found += _wrapped(" ".join(translate(text).split()), width, margin=margin)
+        elif isinstance(block, Verbatim):
+            found.append(Text(shown(block.text)))
         elif isinstance(block, Note):
             found += _wrapped(block.text, width, "dim")
         else:
@@ -60,7 +67,7 @@ def lines(blocks: Iterable[Block], width: int) -> list[Text]:
 
 def _wrapped(text: str, width: int, style: str = "", margin: str = "") -> Iterator[Text]:
     room = max(10, width - cell_len(margin))
-    for line in Text(printable(text), style).wrap(Console(), room, overflow="fold"):
+    for line in Text(shown(text), style).wrap(Console(), room, overflow="fold"):
         yield Text.assemble((margin, "dim"), line)
         margin = " " * cell_len(margin)
 
@@ -71,13 +78,13 @@ def _table(grid: Grid) -> Iterator[Text]:
     def line(cells: Iterable[str], style: str = "") -> Text:
         return Text(" " * GAP).join(
             Text(
-                _padded(printable(cell), room, right=place >= grid.labels),
+                _padded(shown(cell), room, right=place >= grid.labels),
                 "bold" if isinstance(cell, Bold) else style,
             )
             for place, (cell, room) in enumerate(zip(cells, widths, strict=False))
         )
 
-    names, _, below = zip(*(name.partition("\n") for name in grid.header), strict=True)
+    names, _, below = zip(*(translate(name).partition("\n") for name in grid.header), strict=True)
     yield line(names)
     if any(below):
         yield line(below, "dim")

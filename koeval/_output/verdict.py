@@ -1,101 +1,117 @@
-"""The answer in plain words: who is best, how sure that is, and what goes wrong most."""
+"""The verdict: in plain words, which system is best, how sure that is, and what goes wrong.
+
+A verdict is a few paragraphs, and each is written by one function here. To give a task a verdict
+of its own, write its paragraphs and list them in `paragraphs_of`. The terminal, the report,
+Markdown and `Result.verdict` all show what `verdict` returns.
+"""
 
 import math
+from collections.abc import Callable
 
-from koeval._output import findings, ranking
-from koeval._output.language import Speaker
+from koeval._messages import _, join
+from koeval._output import ranking
+from koeval._output.findings import MISSING, Finding, fault_counts, kind_name
 from koeval._output.tables import metric_name, number
-from koeval._record import Record, Score
+from koeval._record import Record, Score, signature_fields
 
-_NAMES_LISTED = 5
+# A paragraph is "" when it has nothing to say.
+Paragraph = Callable[[Record, list[Finding]], str]
+
+_SYSTEMS_NAMED = 3
 
 
-def verdict(record: Record) -> list[str]:
-    return [winner(record), *commonest_faults(record, findings.read_findings(record))]
+def verdict(record: Record, found: list[Finding]) -> list[str]:
+    return [text for paragraph in paragraphs_of(record) if (text := paragraph(record, found))]
 
 
-def winner(record: Record) -> str:
-    say = Speaker(record.lang)
+def paragraphs_of(record: Record) -> list[Paragraph]:
+    """A task is known by its first metric, because a saved result does not name its task."""
+    by_first_metric: dict[str, list[Paragraph]] = {
+        "summary_score": [best_system, commonest_faults, omissions],
+    }
+    first = signature_fields(record.scores[0].signature)["metric"]
+    return by_first_metric.get(first, [best_system, commonest_faults])
+
+
+def best_system(record: Record, found: list[Finding]) -> str:
     scores = ranking.headline(record)
     if not scores:
-        return say("No metric here says which output is better.")
+        return _("No metric here says which output is better.")
+    metric = metric_name(record, scores[0])
+    sentences = _one_score(scores[0], metric) if len(scores) == 1 else _ranking(scores, metric)
+    if scores[0].family == "diversity":
+        sentences.append(_("This metric measures variety, not quality."))
+    return join(" ", sentences)
+
+
+def commonest_faults(record: Record, found: list[Finding]) -> str:
+    """The largest count of each system in the report's table of faults, the largest first."""
+    largest = [(system, *kinds.most_common(1)[0]) for system, kinds in fault_counts(found).items()]
+    if not largest:
+        return ""
+    parts: list[str] = []
+    for system, kind, rows in sorted(largest, key=lambda each: -each[2]):
+        count = _("1 row") if rows == 1 else _("{n:,} rows", n=rows)
+        prefix = f"{system}: " if len(record.systems) > 1 else ""
+        parts.append(prefix + kind_name(kind) + " (" + count + ")")
+    return _("Commonest fault flagged: {faults}.", faults=_listed(parts, "; "))
+
+
+def omissions(record: Record, found: list[Finding]) -> str:
+    """Every summary leaves something out, so only a significant gap in coverage is named."""
+    key = next((each.metric for each in found if each.kind == MISSING), "")
+    scores = record.by_key().get(key, [])
+    behind = [s for s in ranking.best_first(scores) if s.system in ranking.behind(scores)]
+    if not behind:
+        return ""
+    return _("Leaves more out, by {metric}: {others}.", metric=key, others=_with_values(behind))
+
+
+def _one_score(score: Score, metric: str) -> list[str]:
+    value, low, high = (number(x, score.percent) for x in (score.value, score.low, score.high))
+    sentences: list[str] = [
+        _("{metric} is {value} (n = {n:,}).", metric=metric, value=value, n=score.n)
+    ]
+    if not math.isnan(score.low):
+        sentences.append(_("Its 95% interval runs from {low} to {high}.", low=low, high=high))
+    return sentences
+
+
+def _ranking(scores: list[Score], metric: str) -> list[str]:
     best, *others = ranking.best_first(scores)
-    facts = {
-        "metric": metric_name(record, best),
-        "system": best.system,
-        "value": number(best.value, best.percent),
-        "n": f"{best.n:,}",
-    }
-    if len(scores) == 1:
-        lines = [say("{metric} is {value} (n = {n}).", **facts)]
-        if not math.isnan(best.low):
-            low, high = (number(end, best.percent) for end in (best.low, best.high))
-            lines.append(say("Its 95% interval runs from {low} to {high}.", low=low, high=high))
-    else:
-        lines = _comparison(scores, others, facts, say)
-    if best.family == "diversity":
-        lines.append(say("This metric measures variety, not quality."))
-    return " ".join(lines)
-
-
-def _comparison(
-    scores: list[Score], others: list[Score], facts: dict[str, str], say: Speaker
-) -> list[str]:
+    facts = {"metric": metric, "system": best.system, "value": number(best.value, best.percent)}
     leaders, behind = ranking.leaders(scores), ranking.behind(scores)
     if not leaders:
         return [
-            say("{system} has the best {metric} ({value}).", **facts),
-            say("The gaps were not tested, so they may be chance."),
+            _("{system} has the best {metric} ({value}).", **facts),
+            _("The gaps were not tested, so they may be chance."),
         ]
-    close = [score for score in others if score.system in leaders]
-    worse = [score for score in others if score.system in behind]
-    untested = [score for score in scores if score.system not in leaders | behind]
-    if close:
-        lines = [
-            say("No system is clearly best on {metric}.", **facts),
-            say(
-                "{system} scores {value}, and {others} cannot be told from it (n = {n}).",
-                others=_listed(close, say),
+    sentences: list[str]
+    if close := [score for score in others if score.system in leaders]:
+        sentences = [
+            _("No system is clearly best on {metric}.", metric=metric),
+            _(
+                "{system} scores {value}, and {others} cannot be told from it (n = {n:,}).",
+                others=_with_values(close),
+                n=best.n,
                 **facts,
             ),
         ]
     else:
-        lines = [say("{system} is best on {metric} ({value}, n = {n}).", **facts)]
-    if worse:
-        lines.append(say("Significantly worse: {others}.", others=_listed(worse, say)))
-    if untested:
-        lines.append(say("Not tested: {others}.", others=_listed(untested, say)))
-    return lines
+        sentences = [_("{system} is best on {metric} ({value}, n = {n:,}).", n=best.n, **facts)]
+    if worse := [score for score in others if score.system in behind]:
+        sentences.append(_("Significantly worse: {others}.", others=_with_values(worse)))
+    if untested := [score for score in scores if score.system not in leaders | behind]:
+        sentences.append(_("Not tested: {others}.", others=_with_values(untested)))
+    return sentences
 
 
-def _listed(scores: list[Score], say: Speaker) -> str:
-    shown = scores if len(scores) <= _NAMES_LISTED else scores[:2]
-    names = ", ".join(f"{score.system} ({number(score.value, score.percent)})" for score in shown)
-    more = len(scores) - len(shown)
-    return say("{names} and {more} more", names=names, more=more) if more else names
+def _with_values(scores: list[Score]) -> str:
+    return _listed([f"{s.system} ({number(s.value, s.percent)})" for s in scores], ", ")
 
 
-def commonest_faults(record: Record, found: list[findings.Finding]) -> list[str]:
-    """Of all systems if they are few, and else of those that lead."""
-    say = Speaker(record.lang)
-    scores = ranking.headline(record)
-    systems = ranking.display_order(record)
-    if len(systems) > _NAMES_LISTED:
-        leaders = ranking.leaders(scores)
-        systems = [name for name in systems if name in leaders] or systems[:_NAMES_LISTED]
-    commonest = findings.commonest(record, found)
-    if not commonest:
-        return []
-    parts = [
-        (f"{name}: " if len(record.systems) > 1 else "") + fault_text(commonest.get(name), say)
-        for name in systems
-    ]
-    return [say("Commonest fault flagged: {faults}.", faults="; ".join(parts))]
-
-
-def fault_text(fault: tuple[str, int] | None, say: Speaker) -> str:
-    if fault is None:
-        return say("none")
-    kind, rows = fault
-    count = say("1 row") if rows == 1 else say("{n} rows", n=f"{rows:,}")
-    return f"{findings.kind_name(kind, say)} ({count})"
+def _listed(parts: list[str], separator: str) -> str:
+    if len(parts) <= _SYSTEMS_NAMED:
+        return join(separator, parts)
+    named = join(separator, parts[: _SYSTEMS_NAMED - 1])
+    return _("{names} and {more:,} more", names=named, more=len(parts) - _SYSTEMS_NAMED + 1)

@@ -1,23 +1,66 @@
 """The data that the report's script reads."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from koeval._explain.slices import LENGTH, label_of, length_of
-from koeval._output.findings import Finding
+from koeval._messages import language, lookup, translate
+from koeval._output import ranking, tables
+from koeval._output.findings import Finding, evidence_label, kind_name
 from koeval._record import NOTES_SUFFIX, TEXT_COLUMNS, Record
 from koeval._saved.storage import to_json
 from koeval._text.clean import clean
 from koeval._text.validation import is_missing
 
+_TEMPLATES = Path(__file__).parent / "templates"
+
 Place = Callable[[str], int]
 
 
-def row_data(record: Record, found: list[Finding]) -> dict[str, Any]:
+def script_data(record: Record, found: list[Finding]) -> dict[str, Any]:
+    rows, keys = record.table("rows"), list(record.by_key())
+    metrics = [
+        {
+            "key": key,
+            "label": translate(tables.label(scores[0])),
+            "percent": scores[0].percent,
+            "direction": {True: 1, False: -1, None: 0}[scores[0].higher_is_better],
+            "evidence": translate(evidence_label(scores[0].family)),
+            "scores": [[s.value, s.low, s.high] for s in scores],
+            "values": rows[key].round(6).tolist() if key in rows else None,
+        }
+        for key, scores in record.by_key().items()
+    ]
+    steps = ranking.checkpoints(record.systems)
+    return {
+        "systems": record.systems,
+        "order": list(map(record.systems.index, ranking.display_order(record))),
+        "compared": record.baseline is not None,
+        "steps": [[record.systems.index(system), step] for system, step in steps.items()],
+        "metrics": metrics,
+        "headline": next((keys.index(s.key) for s in ranking.headline(record)), 0),
+        "tradeoff": [keys.index(key) for key in ranking.quality_and_diversity(record) if key],
+        "kinds": [[kind, translate(kind_name(kind))] for kind in sorted({f.kind for f in found})],
+        "messages": _script_messages(),
+        "slices": _slices(record),
+        "rows": _rows(record, found),
+    }
+
+
+def _script_messages() -> dict[str, str]:
+    """The template of each message that the scripts use, in the report's language."""
+    scripts = "".join(path.read_text("utf-8") for path in sorted(_TEMPLATES.glob("*.js")))
+    return {key: lookup(key, language.get()) for key in re.findall(r'\b_\("([^"]*)"', scripts)}
+
+
+def _rows(record: Record, found: list[Finding]) -> dict[str, Any]:
+    """Each text is stored once, in "texts". The other columns hold its place there."""
     rows, marks = record.table("rows"), record.table("marks")
     texts: dict[str, int] = {}
 
@@ -89,21 +132,28 @@ def _findings(
     return by_row
 
 
-def slice_data(record: Record) -> list[dict[str, Any]]:
+def _slices(record: Record) -> list[dict[str, Any]]:
     """For each column: its slices, each row's slice, and the scores."""
     rows = record.table("rows")
     found = []
-    for column, table in record.table("slices").groupby("column", sort=False):
+    slices = record.table("slices")
+    for column in dict.fromkeys(slices["column"]):
+        table = slices[slices["column"] == column]
         labels = list(dict.fromkeys(table["slice"]))
         name = next((n for n in (f"input.{column}", column) if n in rows), None)
         cells = _lengths(rows) if name is None and column == LENGTH else rows.get(name, [])
         codes = {label: _slice_of(label, labels) for label in set(map(label_of, cells))}
         found.append(
             {
-                "column": column,
-                "labels": labels,
+                "name": translate(tables.slice_name(column)),
+                "labels": [translate(tables.slice_name(label)) for label in labels],
                 "ofRow": [codes[label_of(cell)] for cell in cells],
-                "scores": table[["slice", "system", "metric", "n", "value"]].to_dict("records"),
+                "scores": [
+                    line | {"slice": labels.index(line["slice"])}
+                    for line in table[["slice", "system", "metric", "n", "value"]].to_dict(
+                        "records"
+                    )
+                ],
             }
         )
     return found

@@ -13,13 +13,12 @@ from koeval._corpus import Corpus, Row
 from koeval._errors import InputError, first_few, unknown
 from koeval._input import landmarks
 from koeval._messages import _
-from koeval._progress import track
+from koeval._progress import tell, track
 from koeval._run.chunks import ChunkOutput, measure_chunk
 from koeval._run.judges import against_baseline, usage_line
 from koeval._run.measured import Collector, MeasuredCorpus
 from koeval._run.plan import Job, candidates, look_ahead, plan, usable_places
 from koeval._run.settings import Settings
-from koeval._telling import tell
 from koeval._text.analyzer import AnalysisCache
 from koeval.metrics._batch import Batch
 

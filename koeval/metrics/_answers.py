@@ -64,7 +64,7 @@ class ExactMatch(_WithOfficialRule):
     card = replace(
         _ANSWER,
         name="exact_match",
-        summary="Share of answers that equal a reference. rule=korquad is KorQuAD's official EM.",
+        summary="Share of answers that equal a reference.",
         limits="A right answer in a full sentence fails: see contains. Knows no synonyms.",
     )
 
@@ -80,7 +80,7 @@ class AnswerF1(_WithOfficialRule):
     card = replace(
         _ANSWER,
         name="answer_f1",
-        summary="F1 over the syllables of an answer. rule=korquad is KorQuAD's official F1.",
+        summary="F1 over the syllables of an answer.",
         limits="A wrong answer gets credit for syllables that it shares, such as a unit.",
     )
 

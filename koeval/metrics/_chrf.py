@@ -24,7 +24,7 @@ class Chrf(Pooled):
 
     card = Card(
         name="chrf",
-        summary="F-measure of character n-grams. chrf++ adds token 1- and 2-grams in a mode.",
+        summary="Overlap with the reference in runs of characters. chrf++ counts tokens too.",
         use="Translation. It ignores spacing. Only chrf++ needs the analyser.",
         limits="Counts punctuation and letter case, as sacrebleu does.",
         mode=None,

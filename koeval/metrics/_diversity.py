@@ -79,7 +79,7 @@ class _OfNgramCounts(Diversity):
 class Distinct(_OfNgramCounts):
     card = Card(
         name="distinctN",
-        summary="Different n-grams over all n-grams of the system: distinct1, distinct2 and so on.",
+        summary="Variety: the share of a system's n-grams that are different.",
         use="Finding a chatbot that gives the same few replies.",
         limits="Falls as the sample grows: compare sets of one size. Noise scores high.",
         family="diversity",
@@ -99,7 +99,7 @@ class Distinct(_OfNgramCounts):
 class Unique(_OfNgramCounts):
     card = Card(
         name="uniqueN",
-        summary="How many n-grams occur exactly once: unique1, unique2 and so on.",
+        summary="How many n-grams occur exactly once.",
         use="The size of a system's rare vocabulary.",
         limits="A count: it grows with the amount of text.",
         family="diversity",
@@ -120,7 +120,7 @@ class Unique(_OfNgramCounts):
 class Entropy(_OfNgramCounts):
     card = Card(
         name="entropyN",
-        summary="Shannon entropy of the system's n-grams: entropy1, entropy2 and so on.",
+        summary="Variety: the Shannon entropy of a system's n-grams.",
         use="Diversity that also sees how evenly the n-grams are used.",
         limits="Rises as the sample grows: compare sets of one size.",
         family="diversity",

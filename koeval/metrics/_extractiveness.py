@@ -46,7 +46,7 @@ class Compression(RowMean):
 class Copied(RowMean):
     card = Card(
         name="copied",
-        summary="Share of a summary's morphemes that lie in runs of `run` taken from the source.",
+        summary="Share of a summary's morphemes that lie in runs copied from the source.",
         use="Summaries, to tell extracts from abstracts.",
         limits="Says nothing of whether the right parts were copied.",
         family="meaning",

@@ -18,7 +18,8 @@ from koeval._judge.prompts import Prompt
 from koeval._judge.rubric import Rubric, built_in_names, read_rubric
 from koeval._judge.server import Question, Server, address_of, key_of
 from koeval._judge.verdicts import Verdict, read_verdict
-from koeval._telling import tell_once
+from koeval._messages import _
+from koeval._progress import tell_once
 from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
@@ -109,7 +110,7 @@ class Judge(RowMean):
     def describe(self) -> Card:
         needs = (*map(_NEEDS.__getitem__, self._rubric().needs), Need.MODEL)
         card = replace(self.card, needs=needs)
-        summary = "How often a language model prefers the answer to the baseline's."
+        summary = _("How often a language model prefers the answer to the baseline's.")
         return replace(card, unit="pairwise", summary=summary) if self.pairwise else card
 
     def checked_brief(self) -> Brief:

@@ -115,7 +115,7 @@ class Evasive(Flag):
 class OffTopic(MayEncode, Flag):
     card = _card(
         "off_topic",
-        "Share of replies about another subject than the user's. model= adds a sentence encoder.",
+        "Share of replies about another subject than the user's.",
         "Flags some apt replies in other words, and misses another answer on the same subject.",
         Need.PROMPTS,
     )

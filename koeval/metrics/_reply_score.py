@@ -37,7 +37,7 @@ _PARTS = len(quality.Features._fields) - len(quality.Features._field_defaults)
 class ReplyScore(MayEncode):
     card = Card(
         name="reply_score",
-        summary="How sensible and specific a reply is in its context. model= adds an encoder.",
+        summary="How sensible and specific a reply is in its context.",
         use="Chatbots, to compare systems on the same conversations with no reference.",
         limits="Fitted to small talk, and a weak guide to one reply. Checks no facts or grammar.",
         family="meaning",

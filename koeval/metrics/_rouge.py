@@ -44,7 +44,7 @@ class _Rouge(RowMean):
 class RougeN(_Rouge):
     card = Card(
         name="rougeN",
-        summary="F-measure of the n-grams shared with the reference: rouge1, rouge2 and so on.",
+        summary="How much the output and the reference overlap, as an F-measure of n-grams.",
         use="Summaries: rouge1 for content, rouge2 for phrasing.",
         limits="Rewards a near copy with a wrong fact, and misses synonyms.",
         numbered=True,
@@ -72,7 +72,7 @@ class RougeN(_Rouge):
 class RougeL(_Rouge):
     card = Card(
         name="rougeL",
-        summary="F-measure of the longest common subsequence.",
+        summary="Overlap with the reference, counting only tokens that come in the same order.",
         use="Short summaries and answers, where order matters.",
         limits="Punishes reordering, which Korean allows freely.",
         chance_floor=True,

@@ -56,11 +56,11 @@ function drawTradeoff() {
   const x = across(systems.flatMap(n => diversity.scores[n])), y = upward(systems.flatMap(n => quality.scores[n]));
   const shapes = systems.flatMap((system, place) => {
     const [[cx, left, right], [cy, low, high]] = [[diversity, x], [quality, y]]
-      .map(([metric, axis]) => metric.scores[system].map((value, _, [middle]) => axis(value ?? middle)));
+      .map(([metric, axis]) => metric.scores[system].map((value, place, [middle]) => axis(value ?? middle)));
     return [line(left, cy, right, cy, "whisker"), line(cx, low, cx, high, "whisker"), shape("circle", { cx, cy, r: 7 }),
       shape("text", { x: cx, y: cy + 3.5, "text-anchor": "middle", class: "on-point" }, place + 1)];
   });
-  const title = say("Up: {quality}. Across: {diversity}.", { quality: quality.label, diversity: diversity.label });
+  const title = _("Up: {quality}. Across: {diversity}.", { quality: quality.label, diversity: diversity.label });
   const labels = x.ticks.map(tick => [x(tick), shown(tick, diversity)]);
   const key = element("ol", "", systems.map(system => element("li", "", data.systems[system])));
   byId("tradeoff").append(element("div", "charts", chart(title, y, quality, labels, shapes), key));

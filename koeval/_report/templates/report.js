@@ -1,11 +1,12 @@
-// Users' text enters the page only as text nodes, never as markup.
+// The page's data, its filters and its address. Users' text enters the page
+// only as text nodes, never as markup.
 const byId = id => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const { rows } = data;
 const { texts } = rows;
 
-function say(message, values = {}) {
-  return (data.messages[message] ?? message).replace(/\{(\w+)\}/g, (_, name) => values[name]);
+function _(message, values = {}) {
+  return (data.messages[message] ?? message).replace(/\{(\w+)\}/g, (whole, name) => values[name]);
 }
 
 function element(tag, className, ...children) {
@@ -24,24 +25,25 @@ function shown(value, metric, signed) {
 // The scores by slice. Each cell has its own n, since systems and metrics may count different rows.
 const SLICES_ACROSS = 7;
 
-function sliceTable(slice, labels, metric) {
+function sliceTable(slice, first, metric) {
+  const labels = slice.labels.slice(first, first + SLICES_ACROSS);
   const scores = slice.scores.filter(score => score.metric === metric.key);
-  const cell = (system, label) => {
-    const score = scores.find(each => each.system === system && each.slice === label);
+  const cell = (system, place) => {
+    const score = scores.find(each => each.system === system && each.slice === first + place);
     return element("td", "", shown(score?.value, metric), element("small", "under", `n = ${score?.n ?? 0}`));
   };
-  const head = element("tr", "", [slice.column, ...labels].map(name => element("th", "", name)));
+  const head = element("tr", "", [slice.name, ...labels].map(name => element("th", "", name)));
   const body = data.order.map(place => data.systems[place])
-    .map(system => element("tr", "", element("th", "", system), labels.map(label => cell(system, label))));
+    .map(system => element("tr", "", element("th", "", system), labels.map((label, place) => cell(system, place))));
   const table = element("div", "scroll", element("table", "", element("thead", "", head), element("tbody", "", body)));
-  return Object.assign(table, { tabIndex: 0, role: "region", ariaLabel: slice.column });
+  return Object.assign(table, { tabIndex: 0, role: "region", ariaLabel: slice.name });
 }
 
 function drawSlices(metric) {
   const tables = [];
   for (const slice of data.slices) {
     for (let first = 0; first < slice.labels.length; first += SLICES_ACROSS) {
-      tables.push(sliceTable(slice, slice.labels.slice(first, first + SLICES_ACROSS), metric));
+      tables.push(sliceTable(slice, first, metric));
     }
   }
   byId("slice-tables").replaceChildren(element("div", "", tables));
@@ -49,7 +51,7 @@ function drawSlices(metric) {
 
 document.querySelector("[name=slice]").append(...data.slices.map((slice, column) => Object.assign(
   element("optgroup", "", slice.labels.map((label, place) => new Option(label, `${column}.${place}`))),
-  { label: slice.column })));
+  { label: slice.name })));
 
 // Which items a view shows, and in what order. An item is the rows that share an id.
 const kindNames = new Map(data.kinds);
@@ -67,10 +69,11 @@ function turnsOf(row) {
   return parts.reverse().flat();
 }
 
-function searchFor(words) {
-  const query = words.trim().normalize().toLowerCase();
-  if (!query) return () => true;
-  const has = text => text.toLowerCase().includes(query);
+const searchWords = view => view.q.normalize().toLowerCase().split(/\s+/).filter(Boolean);
+
+// A test for the rows that hold the word, in any of their texts.
+function searchFor(word) {
+  const has = text => text.toLowerCase().includes(word);
   const hits = texts.map(has), systems = data.systems.map(has);
   const inTurns = {};  // rows are in the order of their conversations, so the earlier turns are known
   for (const [row, part] of Object.entries(rows.turns)) {
@@ -83,12 +86,12 @@ function searchFor(words) {
 }
 
 function filterOf(view) {
-  const isFound = searchFor(view.q);
+  const searches = searchWords(view).map(searchFor);
   const [column, slice] = view.slice.split(".").map(Number);
   const isWanted = ({ fault, kind }) => fault && (view.fault === "*" ? kind !== "missing" : kind === view.fault);
   return row => (!view.system || rows.system[row] === Number(view.system))
     && (!view.slice || data.slices[column].ofRow[row] === slice)
-    && (!view.fault || findingsOf(row).some(isWanted)) && isFound(row);
+    && (!view.fault || findingsOf(row).some(isWanted)) && searches.every(isFound => isFound(row));
 }
 
 // The lowest key comes first, and items without values last.
@@ -104,11 +107,15 @@ function sortKey({ all, matching }, sort, metric) {
 
 function selectedItems(view) {
   const matches = filterOf(view), metric = data.metrics[view.metric];
+  const query = searchWords(view).join(" ");
+  const isNamed = item => texts[rows.id[item.all[0]]].toLowerCase() === query;  // it goes first
   return items.map(all => ({ all, matching: all.filter(matches) })).filter(item => item.matching.length)
-    .map(item => ({ ...item, key: sortKey(item, view.sort, metric) })).sort((a, b) => a.key - b.key);
+    .map(item => ({ ...item, key: sortKey(item, view.sort, metric) }))
+    .sort((a, b) => isNamed(b) - isNamed(a) || a.key - b.key);
 }
 
-// The address holds the view. Controls change the address, and the page is drawn from it alone.
+// The address holds the section and the view, as in #items&q=비.
+// Controls change the address, and the page is drawn from it alone.
 const PAGE_ITEMS = data.systems.length > 5 ? 5 : 10;
 const controls = [...document.querySelectorAll(".controls [name]")];
 const usualView = {
@@ -126,11 +133,21 @@ function currentView() {
   return view;
 }
 
-function go(changes, isNewStep = true) {
-  const view = { ...currentView(), page: "1", ...changes };
-  const address = new URLSearchParams(Object.entries(view).filter(([name, value]) => value !== usualView[name]));
-  history[isNewStep ? "pushState" : "replaceState"](null, "", "#" + address);
+function go(section, changes, isNewStep = true) {
+  const view = Object.entries({ ...currentView(), ...changes }).filter(([name, value]) => value !== usualView[name]);
+  const address = "#" + [section, String(new URLSearchParams(view))].filter(Boolean).join("&");
+  history[isNewStep && address !== location.hash ? "pushState" : "replaceState"]("seen", "", address);
   draw();
+}
+
+// An address that was typed or shared opens at its section. Back keeps the browser's own place.
+function arrive() {
+  draw();
+  if (history.state) return;
+  history.replaceState("seen", "");
+  const [name] = location.hash.slice(1).split("&");
+  const section = name.includes("=") ? byId("items") : byId(name);
+  if (section) jumpTo(section);
 }
 
 function jumpTo(section) {
@@ -144,7 +161,7 @@ function pageButtons(page, pages, pager) {
     disabled: to < 1 || to > pages,
     ariaCurrent: label === String(page) ? "page" : null,
     onclick() {
-      go({ page: String(to) });
+      go("items", { page: String(to) });
       // The buttons were drawn again. Focus goes to the same one above the items.
       const top = [...document.querySelector(".pages").querySelectorAll("button:enabled")];
       (top.find(each => each.textContent === label) ?? top.find(each => each.ariaCurrent)).focus();
@@ -152,15 +169,28 @@ function pageButtons(page, pages, pager) {
     },
   });
   const numbers = near.flatMap((n, place) => [...(n > (near[place - 1] ?? 0) + 1 ? ["…"] : []), button(String(n), n)]);
-  return pages > 1 ? [button(say("Previous"), page - 1), ...numbers, button(say("Next"), page + 1)] : [];
+  return pages > 1 ? [button(_("Previous"), page - 1), ...numbers, button(_("Next"), page + 1)] : [];
+}
+
+// A printout has no controls, so it says what they were set to.
+function filtersInWords() {
+  const chosen = controls.filter(control => control.closest("#items") && control.value && !control.disabled);
+  return chosen.map(control => {
+    const option = control.selectedOptions?.[0], group = option?.closest("optgroup")?.label;
+    const name = control.closest("label").firstChild.textContent.trim();
+    return `${group ?? name}: ${option?.text ?? control.value}`;
+  }).join(" · ");
 }
 
 function drawItems(view) {
   const chosen = selectedItems(view), pages = Math.ceil(chosen.length / PAGE_ITEMS);
   const page = Math.max(1, Math.min(pages, parseInt(view.page) || 1)), first = (page - 1) * PAGE_ITEMS;
   const visible = chosen.slice(first, first + PAGE_ITEMS), metric = data.metrics[view.metric];
-  byId("item-list").replaceChildren(...visible.map(item => itemView(item, metric)));
-  byId("count").textContent = !chosen.length ? say("Nothing matches.") : say("{first}–{last} of {n}, with {metric}",
+  byId("item-list").replaceChildren(...visible.map(item => itemView(item, metric, searchWords(view))));
+  document.querySelector("[name=sort]").disabled = !metric.values;
+  byId("unsorted").hidden = Boolean(metric.values);
+  byId("filters").textContent = filtersInWords();
+  byId("count").textContent = !chosen.length ? _("Nothing matches.") : _("{first}–{last} of {n}, with {metric}",
     { first: first + 1, last: first + visible.length, n: chosen.length.toLocaleString("en"), metric: metric.label });
   for (const pager of document.querySelectorAll(".pages")) pager.replaceChildren(...pageButtons(page, pages, pager));
 }
@@ -176,21 +206,32 @@ function draw() {
   drawn = view;
 }
 
-for (const control of controls) {
-  // Typing a search is one step for Back, and not one for each letter.
-  control.oninput = () => go({ [control.name]: control.value }, control.name !== "q" || !drawn.q);
-}
-for (const link of document.querySelectorAll("a[href^='#']")) {
-  link.onclick = event => {
-    event.preventDefault();
-    if (link.dataset.fault) go({ ...link.dataset, q: "", slice: "" });
-    jumpTo(byId(link.hash.slice(1)));
-  };
-}
-addEventListener("popstate", draw);
-addEventListener("pageshow", draw);
-addEventListener("beforeprint", () => {
+function beforePrint() {
   const folded = document.querySelectorAll("details:not([open], .others)");
-  folded.forEach(each => { each.open = true; });
-  addEventListener("afterprint", () => folded.forEach(each => { each.open = false; }), { once: true });
-});
+  const show = isOnPaper => {
+    folded.forEach(each => { each.open = isOnPaper; });
+    document.querySelectorAll(".passage").forEach(each => each.draw({ isOnPaper }));
+  };
+  show(true);
+  addEventListener("afterprint", () => show(false), { once: true });
+}
+
+function start() {
+  for (const control of controls) {
+    // Typing a search is one step for Back, and not one for each letter.
+    control.oninput = () => go(control.closest("section").id, { page: "1", [control.name]: control.value },
+      control.name !== "q" || !drawn.q);
+  }
+  for (const link of document.querySelectorAll("a[href^='#']")) {
+    link.onclick = event => {
+      event.preventDefault();
+      const section = link.hash.slice(1);
+      go(section, link.dataset.fault ? { ...link.dataset, q: "", slice: "", page: "1" } : {});
+      jumpTo(byId(section));
+    };
+  }
+  addEventListener("popstate", arrive);
+  addEventListener("pageshow", draw);
+  addEventListener("beforeprint", beforePrint);
+  arrive();
+}
