@@ -115,3 +115,64 @@ def test_the_command_can_turn_it_off(command, tmp_path):
     arguments = ("score", path, "-m", "accuracy", "--format=json")
     assert list(command(*arguments).values().values()) == [1]
     assert list(command(*arguments, "--no-unwrap").values().values()) == [0]
+
+
+@pytest.mark.parametrize(
+    "closing",
+    [
+        "교환을 원하시면 14일 안에 새 상품을 보내 드리겠습니다.",
+        "반품을 원하시면 전액 돌려드리겠습니다.",
+        "궁금하시면 1588-0000으로 알려 주세요.",
+        "배송비는 무료이며, 더 궁금하시면 말씀해 주세요.",
+        "주문을 취소해 드릴까요?",
+    ],
+)
+def test_a_closing_that_says_something_stays(closing):
+    assert unwrapped(f"{ANSWER} {closing}", EVERYTHING).text == f"{ANSWER} {closing}"
+    assert unwrapped(f"{ANSWER} 3줄로 줄여 드릴까요?", EVERYTHING).text == ANSWER
+
+
+@pytest.mark.parametrize("opening", ["전액 환불됨을 알려 드립니다.", "7일 뒤에 알려 드리겠습니다."])
+def test_an_opening_that_says_something_stays(opening):
+    assert unwrapped(f"{opening} {ANSWER}", EVERYTHING).text == f"{opening} {ANSWER}"
+
+
+@pytest.mark.parametrize(
+    ("text", "answer"),
+    [
+        ("6. 25 전쟁", "6. 25 전쟁"),
+        ("3. 1절", "3. 1절"),
+        ("1. 21 사태", "1. 21 사태"),
+        ("- 8. 15 광복", "8. 15 광복"),
+        ("1. 3월에 열었다", "3월에 열었다"),
+        ("1. 10 kg\n2. 20 kg", "10 kg\n20 kg"),
+    ],
+)
+def test_a_spaced_date_is_no_list(text, answer):
+    assert unwrapped(text, EVERYTHING).text == answer
+
+
+RAW_TRANSCRIPT = "b/ 아/ (2명)/(두 명)이 나+ 나중에 n/ (3시)/(세 시)에 와요* l/"
+
+
+@pytest.mark.parametrize("said", ["2명이", "두 명이"])
+@pytest.mark.parametrize("time", ["3시에", "세 시에"])
+def test_either_spelling_of_a_transcript_is_right(said, time):
+    result = koeval.evaluate([f"아, {said} 나 나중에 {time} 와요."], [RAW_TRANSCRIPT], task="asr")
+    assert [each.value for each in result.scores] == [0, 0, 0, 0]
+
+
+def test_each_pair_of_spellings_is_chosen_where_it_stands():
+    result = koeval.evaluate(["3 더하기 삼"], ["(3)/(삼) 더하기 (3)/(삼)"], task="asr")
+    assert result["cer"].value == 0
+
+
+def test_the_asr_task_counts_words_and_numbers_but_no_punctuation():
+    rows = ["눈이 와요. 3.5도예요!"], ["비가 와요 35도예요"]
+    assert koeval.evaluate(*rows, task="asr")["cer"].value == pytest.approx(3 / 11)
+    assert koeval.evaluate(*rows, task="asr", unwrap=False)["cer"].value == pytest.approx(5 / 11)
+
+
+def test_transcript_marks_outside_the_asr_task_give_a_warning():
+    result = koeval.evaluate(["아 2명이"], [RAW_TRANSCRIPT], ["cer"])
+    assert any("KsponSpeech" in each for each in result.warnings)

@@ -33,6 +33,7 @@ _UNWRAPPED = {
     Wrapping.REASONING: _("have a reasoning block, which is not scored"),
     Wrapping.MARKUP: _("have Markdown or citation marks, which the analyser and the checks skip"),
     Wrapping.FRAMING: _("announce the answer or offer more help, which is not scored"),
+    Wrapping.TRANSCRIPT: _("have punctuation or noise marks, which the asr task does not score"),
 }
 _UNCLOSED = _("have a reasoning block that is never closed, so their answer is empty")
 EMPTY_PREDICTION = _("have an empty prediction, which is scored as such and stays in")

@@ -47,6 +47,8 @@ class Job:
         is_check = card.reports_findings and not isinstance(self.metric, Judge)
         if card.analysed or is_check or self.mode in MORPHEME_MODES:
             kinds |= Wrapping.MARKUP
+        if self.task == "asr":
+            kinds |= Wrapping.TRANSCRIPT
         return kinds | Wrapping.FRAMING if self.task in tasks.UNFRAMED else kinds
 
     def view(self, cache: AnalysisCache) -> TextView:

@@ -142,6 +142,7 @@ def job_of(score: Score, settings: Settings) -> Job:
         metric = replace(metric, mode=score.mode)
     mode = score.mode if card.mode else "pretokenized" if "cleaned" in signed else "morpheme"
     task = tasks.UNFRAMED[0] if "framing" in signed.get("unwrap", "") else None
+    task = "asr" if "transcript" in signed.get("unwrap", "") else task
     tokenizer = Tokenizer(mode, **options)
     return Job(score.metric, score.key, metric, tokenizer, task, card.reports_findings)
 

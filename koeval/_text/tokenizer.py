@@ -123,12 +123,13 @@ class TextView:
         """Cleaned and unwrapped."""
         if not self.cleans:
             return list(texts)
-        kinds = self.wrapping & only
+        kinds = self.wrapping & (only | Wrapping.TRANSCRIPT)
         suspect = quick_test(kinds)
         return [self._unwrap(t, kinds).text if suspect(t) else t for t in map(clean, texts)]
 
     def unwrapped(self, text: str, only: Wrapping = EVERYTHING) -> Unwrapped:
-        return self._unwrap(clean(text) if self.cleans else text, self.wrapping & only)
+        kinds = self.wrapping & (only | Wrapping.TRANSCRIPT)
+        return self._unwrap(clean(text) if self.cleans else text, kinds)
 
     def analyses(self, texts: Sequence[str]) -> list[Analysis]:
         return self._cache.get(self.tokenizer._analyzer, texts)

@@ -1,4 +1,4 @@
-"""Removes what a chat model puts around its answer: reasoning, framing and Markdown."""
+"""Removes what is not part of an answer: reasoning, framing, Markdown and transcript marks."""
 
 import functools
 import re
@@ -8,27 +8,31 @@ from enum import Flag
 from itertools import accumulate
 from typing import Any
 
+from koeval._text.transcripts import unspoken_spans
+
 Span = tuple[int, int]
 
 _TAG = re.compile(r"<(/?)think(?:ing)?>")
+_EXTRA_SPACE = re.compile(r"^\s+|(?<=\s)\s+|\s+$")
 
 
 class Wrapping(Flag):
     NONE = 0
     REASONING = 1
     MARKUP = 2
-    FRAMING = 4
+    FRAMING = 4  # a sentence that announces the answer, or offers more help
+    TRANSCRIPT = 8  # punctuation and noise marks
 
     def names(self) -> str:
         return "+".join(str(kind.name).lower() for kind in KINDS if kind in self) or "none"
 
 
-KINDS = (Wrapping.REASONING, Wrapping.MARKUP, Wrapping.FRAMING)
-EVERYTHING = Wrapping.REASONING | Wrapping.MARKUP | Wrapping.FRAMING
+KINDS = (Wrapping.REASONING, Wrapping.MARKUP, Wrapping.FRAMING, Wrapping.TRANSCRIPT)
+EVERYTHING = Wrapping.REASONING | Wrapping.MARKUP | Wrapping.FRAMING  # that a chat model adds
 
 
 class Unwrapped:
-    """A text with some stretches cut out. `removed` says of what kinds they were."""
+    """A text with some spans cut out. `removed` has the kinds of those spans."""
 
     def __init__(self, given: str, cuts: list[Span], removed: Wrapping = Wrapping.NONE) -> None:
         self.given = given
@@ -43,11 +47,11 @@ class Unwrapped:
         self.text = self.cut(given)
 
     def cut(self, like_given: str) -> str:
-        """The same cuts in another text of the given one's length."""
+        """Makes the same cuts in another text, which is as long as `given`."""
         return "".join(like_given[start:end] for start, end in self._kept)
 
     def in_given(self, start: int, end: int) -> Span:
-        """Where a stretch of `text` stands in `given`."""
+        """Maps a span of `text` back to `given`."""
         if not 0 <= start < end <= len(self.text):
             return start, end
         first, last = bisect_right(self._starts, start) - 1, bisect_left(self._starts, end) - 1
@@ -61,8 +65,8 @@ class Unwrapped:
 
 
 def quick_test(kinds: Wrapping) -> Callable[[str], bool]:
-    """One that most texts with nothing to take off fail."""
-    if Wrapping.FRAMING in kinds:
+    """A fast test of whether a text may have something to remove."""
+    if kinds & (Wrapping.FRAMING | Wrapping.TRANSCRIPT):
         return bool
     if Wrapping.MARKUP in kinds:
         return lambda text: "think" in text or may_have_markup(text)
@@ -78,6 +82,10 @@ def unwrapped(text: str, kinds: Wrapping) -> Unwrapped:
     if Wrapping.MARKUP in kinds and may_have_markup((answer := Unwrapped(text, cuts)).text):
         marks = [answer.in_given(*span) for span in markup_spans(answer.text) if span[0] < span[1]]
         cuts, removed = cuts + marks, removed | Wrapping.MARKUP if marks else removed
+    if Wrapping.TRANSCRIPT in kinds and (marks := unspoken_spans(text)):
+        answer = Unwrapped(text, cuts + marks)
+        spaces = [answer.in_given(*space.span()) for space in _EXTRA_SPACE.finditer(answer.text)]
+        cuts, removed = cuts + marks + spaces, removed | Wrapping.TRANSCRIPT
     return Unwrapped(text, cuts, removed)
 
 
@@ -121,16 +129,26 @@ _ANNOUNCES = re.compile(
 # 재고를 정리했습니다 may be the answer itself, unless it stands apart.
 _MAY_ANNOUNCE = re.compile(r"(?:요약|정리|간추)(?:했|렸|하였|하겠)(?:습니다|어요)$")
 _ADDRESSES_USER = re.compile(r"(?:네, )?(?:다음은|아래는|요청하신|말씀하신|주어진|제공[해된하])")
-# With a subject, a sentence says something about the world.
+# A sentence with a subject is a statement, not an announcement.
 _SUBJECT = re.compile(
     r"(?<!내용|핵심|요약|요지|요점|결과|답변|사항|거리)(?<!같)[이가은는](?<=\w\w) "
+)
+# A figure, an address or a second clause is content. "3줄로" only describes the answer.
+_CONTENT = re.compile(
+    r"\d(?![\d,]* ?(?:줄|문장|자|글자|단어|가지|문단))|https?:|www\.|@"
+    r"|(?:며|지만|는데|므로|니까|[으되하이]니),? |고, |[됨함음임]을 |다는 (?:점|것|사실)"
+)
+# What an assistant offers to do with words. A promise of a refund or a delivery is content.
+_HELPS = (
+    r"(?:도와|도움을?|알려|찾아|옮겨|줄여|바꿔|고쳐|다듬어|보여|풀어|써|만들어|들어|말씀"
+    r"|(?:설명|안내|답변|요약|정리|작성|번역|수정|보완|추가|추천|조정|제공)해?) ?(?:봐 ?)?"
 )
 _OFFER = re.compile(
     r"(?:^|(?<=[.!?] ))[^.!?\n]{0,60}(?:"
     r"(?:필요하|있으|원하|싶으|궁금하)(?:시면|시다면|면|실 경우)[^.!?\n]{0,30}"
     r"(?:(?:말씀해|말해|알려|물어봐|요청해|질문해) ?주(?:세요|십시오)|말씀하세요|물어보세요"
-    r"|드(?:리겠습니다|릴게요|릴 수 있\w+))"
-    r"|드릴까요|(?:궁금|알고 싶|필요)[^.!?\n]{0,15}(?:있나요|으신가요|하신가요|있으세요)"
+    rf"|{_HELPS}드(?:리겠습니다|릴게요|릴 수 있\w+))|{_HELPS}드릴까요"
+    r"|(?:궁금|알고 싶|필요)[^.!?\n]{0,15}(?:있나요|으신가요|하신가요|있으세요)"
     r"|도움이 (?:되었|되셨|됐|되)(?:기를|길|으면)[^.!?\n]{0,10}"
     r")[^\w\n]{0,8}\Z",
     re.MULTILINE,
@@ -140,7 +158,7 @@ _MOST_SENTENCES = 3  # at either end
 
 
 def framing_spans(text: str, start: int) -> list[Span]:
-    """In the answer that begins at `start`. Something of it always stays."""
+    """The opening and the closing of the answer that begins at `start`, but never all of it."""
     first = reached = start
     end = len(text.rstrip())
     for _ in range(_MOST_SENTENCES):
@@ -154,17 +172,22 @@ def framing_spans(text: str, start: int) -> list[Span]:
             break
     for _ in range(_MOST_SENTENCES):
         offer = _OFFER.search(text, max(first, end - _LONGEST_OFFER), end)
-        if not offer or offer.start() <= first:
+        if not offer or offer.start() <= first or _CONTENT.search(offer[0]):
             break
         end = len(text[: offer.start()].rstrip())
     closing = [(end, len(text))] if text[end:].strip() else []
     return ([(start, first)] if first > start else []) + closing
 
 
+def _states_something(words: str) -> bool:
+    """Whether a sentence such as 30일 안에 환불됨을 알려 드립니다 has content of its own."""
+    return "드" in words[-6:] and bool(_CONTENT.search(words))
+
+
 def _announces(sentence: re.Match[str]) -> bool:
     words, closing = sentence[1], sentence[2] + sentence[3]
     addressed = bool(_ADDRESSES_USER.match(words))
-    if _SUBJECT.search(words) and not addressed:
+    if not addressed and (_SUBJECT.search(words) or _states_something(words)):
         return False
     apart = addressed or closing.count("\n") > 1 or ":" in closing or "내용" in words
     return bool(_ANNOUNCES.search(words) or (apart and _MAY_ANNOUNCE.search(words)))
@@ -172,16 +195,18 @@ def _announces(sentence: re.Match[str]) -> bool:
 
 _MAY_HAVE_BLOCKS = re.compile(r"^ *(?:[-+*•>|=_`~]|#{1,6} |\d{1,2}[.)] )", re.MULTILINE)
 _MAY_HAVE_INLINE = re.compile(r"[*`\[【]|__")
-# 2026. 3. 14. is a date to a Korean, and a list to CommonMark. A lone "3." is an answer.
+# CommonMark reads the date 3. 14. as a list. A lone "3." is an answer.
 _LINE_MARKS = re.compile(
     r" *(?:(?:> |[-+*] |#{1,6} |\d{1,2}[.)] (?!\d{1,2}\.(?!\d))|\[[ xX]\] ) *(?=\S)){1,4}"
 )
+# Outside a numbered list, 4. 19 혁명 starts with a date, and 3. 5% with a decimal.
+_SPACED_NUMBER = re.compile(r"(?<!\d)(?:1\. (?=\d\d?(?!\S))|(?!1\.)\d\d?\. (?=\d))")
 _BULLET = re.compile(r"^ *[•·▪◦] +(?=\S)", re.MULTILINE)
 _TABLE_RULE = re.compile(r"[-|: ]+")
 _PROSE_FENCES = ("", "markdown", "md", "text")
 
 # CommonMark does not close **"배송"**은, and takes 2*3*4 and 김*수와 이*희 for emphasis.
-# So marks inside a line are found here: each pattern's group is what stays.
+# So marks inside a line are found by these patterns. The group of each is the text that stays.
 _CODE = r"`[^`\n가-힣]{1,200}`"
 _INLINE = re.compile(
     rf"({_CODE})"
@@ -205,7 +230,7 @@ def may_have_markup(text: str) -> bool:
 
 
 def markup_spans(text: str) -> list[Span]:
-    """Code keeps its marks, by which the checks know to pass over it."""
+    """Code keeps its marks, so that the checks can recognise and skip it."""
     lines = text.split("\n")
     starts = [0, *accumulate(len(line) + 1 for line in lines)]
     marked: set[int] = set()
@@ -227,13 +252,15 @@ def markup_spans(text: str) -> list[Span]:
         elif block.type in ("list_item_open", "heading_open", "blockquote_open"):
             marked.update(range(first, end))  # a list may go on under a number that is not 1
     spans = []
+    is_numbered = {"1.", "2."} <= {line.lstrip("#>* ")[:2] for line in lines}
     for number, (line, start) in enumerate(zip(lines, starts, strict=False)):
         if number in dropped:
             spans.append((start, start + len(line)))
         elif number not in code:
             marks = [*_inline_marks(line), *(each.span() for each in _CITATION.finditer(line))]
             if opening := (number in marked and _LINE_MARKS.match(line)) or _BULLET.match(line):
-                marks.append(opening.span())
+                date = None if is_numbered else _SPACED_NUMBER.search(line, 0, opening.end() + 3)
+                marks.append((0, date.start() if date else opening.end()))
             spans += [(start + low, start + high) for low, high in marks]
     return spans
 

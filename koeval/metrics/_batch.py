@@ -16,6 +16,7 @@ from koeval._kernels.sequences import EncodedChunk, Sequences, Vocabulary
 from koeval._text.analysis import Analysis, Token
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import TextView, Tokenizer
+from koeval._text.transcripts import with_one_spelling
 from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping
 
 T = TypeVar("T")
@@ -124,7 +125,10 @@ class Batch:
 
     @cached_property
     def references(self) -> Texts:
-        return self.texts([text for row in self._rows for text in row.references])
+        pairs = [(text, row.prediction) for row in self._rows for text in row.references]
+        if Wrapping.TRANSCRIPT in self._view.wrapping:
+            return self.texts([with_one_spelling(*pair) for pair in pairs])
+        return self.texts([text for text, prediction in pairs])
 
     @cached_property
     def sources(self) -> Texts:

@@ -11,6 +11,8 @@ from rapidfuzz.distance import Levenshtein
 
 from koeval._arrays import Floats, divide
 from koeval._kernels.ter import shift_greedily
+from koeval._messages import _
+from koeval._text.transcripts import KSPON_MARK
 from koeval.metrics._base import Card, Note, Pooled, best_pairs, sum_by_row
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register
@@ -71,6 +73,7 @@ class Wer(_EditRate):
     edit_names = ("substitutions", "deletions", "insertions")
 
     def pair_counts(self, batch: Batch) -> Floats:
+        _warn_of_marks(batch)
         return _edit_counts(batch.pairs.predictions.strings, batch.pairs.references.strings)
 
 
@@ -90,6 +93,7 @@ class Cer(Wer):
     ignore_spaces: bool = False
 
     def pair_counts(self, batch: Batch) -> Floats:
+        _warn_of_marks(batch)
         predictions, references = self.units(batch)
         return _edit_counts([predictions[row] for row in batch.owner], references)
 
@@ -99,6 +103,13 @@ class Cer(Wer):
             for side in (batch.predictions, batch.references)
         )
         return predictions, references
+
+
+def _warn_of_marks(batch: Batch) -> None:
+    batch.warn_of_pairs(
+        ["/" in text and bool(KSPON_MARK.search(text)) for text in batch.references.cleaned],
+        _("have KsponSpeech's marks in a reference, which only the asr task removes"),
+    )
 
 
 def _edit_counts(predictions: list[str], references: list[str]) -> Floats:

@@ -35,6 +35,11 @@ _LAST_NUMBER = re.compile(r"\d(?:[\d,.]*\d)?$")
 # Read with words that are not written: 4분의 3, 10시 30분, 5달러, x의 제곱, 1월 2일.
 _UNSPOKEN = re.compile(r"(?:[/:$€£¥₩^]|\d{4}[-.] ?\d\d?[-.] ?)$")
 _MODEL_NAME = re.compile(r"(?:[A-Za-z][- ]?|[가-힣]|(?:시즌|시리즈|파트|아이폰|윈도우?) )$")
+# After a bare noun, as in 노트 9, a number may be read in English. These nouns count in Korean.
+_AFTER_NAME = re.compile(
+    r"[가-힣](?<![은는이가을를에의와과도서면고])(?<!숫자|번호|정답|점수|문제|그림|보기) $"
+)
+_UNIT_BEFORE = re.compile(r"\d ?(?P<other>[A-Za-z]{1,4}[·⋅ㆍ/*-]?)?$")  # 350 or 350N·
 _GLOSS = re.compile(r"\([^()]*\)$")
 _CLOSING_MARKS = "\"'”’」』》〉>]*"
 
@@ -61,6 +66,8 @@ def _of_number(number: str, before: str) -> Sound:
     digit = int(number[-1])
     if _MODEL_NAME.search(before):  # MP3 is 엠피스리, and A3 is 에이삼 too
         return _IN_KOREAN[digit] | _IN_ENGLISH[digit] | (Sound.ANY if len(number) > 1 else _V)
+    if len(number) == 1 and _AFTER_NAME.search(before):
+        return _IN_KOREAN[digit] | _IN_ENGLISH[digit]
     return _IN_KOREAN[digit]
 
 
@@ -69,7 +76,9 @@ def _of_latin(word: str, before: str) -> Sound:
     if before[-1:].isalpha() and before[-1] > "z" and not "가" <= before[-1] <= "힣":
         return Sound.ANY  # the tail of a word with an accent
     by_letter = _LETTERS.get(lower[-1], _V)
-    if before.rstrip()[-1:].isdigit() and lower in _UNITS:
+    if unit := _UNIT_BEFORE.search(before):
+        if unit["other"] or lower not in _UNITS:  # N·m is 뉴턴미터, and dB is 데시벨
+            return Sound.ANY
         return _UNITS[lower] | (by_letter if word.isupper() or lower == "ml" else _V)
     if len(word) == 1 or (word.isupper() and not re.search("[AEIOUY].", word)):
         return by_letter
