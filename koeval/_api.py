@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
 from os import PathLike
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, Union
 
 from koeval._corpus import ONLY_SYSTEM, Corpus
 from koeval._errors import InputError, ScoreWarning, checked_language
-from koeval._explain.agreement import agreement_table, ratings
+from koeval._explain.agreement import agreement_table, ratings, worth_scoring
 from koeval._input import (
     Origin,
     ReadOptions,
@@ -23,29 +23,25 @@ from koeval._input import (
     read_corpus,
     system_names,
 )
-from koeval._keywords import (
-    Messages,
-    Names,
-    Predictions,
-    References,
-    Sources,
-    Table,
-    changed,
-    suggesting_keywords,
-)
 from koeval._messages import translate
 from koeval._pandas import pd
 from koeval._result import Comparison, Result, result_of
 from koeval._run.engine import paired, run
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import wants_labels
-from koeval._run.settings import Options, Settings
+from koeval._run.settings import Options, Settings, changed, suggesting_keywords
 from koeval._run.warnings import grave_warnings, warnings_of
 from koeval._saved.comparison import compare_records
 from koeval._saved.storage import is_result, read_record
 from koeval._text.validation import one_or_more
 from koeval.metrics._base import Metric, Note
 
+Table = Union["pd.DataFrame", PathLike[str], Mapping[str, Iterable[Any]]]
+Messages = Sequence[Mapping[str, Any]]
+Predictions = Iterable[str] | Iterable[float] | Table  # numbers are class labels
+References = Iterable[str | Sequence[str] | None] | Iterable[float] | Table
+Sources = Iterable[str | Sequence[str] | None] | Table
+Names = Iterable[str | int]
 RowFunction = Callable[[Mapping[str, Any]], float | None]
 Metrics = str | Metric | RowFunction | Iterable[str | Metric | RowFunction] | None
 Turns = Literal["last", "all"]
@@ -363,9 +359,9 @@ def correlate_corpus(corpus: Corpus, settings: Settings, human: str) -> pd.DataF
 def _correlated(
     corpus: Corpus, settings: Settings, human: str
 ) -> tuple[pd.DataFrame, MeasuredCorpus]:
-    rows = list(corpus.rows)
-    rated = ratings(rows, human)
-    measured = run(replace(corpus, rows=rows), settings)
+    corpus = worth_scoring(corpus, settings, human)
+    rated = ratings(list(corpus.rows), human)
+    measured = run(corpus, settings)
     said = warnings_of(measured, [], intervals=False)
     table = agreement_table(measured, rated, settings, said)
     table.attrs |= {"warnings": said, "layout": measured.layout}

@@ -11,15 +11,14 @@ import numpy as np
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row
 from koeval._errors import InputError, require_whole_number, unknown
 from koeval._explain.agreement import ratings
+from koeval._files import require_folder_of
 from koeval._input import read_corpus, read_texts
-from koeval._keywords import changed, suggesting_keywords
 from koeval._models import discriminator, kneser_ney, regressor, stored
 from koeval._models.baselines import PARTS
 from koeval._models.pretrained import MULTILINGUAL_MINILM
 from koeval._pandas import is_frame, pd
 from koeval._run.engine import run
-from koeval._run.settings import Settings
-from koeval._safe_writing import require_folder_of
+from koeval._run.settings import Settings, changed, suggesting_keywords
 from koeval._stats.correlation import correlations
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.clean import clean

@@ -15,6 +15,7 @@ from koeval._errors import InputError, checked_language, require_whole_number, s
 from koeval._explain.rows import finding_table, row_table, turn_table
 from koeval._explain.slices import slice_table, usual_slices
 from koeval._explain.tokens import length_table, mark_table, token_table
+from koeval._files import replacing, write_text
 from koeval._messages import _, speaking, translate
 from koeval._output import markup, spreadsheets, terminal
 from koeval._output.findings import read_findings
@@ -30,7 +31,6 @@ from koeval._run.measured import MeasuredCorpus
 from koeval._run.scores import scores
 from koeval._run.settings import Settings
 from koeval._run.warnings import warnings_of
-from koeval._safe_writing import replacing, write_text
 from koeval._saved import storage
 from koeval._saved.rescoring import passage_table, statistic_table
 from koeval.metrics._base import Metric

@@ -65,7 +65,7 @@ VALUES = st.recursive(
 MODEL_FREE = [
     usual_names(cls)[0]
     for cls in registered()
-    if cls.card.family not in ("model", "fluency") and cls.__module__.startswith("koeval")
+    if cls.card.family not in ("model", "fluency", "custom") and cls.__module__.startswith("koeval")
 ]
 
 

@@ -1,11 +1,13 @@
 """A row without a reference or a source is left out of the metrics that need one."""
 
+import json
 import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import pytest
-from support import random_corpus
+from mock_judge import MockJudge, by_length, chat, sections
+from support import random_corpus, write_jsonl
 
 import koeval
 from koeval._api import compare_corpus, correlate_corpus
@@ -123,3 +125,30 @@ def test_a_system_with_no_such_row_is_undefined():
         s.n == 0 and math.isnan(s.value) and math.isnan(s.p_value) for s in result.scores[1::2]
     )
     assert "Undefined for b, as every row is left out" in " ".join(result.warnings)
+
+
+@pytest.fixture
+def judge():
+    with MockJudge() as server:
+        server.spec = f"judge:rubric=fluency,model=m,base_url={server.address}"
+        yield server
+
+
+def test_correlate_asks_a_judge_only_about_rated_rows(judge):
+    texts, human = ["비", "봄비", "소나기", "여름장마", "가을하늘색"], [1, None, 3, None, 5]
+    table = koeval.correlate(texts, metrics=[judge.spec], human=human, intervals=False)
+    assert (len(judge.requests), table["n"][0], table["pearson"][0]) == (3, 3, pytest.approx(1))
+    assert "2 of 5 rows have no rating and are left out." in table.attrs["warnings"]
+
+
+def test_unreadable_verdicts_do_not_count_and_fail_a_limit(judge, command, tmp_path):
+    judge.reply = lambda asked: (
+        by_length(asked) if sections(asked)[-1][1] == "00번 답" else chat("?")
+    )
+    file = write_jsonl(tmp_path / "a.jsonl", [{"prediction": f"{n:02}번 답"} for n in range(30)])
+    ran = command(
+        "score", file, "-m", judge.spec, f"--fail-under={judge.spec}=0.5", "--format=json"
+    )
+    [score] = json.loads(ran.out)["scores"]
+    assert (score["value"], score["n"], score["missing"], score["low"]) == (1, 1, 29, None)
+    assert ran.status == 1 and "has no value in 29 of 30 rows" in ran.err

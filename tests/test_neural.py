@@ -13,7 +13,7 @@ from support import example_pairs, examples, row_values, score
 
 import koeval
 from koeval import InputError
-from koeval.metrics._fisd import frechet
+from koeval.metrics._embeddings import frechet
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")

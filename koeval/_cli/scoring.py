@@ -24,6 +24,8 @@ from koeval._cli.options import (
 )
 from koeval._corpus import Corpus
 from koeval._errors import InputError, import_extra, printable
+from koeval._explain.agreement import worth_scoring
+from koeval._files import require_folder_of
 from koeval._input import STANDARD_INPUT, ReadOptions, read_corpus, read_texts, system_names
 from koeval._messages import _, join, language
 from koeval._output import spreadsheets
@@ -34,7 +36,6 @@ from koeval._run.engine import paired
 from koeval._run.engine import run as run_corpus
 from koeval._run.judges import estimates
 from koeval._run.settings import Settings
-from koeval._safe_writing import require_folder_of
 from koeval._saved.gates import Gates
 
 _CONNECT_SECONDS = 10
@@ -139,7 +140,9 @@ def correlate(
     with _settings(run, tokenizer) as settings:
         corpus = corpus_of(files, inputs, keep=[human])
         if run.dry_run:
-            printing.dry_run(estimates(corpus, settings, None), format)
+            printing.dry_run(
+                estimates(worth_scoring(corpus, settings, human), settings, None), format
+            )
             return
         table = correlate_corpus(corpus, settings, human)
     if layout := table.attrs["layout"]:

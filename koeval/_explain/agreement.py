@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from koeval._arrays import Floats
-from koeval._corpus import Row
+from koeval._corpus import Corpus, Row
 from koeval._errors import InputError, shortened, unknown
+from koeval._messages import _
 from koeval._pandas import pd
 from koeval._progress import track
 from koeval._run.measured import MeasuredCorpus
+from koeval._run.plan import one_of_each_kind, plan
 from koeval._run.settings import Settings
 from koeval._stats import correlation
 from koeval._stats.resampling import Units
@@ -24,12 +27,35 @@ def ratings(rows: list[Row], column: str) -> Floats:
     names = list(dict.fromkeys(name for row in rows for name in row.extras))
     alike = [name for name in names if name.casefold() == column.casefold()]
     if not alike:
-        raise unknown("column of ratings", column, names)
+        raise unknown(_("column of ratings"), column, names)
     name = column if column in names else alike[0]
     values = np.array([_rating(row, row.extras.get(name)) for row in rows])
     if np.isnan(values).all():
-        raise InputError(f"No row has a rating in {column!r}.")
+        raise InputError(_("No row has a rating in {column!r}.", column=column))
     return values
+
+
+def worth_scoring(corpus: Corpus, settings: Settings, column: str) -> Corpus:
+    """If a judge is asked, only the rated rows. Else all, as some metrics count across rows."""
+    rows = list(corpus.rows)
+    rated = [
+        row
+        for row, rating in zip(rows, ratings(rows, column), strict=True)
+        if not math.isnan(rating)
+    ]
+    example, *others = one_of_each_kind(rows)
+    if len(rated) < len(rows) and any(
+        job.asks_a_judge for job in plan(settings, example, [], *others)
+    ):
+        corpus.warnings.append(_unrated(len(rows) - len(rated), len(rows)))
+        rows = rated
+    return replace(corpus, rows=rows)
+
+
+def _unrated(count: int, total: int) -> str:
+    return _(
+        "{count:,} of {total:,} rows have no rating and are left out.", count=count, total=total
+    )
 
 
 def _rating(row: Row, value: Any) -> float:
@@ -41,7 +67,11 @@ def _rating(row: Row, value: Any) -> float:
     except (TypeError, ValueError, OverflowError):
         pass
     raise InputError(
-        f"{row.name()} has the rating {shortened(value)}. Write a number such as 3.5, or nothing."
+        _(
+            "{row} has the rating {value}. Write a number such as 3.5, or nothing.",
+            row=row.name(),
+            value=shortened(value),
+        )
     )
 
 
@@ -50,22 +80,24 @@ def agreement_table(
 ) -> pd.DataFrame:
     """Over the rows of all systems. Intervals resample ids, or groups, with all their rows."""
     if unrated := int(np.isnan(human).sum()):
-        warnings.append(f"{unrated:,} of {len(human):,} rows have no rating and are left out.")
+        warnings.append(_unrated(unrated, len(human)))
     jobs = [job for job in measured.jobs if job.key in measured.row_values]
     if len(jobs) < len(measured.jobs):
         names = ", ".join(job.key for job in measured.jobs if job.key not in measured.row_values)
         if not jobs:
-            raise InputError(f"{names}: a row has no value of its own to correlate.")
-        warnings.append(f"{names}: left out, as a row has no value of its own.")
+            raise InputError(_("{names}: a row has no value of its own to correlate.", names=names))
+        warnings.append(_("{names}: left out, as a row has no value of its own.", names=names))
     found = []
-    for job in track(jobs, "Correlating", len(jobs)):
+    for job in track(jobs, _("Correlating"), len(jobs)):
         values = measured.row_values[job.key]
         used = np.flatnonzero(~np.isnan(values + human))
         x, y = values[used], human[used]
         estimates = correlation.correlations(x, y)
         bounds = [(math.nan, math.nan)] * len(estimates)
         if math.isnan(estimates[0]):
-            warnings.append(f"{job.key}: Undefined, as its values or the ratings never vary.")
+            warnings.append(
+                _("{key}: Undefined, as its values or the ratings never vary.", key=job.key)
+            )
         elif settings.intervals:
             units = Units.numbered(measured.units[used])
             bounds = correlation.intervals(x, y, units, settings.resamples, settings.seed)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from koeval._errors import InputError, first_few
+from koeval._files import open_text
 from koeval._input import names
 from koeval._input.conversations import is_conversation
 from koeval._input.table import (
@@ -24,7 +25,6 @@ from koeval._input.table import (
 )
 from koeval._limits import MAX_JSON_DEPTH
 from koeval._messages import _
-from koeval._textfile import open_text
 
 _USUAL_LISTS = ("documents", "data", "rows", "records", "items", "results", "samples")
 _SEGMENT_LISTS = ("segments", "chunks", "transcription")  # of Whisper and its ports

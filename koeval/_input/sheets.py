@@ -15,11 +15,11 @@ from warnings import catch_warnings, simplefilter
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from koeval._errors import InputError, first_few, unknown
+from koeval._files import open_text
 from koeval._input import names
 from koeval._input.table import INDEX, Place, ReadOptions, Records, Unreadable
 from koeval._limits import MAX_ROW_CHARACTERS
 from koeval._messages import _
-from koeval._textfile import open_text
 
 HEAD_ROWS = 50  # the header must be among these
 

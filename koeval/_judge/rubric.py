@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from koeval._errors import InputError, shortened, unknown
+from koeval._files import open_text
 from koeval._text.clean import clean
-from koeval._textfile import open_text
 
 if sys.version_info >= (3, 11):
     import tomllib

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from rapidfuzz import process
-from rapidfuzz.distance import LCSseq, Levenshtein
 
 from koeval._arrays import Floats, Ints
 from koeval._kernels.ngrams import clipped_matches
@@ -38,12 +36,18 @@ class Pairs:
 
     @cached_property
     def common_subsequence(self) -> Floats:
+        from rapidfuzz.distance import LCSseq  # not at the top, as BLEU starts faster without it
+
         return self._each(LCSseq.similarity)
 
     @cached_property
     def edit_distance(self) -> Floats:
+        from rapidfuzz.distance import Levenshtein
+
         return self._each(Levenshtein.distance)
 
     def _each(self, scorer: Callable[..., int]) -> Floats:
-        values = process.cpdist(self.predictions.strings, self.references.strings, scorer=scorer)
+        from rapidfuzz.process import cpdist
+
+        values = cpdist(self.predictions.strings, self.references.strings, scorer=scorer)
         return np.asarray(values, dtype=float)

@@ -8,10 +8,10 @@ import numpy as np
 
 from koeval._arrays import Floats
 from koeval._errors import import_extra
+from koeval._files import filling
 from koeval._models import pretrained, stored
 from koeval._models.pretrained import Pretrained
 from koeval._progress import track
-from koeval._safe_writing import filling
 
 KIND = "a regression checkpoint"
 _DESCRIPTION = "koeval.json"

@@ -8,8 +8,7 @@ from os import PathLike
 from typing import Any
 
 from koeval._errors import InputError
-from koeval._safe_writing import write_text
-from koeval._textfile import open_text
+from koeval._files import open_text, write_text
 
 FORMAT = 1
 

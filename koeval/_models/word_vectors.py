@@ -8,10 +8,10 @@ from os import PathLike
 import numpy as np
 
 from koeval._errors import InputError
+from koeval._files import open_text
 from koeval._models.encoder import Vectors
 from koeval._text.clean import clean, fold_case
 from koeval._text.jamo import readable
-from koeval._textfile import open_text
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from koeval._errors import InputError
+from koeval._files import replacing, write_text
 from koeval._messages import _
 from koeval._pandas import pd
-from koeval._safe_writing import replacing, write_text
 from koeval._saved.storage import to_json
 from koeval._text.validation import is_missing
 

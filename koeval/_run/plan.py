@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import IO, Any
 
-import numpy as np
-
 from koeval._arrays import Ints
 from koeval._corpus import Row
 from koeval._errors import InputError, unknown
@@ -51,6 +49,10 @@ class Job:
             kinds |= Wrapping.TRANSCRIPT
         return kinds | Wrapping.FRAMING if self.task in tasks.UNFRAMED else kinds
 
+    @property
+    def asks_a_judge(self) -> bool:
+        return isinstance(self.metric, Judge) or bool(getattr(self.metric, "judge", None))
+
     def view(self, cache: AnalysisCache) -> TextView:
         return TextView(self.tokenizer, cache, self.wrapping)
 
@@ -74,8 +76,8 @@ class Job:
         fields |= options_of(self.metric)
         fields.update(self.metric.identity())
         if card.reads_references:
-            counts = np.unique(reference_counts).tolist() or [0]
-            fields["nrefs"] = "-".join(map(str, sorted({counts[0], counts[-1]})))
+            counts = set(reference_counts.tolist()) or {0}
+            fields["nrefs"] = "-".join(map(str, sorted({min(counts), max(counts)})))
         fields |= {"rev": card.revision, "text_rev": TEXT_REVISION, "koeval": __version__}
         listed = [f"{name}:{as_written(value)}" for name, value in fields.items()]
         return "|".join([card.name.removesuffix("N") if card.numbered else card.name, *listed])

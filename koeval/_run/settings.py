@@ -1,19 +1,24 @@
-"""The options of a run."""
+"""The options of a run, and how they are taken from a public function's keywords."""
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any, TypedDict
+from typing import Any, ParamSpec, TypedDict, TypeVar
 
 from koeval._errors import InputError, require_whole_number, unknown
 from koeval._limits import MAX_RESAMPLES
-from koeval._messages import _
+from koeval._messages import _, language, speaking, translate
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import Tokenizer
 from koeval._text.validation import one_or_more
 from koeval.metrics._options import option_types
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Options(TypedDict, total=False):
@@ -84,3 +89,37 @@ class Settings:
             raise InputError(_("cache must be True or False. KOEVAL_CACHE names its folder."))
         if self.executor is not None and not hasattr(self.executor, "submit"):
             raise InputError(_("executor must be a concurrent.futures executor."))
+
+
+def suggesting_keywords(function: Callable[P, T]) -> Callable[P, T]:
+    """A misspelt keyword gets an InputError with the nearest name, in place of a TypeError.
+
+    With `lang="ko"`, the function's errors and warnings are in Korean.
+    """
+    known = inspect.signature(function).parameters
+
+    @functools.wraps(function)
+    def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
+        with speaking(str(keywords.get("lang", language.get()))):
+            try:
+                for name in keywords.keys() - known.keys():
+                    raise unknown(_("option"), name, known)
+                return function(*arguments, **keywords)
+            except InputError as error:
+                error.args = (translate(str(error)),)
+                raise
+
+    return checked
+
+
+def changed(
+    function: Callable[..., object], arguments: Mapping[str, Any], names: Iterable[str]
+) -> dict[str, Any]:
+    """Those of a call's `arguments` that are among `names`, and are not at their default."""
+    defaults = inspect.unwrap(function).__kwdefaults__
+    given = {name: arguments[name] for name in names if name in defaults}
+    return {
+        name: value
+        for name, value in given.items()
+        if type(value) is not type(defaults[name]) or value != defaults[name]
+    }

@@ -15,11 +15,11 @@ from pathlib import Path
 from typing import Any
 
 from koeval._errors import InputError, first_few, shortened
+from koeval._files import open_text
 from koeval._messages import _, translations, with_translation
 from koeval._pandas import pd
 from koeval._record import NOTES_SUFFIX, Record, Score, as_frame
 from koeval._text.validation import is_missing
-from koeval._textfile import open_text
 
 FORMAT = 1
 

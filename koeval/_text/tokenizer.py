@@ -8,6 +8,7 @@ from itertools import groupby
 from os import PathLike
 
 from koeval._errors import InputError, require_whole_number, shortened, unknown
+from koeval._files import open_text
 from koeval._messages import _
 from koeval._text import mecab, modes
 from koeval._text.analysis import Analysis, Token, line_starts
@@ -16,7 +17,6 @@ from koeval._text.clean import clean
 from koeval._text.modes import CONTEST_MODES, SURFACE_MODES
 from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping, quick_test, unwrapped
 from koeval._text.validation import checked_text, checked_texts
-from koeval._textfile import open_text
 
 MORPHEME_MODES = ("morpheme", "capped", "content")
 MODES = ("word", *MORPHEME_MODES, "syllable", "jamo", "pretokenized")

@@ -9,7 +9,6 @@ from koeval.metrics._options import secret, setting
 from koeval.metrics._registry import register
 
 if TYPE_CHECKING:
-    from koeval.metrics._adversarial import Adversarial
     from koeval.metrics._answers import AnswerF1, Contains, ExactMatch
     from koeval.metrics._bertscore import BertScore
     from koeval.metrics._bleu import Bleu
@@ -17,9 +16,9 @@ if TYPE_CHECKING:
     from koeval.metrics._chrf import Chrf
     from koeval.metrics._diversity import Distinct, Entropy, Msttr, SelfBleu, Unique
     from koeval.metrics._edit_rates import Cer, Per, Ter, Wer
-    from koeval.metrics._embsim import EmbSim
+    from koeval.metrics._embeddings import Cosine, EmbSim, Fisd, Rdass
     from koeval.metrics._extractiveness import Compression, Copied
-    from koeval.metrics._fisd import Fisd
+    from koeval.metrics._fluency import Adversarial, Perplexity
     from koeval.metrics._judge import Judge
     from koeval.metrics._koscore import KoScore
     from koeval.metrics._labels import F1, Accuracy, Precision, Recall
@@ -40,7 +39,6 @@ if TYPE_CHECKING:
         Polite,
         Repetition,
     )
-    from koeval.metrics._perplexity import Perplexity
     from koeval.metrics._reply_checks import (
         Evasive,
         HonorificError,
@@ -55,7 +53,6 @@ if TYPE_CHECKING:
     )
     from koeval.metrics._reply_score import ReplyScore
     from koeval.metrics._rouge import RougeL, RougeLsum, RougeN
-    from koeval.metrics._sentence_similarity import Cosine, Rdass
     from koeval.metrics._summaries import Coverage, Faithfulness, SummaryScore, Unsupported
 
 __all__ = [

@@ -10,6 +10,7 @@ import numpy as np
 
 from koeval._arrays import Floats, f_measure
 from koeval._errors import require_whole_number
+from koeval._messages import _
 from koeval._models import pretrained, stored
 from koeval._models.baselines import baseline_of
 from koeval._models.encoder import Encoded, marks_of, unit_length
@@ -38,7 +39,7 @@ class BertScore(RowMean):
         summary="F-measure of each token's closest match, by contextual vectors.",
         use="Paraphrases that share few words. rescale=true spreads the values out.",
         limits="Values lie in a narrow band, and opposites look alike. Long texts are truncated.",
-        undefined_when="every token has an idf of 0",
+        undefined_when=_("every token has an idf of 0"),
     )
     part_names = ("precision", "recall")
 
@@ -64,7 +65,7 @@ class BertScore(RowMean):
         baseline = baseline_of(encoder.name, layer, self.baseline) if self._rescales else None
         if not self.idf:
             return _Prepared(encoder.name, layer, dict.fromkeys(marks_of(encoder), 0), 1, baseline)
-        inputs, _ = encoder.encode([t.strip() for t in corpus().distinct_references().cleaned])
+        inputs = encoder.encode([t.strip() for t in corpus().distinct_references().cleaned])[0]
         counts = Counter(token for each in inputs for token in set(each["input_ids"]))
         idf = {token: math.log((len(inputs) + 1) / (n + 1)) for token, n in counts.items()}
         return _Prepared(encoder.name, layer, idf, math.log(len(inputs) + 1), baseline)

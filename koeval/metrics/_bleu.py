@@ -9,6 +9,7 @@ from koeval._arrays import Floats, divide
 from koeval._errors import InputError, require_whole_number
 from koeval._kernels.ngrams import ngram_totals
 from koeval._limits import MAX_ORDER
+from koeval._messages import _
 from koeval.metrics._base import Card, Pooled, first_pairs
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register
@@ -40,11 +41,11 @@ class Bleu(Pooled):
         require_whole_number("order", self.order, 1, MAX_ORDER)
         if self.smoothing_value is not None:
             if self.smoothing not in _USUAL_SMOOTHING_VALUE:
-                raise InputError("smoothing_value needs smoothing=add-k or smoothing=floor.")
+                raise InputError(_("smoothing_value needs smoothing=add-k or smoothing=floor."))
             if self.smoothing_value <= 0 or (
                 self.smoothing == "floor" and self.smoothing_value > 1
             ):
-                raise InputError("smoothing_value must be above 0, and at most 1 for a floor.")
+                raise InputError(_("smoothing_value must be above 0, and at most 1 for a floor."))
 
     @property
     def width(self) -> int:

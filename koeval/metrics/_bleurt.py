@@ -8,6 +8,7 @@ import numpy as np
 
 from koeval._arrays import Floats
 from koeval._errors import InputError
+from koeval._messages import _
 from koeval._models import regressor
 from koeval.metrics._base import PairMean
 from koeval.metrics._batch import Batch
@@ -33,8 +34,10 @@ class Bleurt(PairMean):
     def prepare(self, corpus: Callable[[], Batch]) -> str:
         if self.model is None:
             raise InputError(
-                "bleurt needs model=NAME_OR_FOLDER. To train one from your ratings: "
-                "koeval fit bleurt FILE --human COLUMN --output FOLDER"
+                _(
+                    "bleurt needs model=NAME_OR_FOLDER. To train one from your ratings: koeval fit "
+                    "bleurt FILE --human COLUMN --output FOLDER"
+                )
             )
         return regressor.load(str(self.model)).name
 

@@ -12,6 +12,7 @@ from koeval._kernels.ngrams import ngram_totals
 from koeval._kernels.pairs import Pairs
 from koeval._kernels.sequences import Sequences, Vocabulary
 from koeval._limits import MAX_ORDER
+from koeval._messages import _
 from koeval.metrics._base import Card, Pooled
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register
@@ -41,7 +42,7 @@ class Chrf(Pooled):
         require_whole_number("order", self.order, 1, MAX_ORDER)
         require_whole_number("word_order", self.word_order, 0, MAX_ORDER)
         if not 0 < self.beta <= 1000:
-            raise InputError("beta must be above 0 and at most 1,000.")
+            raise InputError(_("beta must be above 0 and at most 1,000."))
 
     def describe(self) -> Card:
         return replace(self.card, mode="capped") if self.word_order else self.card

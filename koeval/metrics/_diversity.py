@@ -13,11 +13,12 @@ from koeval._errors import InputError, require_whole_number
 from koeval._kernels.ngrams import counts_by_sequence, ngram_totals, ngrams
 from koeval._kernels.sequences import EncodedChunk, Sequences, join_chunks
 from koeval._limits import MAX_ORDER
+from koeval._messages import _
 from koeval.metrics._base import Card, Measurement, Scorer, SetMetric
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register
 
-_NO_NGRAMS = "no text is long enough to hold an n-gram of that order"
+_NO_NGRAMS = _("no text is long enough to hold an n-gram of that order")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,7 +137,7 @@ class Entropy(_OfNgramCounts):
     def check(self) -> None:
         super().check()
         if self.base != "e" and float(self.base) <= 1:
-            raise InputError("base must be above 1.")
+            raise InputError(_("base must be above 1."))
 
     def measure(self, counts: Ints, tokens: int) -> tuple[float, dict[str, Any]]:
         shares = counts / counts.sum()
@@ -155,7 +156,7 @@ class Msttr(Diversity):
         family="diversity",
         needs=(),
         moves_with_size=False,
-        undefined_when="there are fewer tokens than one window",
+        undefined_when=_("there are fewer tokens than one window"),
     )
 
     window: int = 100
@@ -190,7 +191,7 @@ class SelfBleu(Diversity):
         family="diversity",
         needs=(),
         higher_is_better=False,
-        undefined_when="there are fewer than two texts, or none has a token",
+        undefined_when=_("there are fewer than two texts, or none has a token"),
     )
 
     order: int = 4

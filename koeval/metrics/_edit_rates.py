@@ -21,7 +21,7 @@ _EDIT_KINDS = {"equal": "match", "replace": "substitute", "insert": "insert", "d
 
 
 def _card(name: str, **fields: Any) -> Card:
-    usual: dict[str, Any] = {"mode": "word", "undefined_when": "the references hold no tokens"}
+    usual: dict[str, Any] = {"mode": "word", "undefined_when": _("the references hold no tokens")}
     return Card(
         name=name, family="edit", range=(0, math.inf), higher_is_better=False, **usual | fields
     )
@@ -87,7 +87,7 @@ class Cer(Wer):
         limits="Counts punctuation and letter case, as jiwer does; wer@syllable does not.",
         mode=None,
         unit="character",
-        undefined_when="the references hold no characters",
+        undefined_when=_("the references hold no characters"),
     )
 
     ignore_spaces: bool = False
@@ -146,7 +146,9 @@ class Ter(_EditRate):
             found = shift_greedily(pairs.predictions.strings[pair], pairs.references.strings[pair])
             counts[pair, :2] = len(found.blocks), found.distance
             stopped[pair] = not found.complete
-        batch.warn_of_pairs(stopped, "met the bound on the search for shifts, and may score high")
+        batch.warn_of_pairs(
+            stopped, _("met the bound on the search for shifts, and may score high")
+        )
         return counts
 
     def merit(self, counts: Floats) -> Floats:

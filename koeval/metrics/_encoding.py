@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from koeval._errors import InputError
+from koeval._messages import _
 from koeval._models import pretrained, sentences
 from koeval._models.encoder import Encoded, Vectors, encode
 from koeval._models.pretrained import MULTILINGUAL_MINILM
@@ -17,6 +18,14 @@ from koeval.metrics._options import File
 
 ENCODER = "an encoder"
 
+_SIDES = {
+    "prediction": _("prediction"),
+    "reference": _("reference"),
+    "source": _("source"),
+    "pair": _("pair"),
+    "turn": _("turn"),
+}
+
 
 def model_card(name: str, **fields: Any) -> Card:
     usual = {"family": "model", "mode": None, "unit": "model", "needs": ("references", "a model")}
@@ -25,7 +34,14 @@ def model_card(name: str, **fields: Any) -> Card:
 
 def warn_of_truncation(batch: Batch, side: str, cut: Iterable[bool], positions: int) -> None:
     warn = batch.warn_of_pairs if side in ("reference", "pair") else batch.warn
-    warn(list(cut), f"have a {side} over the model's {positions:,} tokens, which was truncated")
+    warn(
+        list(cut),
+        _(
+            "have a {side} over the model's {positions:,} tokens, which was truncated",
+            side=_SIDES[side],
+            positions=positions,
+        ),
+    )
 
 
 def token_vectors(
@@ -92,7 +108,7 @@ class OfSentenceVectors(Metric):
 
     def check(self) -> None:
         if self.prompt is not None and self.prefix is not None:
-            raise InputError("Give prompt or prefix, not both.")
+            raise InputError(_("Give prompt or prefix, not both."))
 
     def prepare(self, corpus: Callable[[], Batch]) -> Any:
         self._first_words()  # an unknown prompt fails before any work

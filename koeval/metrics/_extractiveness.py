@@ -10,6 +10,7 @@ from koeval._arrays import Floats, divide
 from koeval._errors import require_whole_number
 from koeval._korean.replies.copying import copied_runs
 from koeval._limits import MAX_ORDER
+from koeval._messages import _
 from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register
@@ -30,7 +31,7 @@ class Compression(RowMean):
         percent=False,
         mode=None,
         unit="character",
-        undefined_when="the summary or its source is empty",
+        undefined_when=_("the summary or its source is empty"),
     )
 
     def values(self, batch: Batch) -> Floats:
@@ -55,7 +56,7 @@ class Copied(RowMean):
         mode=None,
         unit="morpheme",
         analysed=True,
-        undefined_when="the summary or its source is empty",
+        undefined_when=_("the summary or its source is empty"),
     )
 
     run: int = 4  # about two written words

@@ -9,6 +9,7 @@ import numpy as np
 from koeval._arrays import Floats, Ints, divide
 from koeval._errors import InputError, first_few, unknown
 from koeval._kernels.sequences import Vocabulary
+from koeval._messages import _
 from koeval.metrics._base import Card, Measurement, Scorer, SetMetric
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register
@@ -40,7 +41,9 @@ class Accuracy(SetMetric):
 
     def features(self, batch: Batch) -> _Chunk:
         if (batch.reference_counts > 1).any():
-            raise batch.error(int(batch.reference_counts.argmax()), "has more than one true label")
+            raise batch.error(
+                int(batch.reference_counts.argmax()), _("has more than one true label")
+            )
         sides = (batch.predictions, batch.references)
         predicted, true = (list(map(_label, side.cleaned)) for side in sides)
         return predicted, true
@@ -61,13 +64,17 @@ class Accuracy(SetMetric):
             value, parts, warnings = self.measure(counts, names, true_names)
             seen = np.flatnonzero(counts.any(axis=0))
             if strays := [names[label] for label in seen if not counts[2, label]]:
-                warnings.append(f"No row truly has the predicted label {first_few(strays)}.")
+                warnings.append(
+                    _("No row truly has the predicted label {strays}.", strays=first_few(strays))
+                )
             if len(seen) <= MAX_MATRIX_LABELS:
                 matrix = np.zeros((len(seen), len(seen)), dtype=int)
                 np.add.at(matrix, (np.searchsorted(seen, truth), np.searchsorted(seen, guess)), 1)
                 parts |= {"labels": [names[n] for n in seen], "confusion_matrix": matrix.tolist()}
             else:
-                warnings.append(f"{len(seen):,} labels are too many for a confusion matrix.")
+                warnings.append(
+                    _("{seen:,} labels are too many for a confusion matrix.", seen=len(seen))
+                )
             right = (guess == truth).astype(float) if type(self) is Accuracy else None
             return Measurement(value, parts, right, warnings)
 
@@ -91,7 +98,9 @@ class _ByLabel(Accuracy):
 
     def check(self) -> None:
         if self.positive is not None and self.average not in ("auto", "binary"):
-            raise InputError(f"positive has no meaning with average={self.average}.")
+            raise InputError(
+                _("positive has no meaning with average={average}.", average=self.average)
+            )
 
     def measure(
         self, counts: Floats, names: list[str], true_names: list[str]
@@ -109,17 +118,22 @@ class _ByLabel(Accuracy):
             return value, {"average": average}, []
         weights = counts[2] if average == "weighted" else counts.any(axis=0)
         undefined = [names[label] for label in np.flatnonzero((base == 0) & (weights > 0))]
-        warning = f"It is undefined for label {first_few(undefined)}, which counts as 0."
+        warning = _(
+            "It is undefined for label {undefined}, which counts as 0.",
+            undefined=first_few(undefined),
+        )
         value = float(np.average(divide(right, base, 0), weights=weights))
         return value, {"average": average}, [warning] if undefined else []
 
     def _positive(self, names: list[str], true_names: list[str]) -> str:
         if self.positive is None:
             if not set(true_names) <= {"0", "1"}:
-                raise InputError(f"Say which label counts, with positive=: {first_few(names)}.")
+                raise InputError(
+                    _("Say which label counts, with positive=: {names}.", names=first_few(names))
+                )
             return "1"
         if (positive := _label(str(self.positive))) not in names:
-            raise unknown("positive label", positive, names[:20])
+            raise unknown(_("positive label"), positive, names[:20])
         return positive
 
 

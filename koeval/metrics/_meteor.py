@@ -9,6 +9,7 @@ import numpy as np
 from koeval._arrays import Floats, divide
 from koeval._errors import InputError
 from koeval._kernels.meteor import Matching, align, links
+from koeval._messages import _
 from koeval._text.synonyms import Synonyms, dictionary_forms, read_synonyms, stems
 from koeval._text.tokenizer import MORPHEME_MODES
 from koeval.metrics._base import Card, Note, PairMean, best_pairs
@@ -45,7 +46,7 @@ class Meteor(PairMean):
 
     def check(self) -> None:
         if not (0 <= self.alpha <= 1 and 0 <= self.gamma <= 1 and self.beta >= 0):
-            raise InputError("alpha and gamma must be from 0 to 1, and beta 0 or more.")
+            raise InputError(_("alpha and gamma must be from 0 to 1, and beta 0 or more."))
 
     def describe(self) -> Card:
         return replace(self.card, analysed=self.mode == "word" and bool(self.stem or self.synonyms))

@@ -23,7 +23,7 @@ _TYPE_NAMES = {
     int: _("a whole number"),
     float: _("a number"),
     bool: _("true or false"),
-    str: _("text"),
+    str: _("a string"),
 }
 
 

@@ -95,9 +95,10 @@ def _import_all() -> None:
 
 
 def _find(name: str) -> tuple[type[Metric], dict[str, object]] | None:
-    _import(_COMMONEST_MODULES)
-    if found := _among_imported(name):
-        return found
+    for module in _COMMONEST_MODULES:
+        _import([module])
+        if found := _among_imported(name):
+            return found
     _import_all()
     return _among_imported(name)
 

@@ -11,6 +11,7 @@ from koeval._errors import require_whole_number
 from koeval._kernels.ngrams import ngram_totals
 from koeval._kernels.rouge_lsum import union_hits
 from koeval._limits import MAX_ORDER
+from koeval._messages import _
 from koeval.metrics._base import Card, RowMean, over_references, sum_by_row
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register
@@ -62,7 +63,10 @@ class RougeN(_Rouge):
         sizes = [ngram_totals(side.lengths, self.order)[:, -1] for side in sides]
         batch.warn_of_pairs(
             (sizes[1] == 0) & (pairs.references.lengths > 0),
-            f"have a reference too short for a {self.order}-gram, against which any text scores 0",
+            _(
+                "have a reference too short for a {order}-gram, against which any text scores 0",
+                order=self.order,
+            ),
         )
         return np.column_stack([pairs.matches(self.order)[:, -1], *sizes])
 

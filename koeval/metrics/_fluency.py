@@ -1,4 +1,4 @@
-"""Perplexity, from a causal model, from given log-probabilities or from an n-gram model."""
+"""Fluency: perplexity, and a classifier that tells predictions from real text."""
 
 import json
 import math
@@ -13,7 +13,9 @@ import numpy as np
 from koeval._arrays import Floats, divide
 from koeval._errors import InputError, require_whole_number, shortened
 from koeval._input import read_texts
-from koeval._models import causal, kneser_ney, pretrained, stored
+from koeval._messages import _
+from koeval._models import causal, discriminator, kneser_ney, pretrained, stored
+from koeval._models.discriminator import Discriminator
 from koeval._models.kneser_ney import KneserNey
 from koeval.metrics._base import Additive, Card
 from koeval.metrics._batch import Batch
@@ -42,7 +44,7 @@ class Perplexity(Additive):
         percent=False,
         mode=None,
         unit="model",
-        undefined_when="there is no token to predict",
+        undefined_when=_("there is no token to predict"),
     )
 
     model: File | None = None
@@ -56,8 +58,10 @@ class Perplexity(Additive):
     def check(self) -> None:
         if sum(each is not None for each in (self.model, self.logprobs, self.corpus)) != 1:
             raise InputError(
-                "perplexity needs one of model=NAME (a causal language model, or a file from "
-                "koeval fit ngram), corpus=FILE (to fit an n-gram model) and logprobs=COLUMN."
+                _(
+                    "perplexity needs one of model=NAME (a causal language model, or a file from "
+                    "koeval fit ngram), corpus=FILE (to fit an n-gram model) and logprobs=COLUMN."
+                )
             )
         require_whole_number("window", self.window, 2)
         kneser_ney.check_options(self.order, self.discount)
@@ -128,8 +132,16 @@ class Perplexity(Additive):
         return parts | ({"unknown_share": float(divide(unknown, tokens))} if self._fitted else {})
 
     def remark(self, parts: Mapping[str, Any]) -> str:
-        unknown = f"; {parts['unknown_share']:.1%} of tokens are unknown" if self._fitted else ""
-        return f"{parts['bits_per_character']:.3f} bits per character{unknown}."
+        unknown = (
+            _("; {share:.1%} of tokens are unknown", share=parts["unknown_share"])
+            if self._fitted
+            else ""
+        )
+        return _(
+            "{bits:.3f} bits per character{unknown}.",
+            bits=parts["bits_per_character"],
+            unknown=unknown,
+        )
 
 
 def _given_loss(batch: Batch, row: int, cell: Any) -> tuple[float, int]:
@@ -139,12 +151,86 @@ def _given_loss(batch: Batch, row: int, cell: Any) -> tuple[float, int]:
         )
     except (TypeError, ValueError, OverflowError, RecursionError):
         raise batch.error(
-            row, f"needs a list of log-probabilities, not {shortened(cell)}"
+            row, _("needs a list of log-probabilities, not {cell}", cell=shortened(cell))
         ) from None
     if not ((values <= _ROUNDING) & (values >= -_LARGEST_LOSS)).all():
         raise batch.error(
-            row, f"has a log-probability above 0, below -{_LARGEST_LOSS} or NaN: {shortened(cell)}"
+            row,
+            _(
+                "has a log-probability above 0, below -{largest_loss} or NaN: {cell}",
+                largest_loss=_LARGEST_LOSS,
+                cell=shortened(cell),
+            ),
         )
     if not len(values) and batch.predictions.cleaned[row].strip():
-        raise batch.error(row, "has a text but no log-probabilities")
+        raise batch.error(row, _("has a text but no log-probabilities"))
     return -float(np.minimum(values, 0).sum()), len(values)
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class Adversarial(Additive):
+    card = Card(
+        name="adversarial",
+        summary="Share of predictions that a real-or-fake classifier judges real.",
+        use="Grammar, with no download. It trains on the references or real=FILE, against "
+        "corruptions or fakes=FILE; or give model=FILE from koeval fit. A row has its probability.",
+        limits="Means nothing without its controls. Sees only the faults that its fakes have.",
+        family="fluency",
+        mode=None,
+        unit="morpheme",
+        analysed=True,
+    )
+
+    real: File | None = None
+    fakes: File | None = None
+    model: File | None = None
+    seed: int = 0
+
+    def check(self) -> None:
+        if self.model is not None and (self.real is not None or self.fakes is not None):
+            raise InputError(_("A fitted model takes neither real nor fakes."))
+
+    def describe(self) -> Card:
+        return (
+            self.card if self.real is None and self.model is None else replace(self.card, needs=())
+        )
+
+    def prepare(self, corpus: Callable[[], Batch]) -> Discriminator:
+        if self.model is not None:
+            return Discriminator.read(self.model)
+        batch = corpus()
+        return discriminator.fit(
+            batch.references.raw if self.real is None else read_texts(self.real),
+            None if self.fakes is None else read_texts(self.fakes, holds="predictions"),
+            lambda texts: batch.texts(texts).analyses,
+            batch.tokenization(),
+            self.seed,
+        )
+
+    def identity(self) -> dict[str, object]:
+        given = {name: getattr(self, name) and "file" for name in ("real", "fakes")}
+        return {**given, "model": stored.digest(self.state.weights)}
+
+    def statistics(self, batch: Batch) -> Floats:
+        stored.require_same_tokens(self.state.tokenization, batch.tokenization())
+        real = np.array(list(map(self.state.probability, batch.predictions.analyses)))
+        return np.column_stack([real > 0.5, real, np.ones(len(real))])
+
+    def formula(self, totals: Floats) -> Floats:
+        return divide(totals[:, 0], totals[:, 2])
+
+    def row_values(self, statistics: Floats) -> Floats:
+        return statistics[:, 1]
+
+    def parts(self, totals: Floats) -> dict[str, Any]:
+        return {"mean_probability": float(totals[1] / totals[2]), **self.state.controls}
+
+    def remark(self, parts: Mapping[str, Any]) -> str:
+        return _(
+            "on held-out texts the classifier is {accuracy:.1%} right (by length alone, "
+            "{by_length:.1%}) and judges {real:.1%} of real ones real.",
+            accuracy=parts["held_out_accuracy"],
+            by_length=parts["length_only_accuracy"],
+            real=parts["held_out_real"],
+        )
