@@ -235,3 +235,24 @@ def test_a_history_is_the_tuple_of_its_turns():
     assert (history[-1], history[1:], history[::-1]) == (TURNS[2], TURNS[1:3], TURNS[2::-1])
     with pytest.raises(IndexError):
         history[3]
+
+
+@pytest.mark.parametrize("turns", ["last", "all"])
+def test_a_whole_conversation_counts_against_the_limit(turns):
+    long = [{"role": role, "content": "가" * 100_001} for role in ["user", "assistant"] * 5]
+    with pytest.raises(InputError, match="the limit is 1,000,000"):
+        corpus_of(pd.DataFrame([{"messages": long}]), turns=turns)
+    with pytest.raises(InputError, match="the limit is 1,000,000"):
+        corpus_of(["네"], histories=[long], turns=turns)
+
+
+def test_a_reply_that_is_logged_twice_is_not_its_own_history():
+    [row] = rows_of({"messages": MESSAGES, "response": TURNS[4].text})
+    assert row.history == TURNS[:4]
+
+
+def test_the_messages_of_langchain_and_of_the_responses_api():
+    kinds = {"system": "system", "user": "human", "assistant": "ai"}
+    saved = [{"type": kinds[r], "data": {"type": kinds[r], "content": t}} for r, t in TURNS]
+    for messages in (saved, [*MESSAGES[:4], {"type": "reasoning", "summary": []}, MESSAGES[4]]):
+        assert rows_of({"messages": messages})[0].history == TURNS[:4]

@@ -524,3 +524,199 @@ def test_a_plain_summary_beside_a_models_is_not_the_prediction(tmp_path):
     path.write_text("원문,요약,GPT 요약\n비가 온다,비,눈\n", "utf-8")
     with pytest.raises(koeval.InputError, match="GPT 요약"):
         koeval.read(path)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("질문", "실제 응답", "예상 응답"),
+        ("사용자 질문", "AI 답변", "모범 답변"),
+        ("원문", "생성된 요약", "실제 요약"),
+        ("원문", "요약B", "정답"),
+        ("질문", "KoBART", "정답"),
+        ("query", "generated_answer", "ground_truth_answer"),
+        ("question", "actual", "expected"),
+        ("inputs.query", "outputs.output", "reference.output"),
+        ("inputs.question", "outputs.response", "reference_outputs.answer"),
+        ("Q", "pred", "A"),
+    ],
+    ids="-".join,
+)
+def test_names_made_of_two_words(names):
+    columns = dict(zip(names, [["해는?", "논은?"], SAID, GOLD], strict=True))
+    corpus = read(pd.DataFrame({**columns, "비고": "다시 볼 것"}))
+    assert (pairs(corpus), column(corpus, "source")) == (PAIRS, ["해는?", "논은?"])
+
+
+@pytest.mark.parametrize(
+    ("header", "message"),
+    [
+        ("질문,정답,비고,제목", "no column of predictions"),
+        ("원문,정답,요약A,요약B", "any of '요약A', '요약B'"),
+        ("Q,A,B,label", "any of 'A', 'B'"),
+    ],
+)
+def test_a_column_is_not_guessed_among_several(file, header, message):
+    with pytest.raises(InputError, match=message):
+        read(file("a.csv", f"{header}\n해는?,{SAID[0]},{SAID[1]},맑음\n"))
+
+
+def test_questions_answers_and_classes(file):
+    path = file("a.csv", f"Q,A,label\n해는?,{SAID[0]},0\n논은?,{SAID[1]},2\n")
+    corpus = read(path)
+    assert (column(corpus, "prediction"), column(corpus, "question")) == (SAID, ["해는?", "논은?"])
+    assert column(read(file("b.txt", "네\n예\n"), gold=[path]), "references") == [
+        (s,) for s in SAID
+    ]
+
+
+def test_fields_of_inputs_and_outputs(file):
+    records = [
+        {
+            "inputs": {"question": "언제?"},
+            "outputs": {"answer": said, "documents": [{"page_content": t} for t in CONTEXTS]},
+            "reference_outputs": {"answer": gold},
+        }
+        for said, (gold,) in PAIRS
+    ]
+    corpus = read(file("a.jsonl", records))
+    assert pairs(corpus) == PAIRS
+    assert (corpus.rows[0].question, list(corpus.rows[0].passages)) == ("언제?", CONTEXTS)
+
+
+def test_passages_under_another_name_are_taken_or_named(file):
+    record = {"query": "언제?", "answer": "아홉 시", "retrieved_chunks": CONTEXTS}
+    assert list(read(file("a.jsonl", [record])).rows[0].passages) == CONTEXTS
+    record = {"query": "언제?", "answer": "아홉 시", "hits": CONTEXTS}
+    assert "and not 'hits'" in read(file("a.jsonl", [record])).warnings[0]
+
+
+@pytest.mark.parametrize("ensure_ascii", [True, False])
+@pytest.mark.parametrize("wrap", [str, lambda text: {"answer": text}])
+def test_cells_that_were_saved_as_json(tmp_path, ensure_ascii, wrap):
+    columns = {"input": ["해는?", "논은?"], "output": map(wrap, SAID), "expectedOutput": GOLD}
+    cells = {k: [json.dumps(c, ensure_ascii=ensure_ascii) for c in v] for k, v in columns.items()}
+    pd.DataFrame(cells).to_csv(tmp_path / "a.csv")
+    assert pairs(read(tmp_path / "a.csv")) == PAIRS
+
+
+def test_quotations_stay_and_bare_escapes_give_a_warning():
+    quoted = pd.DataFrame({"prediction": ['"네"'], "reference": ['"예"']})
+    assert pairs(read(quoted)) == [('"네"', ('"예"',))]
+    assert "escapes" in corpus_of([json.dumps(SAID[0])[1:-1]], GOLD[:1]).warnings[0]
+
+
+def promptfoo(test, provider=0, **changes):
+    return {
+        "id": f"{provider}-{test}",
+        "testIdx": test,
+        "promptIdx": provider,
+        "provider": {"id": f"model{provider}"},
+        "response": {"output": SAID[test]},
+        "vars": {"question": "왜?", "expected": GOLD[test]},
+    } | changes
+
+
+def test_promptfoo_results_are_sorted_and_each_provider_is_a_system(file):
+    results = [promptfoo(test, provider) for test in (1, 0) for provider in (1, 0)]
+    corpus = read(file("a.json", {"results": {"prompts": [{"label": "p"}], "results": results}}))
+    assert (pairs(corpus), corpus.warnings) == (PAIRS * 2, [])
+    assert column(corpus, "system") == ["model0", "model0", "model1", "model1"]
+    with pytest.raises(InputError, match=r"failed.*timeout"):
+        read(file("a.jsonl", [promptfoo(0), promptfoo(1, response=None, error="timeout")]))
+
+
+def test_an_index_column_out_of_order_gives_a_warning(file):
+    said = file("a.jsonl", [{"test_index": n, "pred": SAID[n]} for n in (1, 0)])
+    assert "out of order" in read(said, gold=[file("b.txt", "\n".join(GOLD))]).warnings[0]
+
+
+def test_mt_bench_has_a_row_for_each_turn(file):
+    said = file("a.jsonl", [{"question_id": 9, "model_id": "a", "choices": [{"turns": SAID}]}])
+    asked = {"question_id": 9, "turns": ["해는?", "논은?"], "reference": ["", GOLD[1]]}
+    corpus = read(said, gold=[file("question.jsonl", [asked])])
+    assert (pairs(corpus), corpus.warnings) == ([(SAID[0], ()), PAIRS[1]], [])
+    assert (column(corpus, "group"), corpus.rows[1].question) == (["9", "9"], "논은?")
+    assert column(read(said, prediction=["choices[0].turns[1]"]), "prediction") == SAID[1:]
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        {"summary": {"wer": 0.3}},
+        {"summary": "둘째 실험", "errors": [{"code": 1}]},
+        {"output": {"path": "a"}, "generated_at": "어제"},
+    ],
+)
+@pytest.mark.parametrize("key", ["cases", "predictions", "results"])
+def test_the_rows_of_a_report(file, around, key):
+    rows = [{"hyp": said, "ref": gold} for said, (gold,) in PAIRS]
+    assert pairs(read(file("a.json", {**around, key: rows}))) == PAIRS
+    assert pairs(read(file("b.json", {**around, "run": {key: rows}}))) == PAIRS
+
+
+def recording(file, name, texts, step=2):
+    """The texts as the segments of one recording, in the format that the name gives."""
+    cues = [(n * step, n * step + 1, text) for n, text in enumerate(texts)]
+    if name.endswith(".json"):
+        segments = [{"id": s // step, "start": s, "end": e, "text": f" {t}"} for s, e, t in cues]
+        return file(name, {"text": " ".join(texts), "segments": segments, "language": "ko"})
+    start, shape = {
+        "srt": ("", "{1}\n00:00:0{0},000 --> 00:00:0{1},000\n<i>{2}</i>\n\n"),
+        "vtt": ("WEBVTT\n\n", "NOTE 메모\n\ncue\n00:0{0}.000 --> 00:0{1}.000\n<v 철수>{2}\n\n"),
+        "log": ("Detected language: Korean\n", "[00:0{0}.000 --> 00:0{1}.000]  {2}\n"),
+    }[name[-3:]]
+    return file(name, start + "".join(shape.format(*cue) for cue in cues))
+
+
+@pytest.mark.parametrize("name", ["a.json", "a.srt", "a.vtt", "a.log"])
+def test_segments_are_rows_only_if_both_files_cut_alike(file, name):
+    said = recording(file, name, SAID)
+    corpus = read(said, gold=[file("lines.txt", "\n".join(GOLD))])
+    assert [(text.strip(), gold) for text, gold in pairs(corpus)] == PAIRS
+    assert corpus.warnings == []
+    words = " ".join(GOLD).split()
+    for gold in (
+        file("whole.txt", " ".join(GOLD)),
+        file("words.txt", "\n".join(words)),
+        recording(file, "other.srt", [words[0], " ".join(words[1:])], step=3),
+    ):
+        corpus = read(said, gold=[gold])
+        assert pairs(corpus) == [(" ".join(SAID), (" ".join(GOLD),))]
+        assert "scored as one text" in corpus.warnings[0]
+
+
+def test_a_folder_of_whisper_files_has_a_row_for_each_recording(file, tmp_path):
+    (tmp_path / "out").mkdir()
+    for number, text in enumerate(SAID):
+        recording(file, f"out/call_{number}.json", text.split())
+    gold = file("gold.txt", f"call_1 {GOLD[1]}\ncall_0 {GOLD[0]}\n")
+    assert pairs(read(tmp_path / "out", gold=[gold])) == PAIRS
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        [["합계", None, None, 9]],
+        [[None, None, "평균", 4.5]],
+        [[], ["작성자: 품질팀"], ["정답률", "50%"]],
+        [[], ["Total", 2, 2, "=SUM(D2:D3)"]],
+        [["※ 5점 만점"]],
+    ],
+    ids=str,
+)
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_units_and_totals_are_no_items(tmp_path, footer, suffix):
+    items = [[n + 1, SAID[n], GOLD[n], 4 + n] for n in (0, 1)]
+    rows = [["번호", "예측", "정답", "점수"], [None, None, None, "[점]"], *items, *footer]
+    if suffix == "csv":
+        lines = (",".join(str(cell or "") for cell in row) for row in rows)
+        (tmp_path / "a.csv").write_text("\n".join(lines), "utf-8")
+    corpus = read(tmp_path / "a.csv" if suffix == "csv" else workbook(tmp_path / "a.xlsx", rows))
+    assert pairs(corpus) == PAIRS
+    assert "left out" in corpus.warnings[0]
+
+
+def test_an_item_without_an_answer_is_no_total(file):
+    path = file("a.csv", "id,질문,예측\n1,(웃음),(웃음)\n2,평균,\n\nq3,,\n\n넷,합계는?,\n")
+    assert column(read(path), "id") == ["1", "2", "q3", "넷"]

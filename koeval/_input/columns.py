@@ -298,7 +298,7 @@ class ColumnFinder:
             column
             for column, cell in cells.items()
             if column not in self._taken and not names.is_known(column) and isinstance(cell, list)
-            if cell and all(text_key(item) or len(str(item).split()) > 2 for item in cell)
+            if cell and all(text_key(item) or " " in str(item) for item in cell)
             if _is_readable(cell, True) and not self._layout.reshape
         ]
 

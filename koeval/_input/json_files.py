@@ -12,6 +12,7 @@ from koeval._files import open_text
 from koeval._input import names
 from koeval._input.conversations import is_conversation
 from koeval._input.table import (
+    ABSENT,
     LINE,
     MAP_KEY,
     MAP_VALUE,
@@ -139,7 +140,10 @@ def _rows(document: Any, name: str, options: ReadOptions) -> list[Any]:
             fields = _("Fields found: {names}.", names=first_few(list(document), 20))
             raise InputError(problem + " " + fields)
         return found
-    if any(map(_is_chat, document.values())):
+    is_answer = any(
+        value_at(document, f"choices[0].{k}") is not ABSENT for k in ("message", "turns")
+    )
+    if is_answer or any(map(_is_chat, document.values())):
         return [document]
     lists = dict(_lists_of_objects(document))
     likely = [path for path in lists if names.plain(path.rpartition(".")[2]) in _USUAL_LISTS]

@@ -137,7 +137,7 @@ class TableRows:
             self._source(record, columns.question),
         )
         # A frame from `read` repeats the source as the question, to show that it is one.
-        is_repeated = bool(question) and question == source and columns.question != columns.source
+        is_repeated = columns.question not in (None, columns.source) and question == source
         history = self._history(record, None if is_repeated else question)
         extras = self._extras(record)
         reply = None

@@ -71,7 +71,7 @@ def has_header(path: Path, options: ReadOptions) -> bool:
 
 
 def _csv_reader(lines: Iterable[str], separator: str, *, unquoted: bool = False) -> Any:
-    quoting = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONE if unquoted else csv.QUOTE_MINIMAL
     return csv.reader(
         lines, delimiter=separator, quoting=quoting, strict=True, skipinitialspace=True
     )
@@ -265,8 +265,8 @@ def _records(
     start, end, views = _header([cells for place, cells in head], name, options)
     named = sorted({column for view in views for column in view.columns})
     if any(_filled(cells) >= max(1, len(named)) for place, cells in head[:start]):
-        place = head[start][0].within(name)
-        warnings.append(_("{place} is the header; rows above it are left out.", place=place))
+        header = head[start][0].within(name)
+        warnings.append(_("{place} is the header; rows above it are left out.", place=header))
     width = named[-1][0] + 1 if named else 0
     if named and named[0][0]:
         views = [View([(0, INDEX), *view.columns], view.fixed) for view in views]
