@@ -276,3 +276,36 @@ def test_the_command_speaks_korean(command, data, tmp_path):
     ran = command("compare", data, "-m", "wer", "--lang=ko", "--report", tmp_path / "a.html")
     assert ran.out.startswith("wer 기준") and "경고: 4" in ran.err
     assert '<html lang="ko">' in (tmp_path / "a.html").read_text("utf-8")
+
+
+def test_a_file_that_fails_costs_neither_the_scores_nor_the_other_files(command, tmp_path):
+    row = {"prediction": "가", "reference": "가", "memo": "길다" * 20_000}
+    data, saved = write_jsonl(tmp_path / "a.jsonl", [row]), tmp_path / "saved.json"
+    ran = command("score", data, "-m", "cer", "--save", tmp_path / "a.xlsx", "--save", saved)
+    assert ran.status == 2 and "Excel cell" in ran.err and "cer is 0.0" in ran.out
+    assert koeval.load(saved)["cer"].value == 0
+
+
+@pytest.mark.parametrize("name", ["a.html", "a.json", "a.xlsx", "a.md", "a.csv", "a.xml"])
+def test_half_an_emoji_in_any_column_is_no_crash(command, tmp_path, name):
+    rows = [
+        {
+            "id": f"{n}\ud83d",
+            "system": f"{s}\ud83d",
+            "prediction": "가</s>\ud83d",
+            "reference": "가",
+        }
+        | {"주제\ud83d": f"{n % 2}\ud83d"}
+        for s in "ab"
+        for n in range(4)
+    ]
+    (data := tmp_path / "a.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    options = ["-m", "cer", "-m", "leftover", "--by", "주제\ud83d", "--save", tmp_path / name]
+    ran = command("compare", data, *options)
+    assert ran.status == 0, ran.err
+
+
+def test_a_crash_does_not_look_like_a_failed_gate(command, monkeypatch):
+    monkeypatch.setattr("koeval._cache.sizes", lambda: 1 / 0)
+    ran = command("cache")
+    assert ran.status == 3 and "ZeroDivisionError" in ran.err

@@ -12,7 +12,9 @@ import polib
 import pytest
 from support import ROOT
 
+import koeval
 from koeval import InputError, ScoreWarning
+from koeval._cli.commands import COMMANDS
 from koeval._errors import first_few, unknown
 from koeval._messages import CATALOGUES, _, join, translate, translations, with_translation
 from koeval.metrics._registry import registered
@@ -140,3 +142,76 @@ def test_stored_messages_keep_their_korean():
     texts = [with_translation(text, stored) for text in ("none", "plain")]
     assert [translate(text, "ko") for text in texts] == ["없음", "plain"]
     assert translations(texts) == stored
+
+
+# Three words in a row that are not a command or the name of a metric.
+ENGLISH = re.compile(r"(?<![\w/.-])(?!koeval)[A-Za-z]+ [a-z]+ [a-z]+(?![\w=])")
+
+
+def english_in(text):
+    return ENGLISH.findall(" ".join(text.split()))
+
+
+@pytest.mark.parametrize("name", [None, *(each.__name__ for each, *rest in COMMANDS)])
+def test_help_is_korean(command, name):
+    ran = command(*filter(None, [name]), "--help", "--lang=ko")
+    prose = [line for line in ran.out.splitlines() if not line.startswith("  koeval ")]
+    assert ran.status == 0 and english_in("\n".join(prose)) == []
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "score",
+        "scroe",
+        "score a.csv --tsk qa",
+        "score a.csv --seed x",
+        "score a.csv --format xml",
+        "score missing.csv",
+        "score a.csv -m rogue1",
+        "score a.csv -m rouge1@wrod",
+        "score a.csv -m rouge1:measure=x",
+        "score a.csv -m wer --by topic",
+        "score a.csv -m wer --save a.pdf",
+        "score a.csv -m wer --rows a.csv",
+        "score a.csv -m wer --report no/a.html",
+        "score a.csv -m wer --fail-under wer=0.5",
+        "score a.csv -m wer --fail-over wer=0",
+        "score a.csv -m wer --particle-cap x",
+        "compare a.csv -m wer",
+        "correlate a.csv -m wer --human rating",
+        "metrics rogue",
+        "cache wipe",
+    ],
+)
+def test_errors_are_korean(command, tmp_path, monkeypatch, arguments):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text("prediction,reference\nA1,B1\nA2,\n,B1\n")
+    ran = command(*arguments.split(), "--lang", "ko")
+    assert ran.status in (1, 2) and re.search("[가-힣]", ran.err)
+    assert english_in(ran.out + ran.err) == []
+
+
+@pytest.mark.parametrize(
+    ("file", "task"),
+    [("summaries", "summarization"), ("conversations", "dialog"), ("answers", "qa")],
+)
+def test_a_result_is_korean_even_after_it_was_saved(command, tmp_path, file, task):
+    saved, page = tmp_path / "saved.json", tmp_path / "report.html"
+    data = ROOT / "resources" / f"{file}.jsonl"
+    ran = command("compare", data, "--task", task, "--lang=ko", "--all", "--save", saved)
+    assert ran.status == 0 and english_in(ran.out + ran.err) == []
+    koeval.load(saved, lang="ko").save(page)
+    text = re.sub(r"(?s)<(script|style|code)\b.*?</\1>|<[^>]*>", "|", page.read_text("utf-8"))
+    assert english_in(text) == [] and not re.search(r"\b(capped|morpheme|length|ids)\b", text)
+
+
+def test_python_speaks_korean_when_asked():
+    with pytest.raises(InputError, match="알 수 없는"):
+        koeval.evaluate(["비"], ["비"], ["wre"], lang="ko")
+    with pytest.warns(ScoreWarning, match="비어"):
+        result = koeval.evaluate(["비", ""], ["비", "눈"], ["wer"], lang="ko")
+    assert "| 지표 |" in result.to_markdown() and "| metric |" in result.to_markdown(lang="en")
+    assert all(warning.isascii() for warning in result.warnings)  # data for programs
+    with pytest.raises(InputError, match="Unknown language 'kr'"):
+        koeval.evaluate(["비"], ["비"], ["wer"], lang="kr")

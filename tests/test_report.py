@@ -1,5 +1,6 @@
 """The report, in headless Chromium."""
 
+import re
 import shutil
 
 import pytest
@@ -167,10 +168,94 @@ def test_the_keyboard_reaches_the_end(opened, small):
     assert page.evaluate("document.activeElement.textContent") == "Signatures"
 
 
-def test_hangul_has_a_font_in_the_file(opened):
-    page = opened(koeval.evaluate(["똠방각하"], ["가"], ["wer"]))
-    loaded = "document.fonts.load('12px \"koeval Hangul\"', '똠').then(f => f.map(x => x.status))"
-    assert page.evaluate(loaded) == ["loaded"]
+def fonts_that_draw(page, selector):
+    """For each element, whether each font that draws its text is the one in the file."""
+    page.evaluate("document.fonts.ready")
+    session = page.context.new_cdp_session(page)
+    session.send("DOM.enable")
+    session.send("CSS.enable")
+    root = session.send("DOM.getDocument")["root"]["nodeId"]
+    nodes = session.send("DOM.querySelectorAll", {"nodeId": root, "selector": selector})["nodeIds"]
+    found = (session.send("CSS.getPlatformFontsForNode", {"nodeId": node}) for node in nodes)
+    return [{f["isCustomFont"]: f["glyphCount"] for f in each["fonts"]} for each in found]
+
+
+def test_the_font_in_the_file_draws_the_hangul_and_no_sign(opened):
+    page = opened(koeval.evaluate(["똠방각하√↓"], ["가"], ["wer"], lang="ko"))
+    headings = page.locator("h1, h2, h3:visible").all_inner_texts()
+    drawn = [each[True] for each in fonts_that_draw(page, "h1, h2, h3") if each]
+    assert drawn == [len(re.findall("[가-힣]", text)) for text in headings]
+    assert fonts_that_draw(page, ".prediction span") == [{True: 4, False: 2}]
+
+
+def test_search_takes_separate_words_puts_an_id_first_and_marks_its_hits(opened):
+    texts = ["7시에 비가 많이 온다", "비가 그쳤다", "눈이 온다"]
+    page = opened(koeval.evaluate(texts, ["가"] * 3, ["wer"], ids=["17", "70", "7"]))
+    page.fill("[name=q]", "7")
+    assert ids(page) == ["7", "17", "70"]
+    page.fill("[name=q]", "온다  비가")
+    assert ids(page) == ["17"]
+    assert page.locator(".prediction mark.hit").all_inner_texts() == ["비가", "온다"]
+
+
+def test_a_metric_without_row_values_says_that_it_cannot_sort(opened):
+    page = opened(koeval.evaluate(["가", "나"], ["가", "다"], ["wer", "distinct1@word"]))
+    assert page.is_enabled("[name=sort]") and page.is_hidden("#unsorted")
+    choose(page, "metric", "distinct1 (word)")
+    assert page.is_disabled("[name=sort]") and page.is_visible("#unsorted")
+
+
+@pytest.mark.parametrize("loop", ["같은 말을 또 합니다. " * 3000, "네.\n" * 3000], ids=["a", "b"])
+def test_a_looping_answer_is_folded_but_a_hit_in_it_shows(opened, loop):
+    page = opened(koeval.evaluate([f"{loop}바늘 {loop}끝"], metrics=["repetition"]))
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.fill("[name=q]", "바늘")
+    assert page.locator("article").bounding_box()["height"] < 3 * 800
+    assert page.is_visible(".prediction mark.hit")
+    page.locator(".more").first.click()
+    assert page.text_content(".prediction").endswith("끝")
+
+
+def test_back_returns_from_a_section_and_a_shared_address_opens_at_its_rows(opened, small):
+    page = opened(small)
+    page.click("header a[href='#items']")
+    page.go_back()
+    page.wait_for_function("scrollY === 0 && document.getElementById('verdict')")
+    choose(page, "system", "tuned")
+    shared = page.url
+    page.goto("about:blank")
+    page.goto(shared)
+    assert abs(page.locator("#items").bounding_box()["y"]) < 50
+
+
+def test_a_printout_names_its_filter(opened, small):
+    page = opened(small)
+    choose(page, "system", "tuned")
+    choose(page, "slice", "b")
+    page.fill("[name=q]", "달")
+    page.emulate_media(media="print")
+    assert "search: 달 · system: tuned · kind: b" in page.inner_text("#filters")
+
+
+def test_a_row_has_one_p_value_and_each_metric_its_own_explanation(opened):
+    systems = {"a": ["비가 온다"] * 12, "b": ["눈이 온다"] * 12, "c": ["해"] * 12}
+    page = opened(koeval.compare(systems, ["비가 온다"] * 12, ["rouge1", "rouge2"]))
+    rows = page.locator("[data-metric='0'] tbody tr").all_inner_texts()
+    assert [len(re.findall(r"\bp ", row)) for row in rows] == [0, 1, 1]
+    about = dict(line.split(" ", 1) for line in page.locator(".about li").all_inner_texts())
+    assert about["rouge1"] != about["rouge2"] and "particles" in about["capped"]
+
+
+def test_many_warnings_leave_the_scores_on_the_first_screen_of_a_phone(opened):
+    texts = ["", "가</s>", "**나**", "<think>음</think>다"]
+    result = koeval.compare(
+        {"a": texts, "b": texts[::-1]}, ["가", "", "나", "다"], ["rouge1", "wer"]
+    )
+    page = opened(result)
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.locator(".warnings li").count() == len(result.warnings) > 3
+    assert page.locator(".warnings li:visible").count() == 1
+    assert page.locator("#scores table").first.bounding_box()["y"] < 800
 
 
 def test_a_large_report_draws_one_page_of_items(opened):

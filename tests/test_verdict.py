@@ -110,7 +110,29 @@ def test_ten_systems_fit_the_screen(command, tmp_path, monkeypatch, name):
     path = write_jsonl(tmp_path / "ten.jsonl", rows)
     out = command(name, path, "--task=translation", "--mode=word").out
     assert_fits(out)
-    assert len(out.splitlines()) <= 42 and "meteor" in out
+    assert len(out.splitlines()) <= 40 and "meteor" in out
+
+
+@pytest.mark.parametrize("lang", ["en", "ko"])
+@pytest.mark.parametrize(
+    ("name", "file", "task"),
+    [
+        ("compare", "summaries.jsonl", "summarization"),
+        ("score", "dialog.jsonl", "dialog"),
+        ("compare", "answers.jsonl", "qa"),
+    ],
+)
+def test_a_task_fits_forty_lines(command, monkeypatch, name, file, task, lang):
+    monkeypatch.setenv("COLUMNS", "80")
+    ran = command(name, ROOT / "resources" / file, "--task", task, "--lang", lang)
+    assert ran.status == 0 and len((ran.out + ran.err).splitlines()) <= 40
+    assert_fits(ran.out)
+
+
+def test_the_commonest_fault_is_the_largest_count_of_all_systems():
+    systems = {f"s{n}": ["네</s>"] * n + ["네"] * (40 - n) for n in (0, 1, 2, 3, 4, 5, 30)}
+    said = koeval.evaluate(systems, metrics=["leftover"]).verdict()
+    assert "s30: leftover token (30 rows); s5: leftover token (5 rows) and 4 more." in said
 
 
 def test_summaries_show_a_wrong_claim_beside_its_evidence(command, tmp_path, monkeypatch):

@@ -117,10 +117,14 @@ def _misuse(error: Any) -> str:
         return _("{name} lacks its value, or takes none.", name=error.option_name)
     if (parameter := getattr(error, "param", None)) is None:
         return str(error.format_message())
-    name = parameter.get_error_hint(error.ctx)
+    name = parameter.metavar if parameter.param_type_name == "argument" else parameter.opts[0]
     if kind == "MissingParameter":
-        return _("Missing {name}.", name=name)
-    return _("Invalid value for {name}: {reason}", name=name, reason=error.message)
+        return _("Missing {name}.", name=name.removesuffix("..."))
+    if choices := getattr(type(parameter.default), "__members__", None):
+        return _("{name} takes one of {choices}.", name=name, choices=", ".join(choices))
+    if isinstance(parameter.default, int):
+        return _("{name} takes a whole number.", name=name)
+    return str(error.format_message())
 
 
 def _stop(status: int, message: str) -> NoReturn:

@@ -7,6 +7,7 @@ from typing import Any
 from typer.core import TyperCommand, TyperGroup
 
 from koeval._cli import options
+from koeval._errors import unknown
 from koeval._messages import _, as_message
 
 _TOPICS = {
@@ -26,6 +27,11 @@ class Command(TyperCommand):
 
 
 class Group(TyperGroup):
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] not in self.commands:
+            raise unknown(_("command"), args[0], self.commands)
+        return super().resolve_command(ctx, args)
+
     def get_help(self, ctx: Any) -> str:
         return _help(self, ctx)
 
@@ -43,7 +49,9 @@ def _help(command: Any, context: Any) -> str:
         if record := parameter.get_help_record(context):
             is_argument = parameter.param_type_name == "argument"
             topic = arguments if is_argument else _TOPIC_OF.get(parameter.name, general)
-            sections[topic].append((record[0], _about(parameter)))
+            sections[topic].append(
+                (parameter.metavar if is_argument else record[0], _about(parameter))
+            )
     usage = " ".join([context.command_path, *command.collect_usage_pieces(context)])
     blocks: list[terminal.Block] = [_("Usage: {usage}", usage=usage), "", as_message(command.help)]
     if command.epilog:

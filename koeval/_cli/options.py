@@ -60,7 +60,12 @@ class Format(str, Enum):
     latex = "latex"
 
 
-FormatOption = Annotated[Format, Option("--format", help=_("What to print."))]
+FormatOption = Annotated[
+    Format,
+    Option(
+        "--format", metavar="NAME", help=_("What to print: table, json, csv, markdown or latex.")
+    ),
+]
 
 
 def _column(description: str, *names: str) -> Any:

@@ -50,6 +50,10 @@ def screen(
     full = tables.comparison_grids(record) if is_compared else tables.grids(record, width)
     chosen = blocks(full, keys, examples)
     first = list(dict.fromkeys([*keys[: tables.HEADLINE_METRICS], *headline]))
+    while len(record.systems) > 1 and first[-1] not in [*keys[:1], *headline]:
+        if len(paged(narrowed(_headline_grid(record, first, width), width), width)) == 1:
+            break
+        first.pop()  # a second page would repeat every system
     optional = [key for key in keys if key not in first and key not in keep]
     optional.sort(key=lambda key: _flags_nothing(record, key))
     for metrics, quotes in () if everything else _cuts(len(optional), len(examples)):
@@ -82,7 +86,7 @@ def _compact_grids(record: Record, first: list[str], visible: list[str], width: 
     return [*grids, _rest_grid(record, rest, numbered=numbered)] if rest else grids
 
 
-def _headline_grid(record: Record, keys: list[str], width: int, *, numbered: bool) -> Grid:
+def _headline_grid(record: Record, keys: list[str], width: int, *, numbered: bool = True) -> Grid:
     """A line for each system, with as many intervals as fit. The first metric's go last."""
     by_key, systems = record.by_key(), ranking.display_order(record)
     lead = (ranking.headline(record) or by_key[keys[0]])[0].key

@@ -57,7 +57,7 @@ function drawTradeoff() {
   const shapes = systems.flatMap((system, place) => {
     const [[cx, left, right], [cy, low, high]] = [[diversity, x], [quality, y]]
       .map(([metric, axis]) => metric.scores[system].map((value, place, [middle]) => axis(value ?? middle)));
-    return [line(left, cy, right, cy, "whisker"), line(cx, low, cx, high, "whisker"), shape("circle", { cx, cy, r: 7 }),
+    return [line(left, cy, right, cy, "whisker"), line(cx, low, cx, high, "whisker"), shape("circle", { cx, cy, r: 8 }),
       shape("text", { x: cx, y: cy + 3.5, "text-anchor": "middle", class: "on-point" }, place + 1)];
   });
   const title = _("Up: {quality}. Across: {diversity}.", { quality: quality.label, diversity: diversity.label });
