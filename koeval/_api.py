@@ -23,7 +23,7 @@ from koeval._input import (
     read_corpus,
     system_names,
 )
-from koeval._messages import translate
+from koeval._messages import _, translate
 from koeval._pandas import pd
 from koeval._result import Comparison, Result, result_of
 from koeval._run.engine import paired, run
@@ -180,7 +180,7 @@ def compute(
     of_reader = list(corpus.warnings)
     measured = run(corpus, settings)
     if len(measured.by_system) > 1:
-        raise InputError("compute gives one score, of one system in one mode. Use evaluate.")
+        raise InputError(_("compute gives one score, of one system in one mode. Use evaluate."))
     _warn(of_reader, measured)
     [score] = measured.by_system.values()
     return float(score.value)
@@ -241,9 +241,9 @@ def compare(
     )
     if (results := results_among(systems)) is not None:
         if any(each is not None for each in (references, sources, ids, groups, columns, histories)):
-            raise InputError("Results hold their own references, sources, ids and columns.")
+            raise InputError(_("Results hold their own references, sources, ids and columns."))
         if turns != "last":
-            raise InputError("Results are compared as they were scored, so turns cannot apply.")
+            raise InputError(_("Results are compared as they were scored, so turns cannot apply."))
         return _speaking(compare_results(results, settings, baseline), lang)
     corpus = _corpus(systems, references, settings, sources, ids, groups, columns, histories, turns)
     of_reader = list(corpus.warnings)
@@ -270,9 +270,11 @@ def results_among(systems: Any) -> dict[str, Result] | None:
     if len(others) == len(named):
         return None
     if isinstance(systems, Mapping) and len(named) < len(systems):
-        raise InputError("Give each result a name of its own.")
+        raise InputError(_("Give each result a name of its own."))
     if others:
-        raise InputError(f"Results and predictions do not mix, and {others[0]} is no result.")
+        raise InputError(
+            _("Results and predictions do not mix, and {name} is no result.", name=others[0])
+        )
     return {name: each if isinstance(each, Result) else load(each) for name, each in named.items()}
 
 
@@ -341,7 +343,7 @@ def correlate(
     if not isinstance(human, str):
         by_system = isinstance(predictions, Mapping) and not are_columns(predictions)
         if by_system and not isinstance(human, Mapping):
-            raise InputError("With predictions by system, give the ratings by system too.")
+            raise InputError(_("With predictions by system, give the ratings by system too."))
         columns, human = {**({} if columns is None else columns), _HUMAN: human}, _HUMAN
     corpus = _corpus(
         predictions, references, settings, sources, ids, groups, columns, histories, turns
@@ -429,7 +431,7 @@ def explain(
     )
     measured = run(corpus, settings)
     if len(measured.jobs) > 1:
-        raise InputError("explain takes one metric in one mode.")
+        raise InputError(_("explain takes one metric in one mode."))
     _warn([], measured)
     [job], [score] = measured.jobs, measured.by_system.values()
     notes = measured.notes[job.key].get(0, ())

@@ -11,6 +11,7 @@ import numpy as np
 
 from koeval._arrays import Bools, Floats
 from koeval._errors import InputError
+from koeval._messages import _
 from koeval._pandas import pd
 
 TEXT_COLUMNS = ("system", "id", "prediction", "references", "source", "group")
@@ -136,8 +137,8 @@ class Record:
     def table(self, name: str) -> pd.DataFrame:
         if name not in self.tables:
             if name not in self.makers:
-                held = f"no {name}" if self.tables else "the scores alone"
-                raise InputError(f"This result holds {held}. Save one with --save.")
+                held = _("no {table}", table=name) if self.tables else _("the scores alone")
+                raise InputError(_("This result holds {what}. Save one with --save.", what=held))
             self.tables[name] = self.makers[name]()
         return self.tables[name]
 
@@ -147,7 +148,7 @@ class Record:
             names += ["delta", "delta_low", "delta_high", "p_value", "wins", "ties", "losses"]
         columns = {name: [getattr(s, name) for s in self.scores] for name in [*names, "signature"]}
         counts = {name: "Int64" for name in ("wins", "ties", "losses") if name in names}
-        return pd.DataFrame(columns).astype(counts)
+        return as_frame(columns).astype(counts)
 
 
 def failing(score: Score, values: Floats) -> Bools:
@@ -165,12 +166,9 @@ def signature_fields(signature: str) -> dict[str, str]:
 
 def as_frame(columns: dict[str, Any]) -> pd.DataFrame:
     """Text stays in Python strings: Arrow's cannot hold a lone surrogate."""
-    return pd.DataFrame(
-        {
-            name: pd.Series(cells, dtype=object if _holds_text(cells) else None)
-            for name, cells in columns.items()
-        }
-    )
+    series = (pd.Series(c, dtype=object if _holds_text(c) else None) for c in columns.values())
+    names = pd.Index(list(columns), dtype=object)
+    return pd.DataFrame(dict(enumerate(series))).set_axis(names, axis="columns")
 
 
 def own_copy(table: pd.DataFrame) -> pd.DataFrame:

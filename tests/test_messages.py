@@ -48,7 +48,7 @@ def keys_in_use():
         found |= dict.fromkeys(re.findall(r'\b_\("([^"]*)"', path.read_text("utf-8")), path.name)
     for cls in registered():
         if cls.__module__.startswith("koeval."):
-            texts = (cls.card.summary, cls.card.use, cls.card.limits)
+            texts = (cls.card.summary, cls.card.use, cls.card.limits, cls.card.undefined_when)
             found |= {
                 getattr(text, "key", text): f"the card of {cls.card.name}" for text in texts if text
             }
@@ -149,7 +149,7 @@ ENGLISH = re.compile(r"(?<![\w/.-])(?!koeval)[A-Za-z]+ [a-z]+ [a-z]+(?![\w=])")
 
 
 def english_in(text):
-    return ENGLISH.findall(" ".join(text.split()))
+    return ENGLISH.findall(text)
 
 
 @pytest.mark.parametrize("name", [None, *(each.__name__ for each, *rest in COMMANDS)])

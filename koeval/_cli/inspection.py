@@ -11,7 +11,7 @@ from rich.text import Text
 
 from koeval._api import Explanation
 from koeval._errors import shown, unknown
-from koeval._messages import _, as_message, join
+from koeval._messages import _, join
 from koeval._output import terminal
 from koeval._output.findings import around, evidence_label, kind_name
 from koeval._output.legend import direction, metric_summary
@@ -144,7 +144,6 @@ def _card(cls: type[Metric]) -> dict[str, Any]:
     card = cls.card
     kept = ("name", "family", "summary", "use", "limits", "range", "higher_is_better", "needs")
     described = {name: getattr(card, name) for name in kept}
-    described |= {name: as_message(described[name]) for name in ("summary", "use", "limits")}
     return described | {
         "names": usual_names(cls),
         "mode": card.mode or card.unit,

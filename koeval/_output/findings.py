@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from koeval._messages import _
+from koeval._messages import _, translate
 from koeval._record import NOTES_SUFFIX, Record, signature_fields
 from koeval._text.clean import clean
 
@@ -74,6 +74,7 @@ def read_findings(record: Record) -> list[Finding]:
     seen: dict[tuple[str, str, str], list[Finding]] = {}
     for cells in _stored(record):
         new = Finding._make((*cells, cells[2] in flags or cells[3] == MISSING))
+        new = new._replace(text=translate(new.text), reference=translate(new.reference))
         earlier = seen.setdefault((new.system, new.id, new.kind), [])
         if not any(_repeats(new, old) for old in earlier):
             earlier.append(new)

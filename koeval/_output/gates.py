@@ -72,7 +72,7 @@ def junit(record: Record) -> str:
     from xml.etree import ElementTree
 
     def safe(text: str) -> str:
-        return printable(translate(text, record.lang)).translate(_NOT_XML)
+        return printable(translate(text)).translate(_NOT_XML)
 
     suites: dict[str, list[tuple[str, Sequence[str], Sequence[str]]]] = {}
     for result in record.gates:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from koeval._errors import InputError
-from koeval._messages import _, as_message, join
+from koeval._messages import _, join
 from koeval._output import ranking
 from koeval._output.tables import mode_name, title
 from koeval._record import SIGNIFICANT, Record, Score
@@ -99,7 +99,7 @@ def explanation(score: Score) -> str:
 
 def metric_summary(metric: Metric) -> str:
     card = metric.describe()
-    summary, order = as_message(card.summary), getattr(metric, "order", None)
+    summary, order = card.summary, getattr(metric, "order", None)
     if not card.numbered:
         return summary
     if order == 1:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
@@ -278,17 +278,14 @@ def confusion_grids(record: Record) -> list[Grid]:
 def slice_grid(record: Record, column: str, table: pd.DataFrame) -> Grid:
     """Metrics may count different rows, and `n` is then a range."""
     first = {key: scores[0] for key, scores in record.by_key().items()}
-    rows = [
-        [
-            slice_name(part["slice"].iloc[0]),
-            str(part["system"].iloc[0]),
-            "–".join(f"{n:,}" for n in sorted({part["n"].min(), part["n"].max()})),
-            *(
-                number(v, first[k].percent)
-                for k, v in zip(part["metric"], part["value"], strict=True)
-            ),
-        ]
-        for _name, part in table.groupby(["slice", "system"], sort=False)
-    ]
+    lines: dict[tuple[str, str], list[dict[Any, Any]]] = {}
+    for line in table.to_dict("records"):
+        lines.setdefault((line["slice"], line["system"]), []).append(line)
+    rows = []
+    for (name, system), scores in lines.items():
+        sizes = [score["n"] for score in scores]
+        n = "–".join(f"{size:,}" for size in sorted({min(sizes), max(sizes)}))
+        values = (number(score["value"], first[score["metric"]].percent) for score in scores)
+        rows.append([slice_name(name), system, n, *values])
     header = [slice_name(column), _("system"), "n", *map(column_header, first.values())]
     return Grid(header, rows, 2)

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Literal
 
 from koeval._errors import InputError, shortened, unknown
-from koeval._messages import _
+from koeval._messages import _, as_message
 
 
 class Need(str, Enum):
@@ -66,6 +66,8 @@ class Card:
     unwraps: Literal["usual", "nothing", "everything"] = "usual"
 
     def __post_init__(self) -> None:
+        for name in ("summary", "use", "limits", "undefined_when"):
+            object.__setattr__(self, name, as_message(getattr(self, name)))
         needs = [self.needs] if isinstance(self.needs, str) else self.needs
         for need in needs:
             if need not in _BY_PHRASE:

@@ -10,6 +10,7 @@ import numpy as np
 from koeval._arrays import Floats
 from koeval._korean.summaries import score
 from koeval._korean.summaries.verdicts import faithfulness
+from koeval._messages import _
 from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
@@ -111,10 +112,10 @@ class Unsupported(_OfSummary):
         return verdict_notes(batch, self.model, self.device, only_wrong=True)
 
     def remark(self, parts: Mapping[str, Any]) -> str:
-        missed = "about half" if self.model is None else "a third"
-        return (
-            f"A flag rate, not an error rate. On model-written tests it missed {missed} of the "
-            "wrong summaries, and flagged one in seven of the right ones."
+        return _(
+            "A flag rate, not an error rate. On model-written tests it missed {missed} of the "
+            "wrong summaries, and flagged one in seven of the right ones.",
+            missed=_("about half") if self.model is None else _("a third"),
         )
 
 

@@ -17,16 +17,24 @@ function marked(characters, spans, from = 0, to = characters.length) {
   return parts;
 }
 
+// The place `size` characters after `from` (before it, if negative), or nearer if many lines end.
+function reach(characters, from, size, lines) {
+  const step = Math.sign(size);
+  let place = from;
+  while (place !== from + size && lines > 0) lines -= characters[place += step] === "\n";
+  return place;
+}
+
 // The stretches of a long text to fold away, as [start, end].
 function folds(characters, spans, isOnPaper) {
-  const head = characters.slice(0, isOnPaper ? PAPER_CHARACTERS : OPEN_CHARACTERS).join("");
-  let open = Array.from(head.split("\n", isOnPaper ? undefined : OPEN_LINES).join("\n")).length;
-  const starts = ["chosen", "hit", "flag"].flatMap(kind =>
-    spans.filter(span => span[2] === kind).slice(0, OPEN_MARKS).map(([start]) => start));
+  let open = isOnPaper ? PAPER_CHARACTERS : reach(characters, 0, OPEN_CHARACTERS, OPEN_LINES);
+  const marks = ["chosen", "hit", "flag"].flatMap(kind => spans.filter(span => span[2] === kind).slice(0, OPEN_MARKS));
+  const windows = marks.map(([start]) => start).sort((a, b) => a - b)
+    .map(start => [reach(characters, start, -AROUND_MARK, 2), reach(characters, start, 2 * AROUND_MARK, 2)]);
   const found = [];
-  for (const start of [...starts.sort((a, b) => a - b), characters.length + AROUND_MARK]) {
-    if (start - AROUND_MARK - open >= SHORTEST_FOLD) found.push([open, start - AROUND_MARK]);
-    open = Math.max(open, start + 2 * AROUND_MARK);
+  for (const [start, end] of [...windows, [characters.length, characters.length]]) {
+    if (start - open >= SHORTEST_FOLD) found.push([open, start]);
+    open = Math.max(open, end);
   }
   return found;
 }
