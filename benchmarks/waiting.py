@@ -1,4 +1,4 @@
-"""What people wait for: whole commands, a second run, and rougeLsum on very many lines.
+"""What people wait for: whole commands, a second run, whole tasks, and rougeLsum on very many lines.
 
 Times are CPU seconds, the best of some rounds in which the works take turns.
 """
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from data_sets import long_pairs, parser, records
@@ -43,7 +44,7 @@ def against_sacrebleu(work, folder, rows, ours, theirs):
         [*KOEVAL, predictions, "-r", references, *ours],
         [*SACREBLEU, references, "-i", predictions, *theirs],
     )
-    rounds = [[timed(command, folder)[0] for command in commands] for _ in range(3)]
+    rounds = [[timed(command, folder)[0] for command in commands] for _ in range(7)]
     own, peer = map(min, zip(*rounds, strict=True))
     print(f"{work}: {own:.2f} s, {own / peer:.2f}x sacrebleu's {peer:.2f} s")
 
@@ -61,12 +62,41 @@ def second_run(data, folder):
         for prediction, reference in zip(*long_pairs(data), strict=True)
     )
     (path := folder / "long.jsonl").write_text("".join(lines), "utf-8")
-    command = [*KOEVAL, path, "--format", "json"]
-    runs = [timed([*command, *more], folder / "cache") for more in (["--no-cache"], [], [])]
-    (without, first, second), outputs = zip(*runs, strict=True)
-    print(f"Long answers: {without:.1f} s without the cache. The first run with it takes", end=" ")
-    print(f"{first / without:.2f}x that, and the second is {without / second:.1f}x as fast.")
-    print(f"  The outputs are {'equal' if len(set(outputs)) == 1 else 'NOT equal'}.")
+    diversity = ["-m", "distinct2", "-m", "self_bleu", "-m", "polite"]
+    for number, (work, words) in enumerate(
+        [("Long pairs", [path]), ("Long answers", [data / "long_logickor.jsonl", *diversity])]
+    ):
+        command = [*KOEVAL, *words, "--format", "json"]
+        cache = folder / f"cache-{number}"
+        (first, output), (second, again) = timed(command, cache), timed(command, cache)
+        print(f"{work}: {first:.1f} s, and then {first / second:.1f}x as fast.", end=" ")
+        print(f"The outputs are {'equal' if output == again else 'NOT equal'}.")
+
+
+def tasks(data, _):
+    """In one process, with Kiwi loaded and intervals on, against Kiwi alone on the same texts."""
+    from kiwipiepy import Kiwi
+
+    kiwi = Kiwi(load_multi_dict=False)
+    for task, name in (("summarization", "summaries_dialogsum"), ("dialog", "long_logickor")):
+        rows = records(data, name)[:250]
+        predictions, sources = ([row[key] for row in rows] for key in ("prediction", "source"))
+        references = [row.get("references") for row in rows]
+        texts = {*predictions, *sources, *(text for each in references for text in each or ())}
+        works = (
+            partial(
+                koeval.evaluate, predictions, references, sources=sources, task=task, cache=False
+            ),
+            lambda texts=texts: sum(map(len, kiwi.tokenize(texts))),
+        )
+        ours, bare = map(min, zip(*[list(map(cpu_seconds, works)) for _ in range(3)], strict=True))
+        print(f"The {task} task on {name}: {ours / bare:.2f}x a bare Kiwi pass of {bare:.1f} s")
+
+
+def cpu_seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
 
 
 def many_lines(data, _):
@@ -96,33 +126,8 @@ def many_lines(data, _):
         print(f"rougeLsum on {work}: {seconds[0]:.2f} s; rougeL takes {seconds[1]:.2f} s")
 
 
-def inference(data, _):
-    """Whether int8 would pay on this processor. koeval itself runs the model in float32."""
-    import torch
-    from sklearn.metrics import roc_auc_score
-    from torch.ao.quantization import per_channel_dynamic_qconfig, quantize_dynamic
-
-    from koeval._models.inference import _in_batches, load
-
-    rows = records(data, "nli_kornli")
-    rows = rows[:: len(rows) // 130]
-    pairs = [
-        (f"{rows[n - 7]['premise']} {rows[n]['premise']}", rows[n]["hypothesis"]) for n in range(64)
-    ]
-    entailed = [row["label"] == "entailment" for row in rows[:64]]
-    loaded = load("nli", "cpu")
-    plain = loaded.model.deberta.encoder
-    int8 = quantize_dynamic(plain, {torch.nn.Linear: per_channel_dynamic_qconfig})
-    for name, encoder in (("float32", plain), ("int8", int8)):
-        loaded.model.deberta.encoder = encoder
-        start = time.process_time()
-        found = {pair: p for batch in _in_batches(loaded, pairs) for pair, (p, _) in batch.items()}
-        area = roc_auc_score(entailed, [found[pair] for pair in pairs])
-        print(f"Inference in {name}: {time.process_time() - start:.1f} s, AUC {area:.3f}")
-
-
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (commands, second_run, many_lines, inference)}
+    parts = {each.__name__: each for each in (commands, second_run, tasks, many_lines)}
     arguments = parser(__doc__)
     arguments.add_argument("--only", nargs="+", choices=parts, default=list(parts))
     options = arguments.parse_args()

@@ -1,6 +1,7 @@
 """Intervals, paired tests and correlations."""
 
 import math
+import tracemalloc
 from dataclasses import dataclass
 
 import numpy as np
@@ -242,3 +243,18 @@ def test_rows_without_a_value_do_not_count():
 def test_a_row_without_a_value_counts_if_it_moves_the_score():
     found = koeval.evaluate(["가", "나", ""], ["가", " ", " "], ["wer"])["wer"]
     assert (found.value, found.n) == (1, 2)  # one insertion, against one word of reference
+
+
+def test_memory_grows_with_the_systems_and_not_with_their_pairs():
+    references = random_corpus(0)[1]
+
+    def peak(count):
+        systems = {f"s{n}": random_corpus(n + 1)[0] for n in range(count)}
+        tracemalloc.start()
+        koeval.compare(systems, references, ["bleu@word", "chrf"], resamples=2000)
+        found = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return found
+
+    peak(2)  # imports
+    assert peak(12) < 3.5 * peak(4)  # three times the systems have eleven times the pairs

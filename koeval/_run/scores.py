@@ -125,10 +125,9 @@ def ranked(
     coarse = (holm(raw) >= SIGNIFICANT) & (raw <= _FEW_DRAWS / uncertainty.resamples)
     draws = min(_DRAWS_A_PAIR * len(pairs), MAX_RESAMPLES)
     if len(pairs) > 1 and draws > uncertainty.resamples and not card.reads_labels:
-        finer = uncertainty.finer(job, draws)
         for place in np.flatnonzero(coarse):
-            if best in pairs[place]:
-                raw[place] = p_value(*pairs[place], finer)
+            if best in pairs[place]:  # new for each pair, so that the draws do not pile up
+                raw[place] = p_value(*pairs[place], uncertainty.finer(job, draws))
     corrected = holm(raw).tolist()
     found = {
         later if earlier == best else earlier: p

@@ -91,7 +91,7 @@ def comparable(
     for name, record in records.items() if not wanted else ():
         used = [theirs[name] for theirs in shared.values()]
         if extra := ", ".join(key for key in record.by_key() if key not in used):
-            warnings.append(f"{name}: {extra}: " + _("left out, as not every result has it."))
+            warnings.append(name + f": {extra}: " + _("left out, as not every result has it."))
 
     def firsts(key: str) -> dict[str, Score]:
         return {name: records[name].by_key()[own][0] for name, own in shared[key].items()}
@@ -128,7 +128,7 @@ def comparable(
     for name, own in work.items():
         if keys := ", ".join(key for key in own if key not in reasons):
             text = _("Scored again from the saved texts, as their revision or model differs.")
-            warnings.append(f"{name}: {keys}: " + text)
+            warnings.append(name + f": {keys}: " + text)
     left_out = grouped(
         (
             key,
