@@ -1,4 +1,4 @@
-"""What people wait for: whole commands, a second run, whole tasks, and rougeLsum on very many lines.
+"""What people wait for: whole commands, a second run, whole tasks and very long texts.
 
 Times are CPU seconds, the best of some rounds in which the works take turns.
 """

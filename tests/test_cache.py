@@ -11,6 +11,7 @@ from contextlib import closing
 import pytest
 from support import row_values
 
+import koeval
 from koeval import _cache
 from koeval._cache import Store
 
@@ -129,3 +130,15 @@ def test_a_python_without_sqlite_scores_without_the_cache(tmp_path):
     words = [sys.executable, "-c", start, "score", file, "-m", "rouge1", "--format=json"]
     ran = subprocess.run(words, capture_output=True, text=True, check=True)
     assert json.loads(ran.stdout)["scores"][0]["value"] == 1 and "no sqlite3" in ran.stderr
+
+
+def test_markdown_is_parsed_once(monkeypatch):
+    text = "## 날씨\n" + "- **비**가 온다 </s>\n" * 20
+
+    def run():
+        result = koeval.evaluate([text], ["비가 온다"], ["rouge1", "leftover"], cache=True)
+        return result.rows.to_dict(), result.findings().to_dict(), result.warnings
+
+    first = run()
+    monkeypatch.delattr("koeval._text.unwrapping.markup_spans")
+    assert run() == first and "Markdown" in " ".join(first[2])

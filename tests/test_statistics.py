@@ -251,10 +251,10 @@ def test_memory_grows_with_the_systems_and_not_with_their_pairs():
     def peak(count):
         systems = {f"s{n}": random_corpus(n + 1)[0] for n in range(count)}
         tracemalloc.start()
-        koeval.compare(systems, references, ["bleu@word", "chrf"], resamples=2000)
+        koeval.compare(systems, references, ["bleu@word", "chrf"], resamples=7200)
         found = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return found
 
     peak(2)  # imports
-    assert peak(12) < 3.5 * peak(4)  # three times the systems have eleven times the pairs
+    assert peak(9) < 3 * peak(3)  # three times the systems have twelve times the pairs

@@ -1,6 +1,5 @@
 """Measures one chunk of rows and collects its warnings. A cluster's worker runs the same code."""
 
-import functools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from koeval._corpus import Row
 from koeval._errors import InputError
 from koeval._messages import _
 from koeval._run.plan import Job, one_of_each_kind, unmet_need, usable_places
-from koeval._text.analyzer import AnalysisCache
+from koeval._text.analyzer import AnalysisCache, Unwrapper
 from koeval._text.clean import LEFTOVER, clean
 from koeval._text.modes import MALPYEONG_WORDS
 from koeval._text.tokenizer import UNCLEANED_MODES, TextView
@@ -22,7 +21,6 @@ from koeval._text.unwrapping import (
     Wrapping,
     quick_test,
     reasoning_is_unclosed,
-    unwrapped,
 )
 from koeval.metrics._base import Additive, Note, SetMetric
 from koeval.metrics._batch import Batch
@@ -65,8 +63,8 @@ def problems_of_texts(
     view = max(views, key=lambda view: view.wrapping.value)
     unwrapping: dict[str, list[int]] = {}
     suspect = quick_test(view.wrapping)
-    for place in [place for place, text in enumerate(predictions) if suspect(text)]:
-        answer = view.unwrapped(predictions[place])
+    wrapped = {place: text for place, text in enumerate(predictions) if suspect(text)}
+    for place, answer in zip(wrapped, view.all_unwrapped(list(wrapped.values())), strict=True):
         predictions[place] = answer.text
         found = [text for kind, text in _UNWRAPPED.items() if kind in answer.removed]
         if found and reasoning_is_unclosed(answer.given):
@@ -118,7 +116,7 @@ class ChunkOutput(NamedTuple):
 
 
 def measure_chunk(jobs: Sequence[Job], rows: Sequence[Row], cache: AnalysisCache) -> ChunkOutput:
-    unwrap = functools.cache(unwrapped)
+    unwrap = Unwrapper(on_disk=cache.on_disk)
     views = {
         (job.tokenizer, job.wrapping): TextView(job.tokenizer, cache, job.wrapping, unwrap)
         for job in jobs

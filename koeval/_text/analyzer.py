@@ -1,5 +1,6 @@
 """Runs a morphological analyser, and caches its results in memory and on disk."""
 
+import functools
 import hashlib
 import json
 import re
@@ -18,11 +19,13 @@ from koeval._messages import _
 from koeval._progress import track
 from koeval._text import kiwi, mecab
 from koeval._text.analysis import Analysis, assemble
+from koeval._text.unwrapping import Unwrapped, Wrapping, unwrapped
 
 _BACKENDS = {"kiwi": kiwi, "mecab": mecab}
 
 CACHE_CHARACTERS = 12_000_000  # about 350 MB of analyses
 DISK_CHARACTERS = 12_000_000  # for each run, so that a long file does not push out its own start
+_CHARACTERS_WORTH_STORING = 200  # a shorter text is parsed faster than it is looked up
 _CHARACTERS_PER_ENTRY = 20  # what an entry costs besides its text
 
 
@@ -62,6 +65,7 @@ class AnalysisCache:
     def __init__(self, *, on_disk: bool = False) -> None:
         self._entries: OrderedDict[tuple[Analyzer, str], Analysis] = OrderedDict()
         self._characters = 0
+        self.on_disk = on_disk
         self._disk_characters_left = DISK_CHARACTERS if on_disk else 0
         self._stored: dict[Analyzer, StoredAnalyses] = {}
 
@@ -127,7 +131,9 @@ _DECIDING_CODE = ("analysis", "analyzer", "clean", "kiwi", "mecab")
 
 class StoredAnalyses:
     def __init__(self, analyzer_identity: Mapping[str, str]) -> None:
-        self._store = Store("analyses", analyzer_identity, _code_digest(), regex.__version__)
+        self._store = Store(
+            "analyses", analyzer_identity, _code_digest(*_DECIDING_CODE), regex.__version__
+        )
 
     def get(self, texts: Iterable[str]) -> list[Analysis]:
         """The stored analyses. A text that has none is left out."""
@@ -137,9 +143,36 @@ class StoredAnalyses:
         self._store.put({each.text: _encoded(each) for each in analyses})
 
 
-def _code_digest() -> str:
+class Unwrapper:
+    """Unwraps each text once. With `on_disk`, later runs need not parse its Markdown again."""
+
+    def __init__(self, *, on_disk: bool = False) -> None:
+        self._known: dict[Wrapping, dict[str, Unwrapped]] = {}
+        self._on_disk = on_disk
+
+    def __call__(self, texts: Sequence[str], kinds: Wrapping) -> list[Unwrapped]:
+        known = self._known.setdefault(kinds, {})
+        new = [text for text in dict.fromkeys(texts) if text not in known]
+        long = [text for text in new if len(text) >= _CHARACTERS_WORTH_STORING]
+        if long and self._on_disk and Wrapping.MARKUP in kinds:
+            from importlib.metadata import version  # slow to import
+
+            code = _code_digest("unwrapping", "transcripts")
+            store = Store("markup", kinds.value, code, version("markdown-it-py"))
+            for text, value in store.get(long).items():
+                cuts, removed = json.loads(value)
+                known[text] = Unwrapped(text, list(map(tuple, cuts)), Wrapping(removed))
+            made = {text: unwrapped(text, kinds) for text in long if text not in known}
+            store.put({t: json.dumps([u.cuts, u.removed.value]).encode() for t, u in made.items()})
+            known |= made
+        known |= {text: unwrapped(text, kinds) for text in new if text not in known}
+        return [known[text] for text in texts]
+
+
+@functools.cache
+def _code_digest(*modules: str) -> str:
     folder = files("koeval._text")
-    code = b"".join(folder.joinpath(f"{name}.py").read_bytes() for name in _DECIDING_CODE)
+    code = b"".join(folder.joinpath(f"{name}.py").read_bytes() for name in modules)
     return hashlib.sha256(code).hexdigest()
 
 

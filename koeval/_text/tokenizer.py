@@ -1,8 +1,7 @@
 """The tokenizer: a mode, its options, and an analyser for the modes that need one."""
 
-import functools
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from itertools import groupby
 from os import PathLike
@@ -12,10 +11,10 @@ from koeval._files import open_text
 from koeval._messages import _
 from koeval._text import mecab, modes
 from koeval._text.analysis import Analysis, Token, line_starts
-from koeval._text.analyzer import AnalysisCache, Analyzer
+from koeval._text.analyzer import AnalysisCache, Analyzer, Unwrapper
 from koeval._text.clean import clean
 from koeval._text.modes import CONTEST_MODES, SURFACE_MODES
-from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping, quick_test, unwrapped
+from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping, quick_test
 from koeval._text.validation import checked_text, checked_texts
 
 MORPHEME_MODES = ("morpheme", "capped", "content")
@@ -106,9 +105,9 @@ class TextView:
         tokenizer: Tokenizer,
         cache: AnalysisCache,
         wrapping: Wrapping | None = None,
-        unwrap: Callable[[str, Wrapping], Unwrapped] | None = None,
+        unwrap: Unwrapper | None = None,
     ) -> None:
-        """`wrapping` is what to remove. Views of the same texts can share one cached `unwrap`."""
+        """`wrapping` is what to remove. Views of the same texts can share one `unwrap`."""
         self.tokenizer = tokenizer
         self.mode = tokenizer.mode
         self.cleans = self.mode not in UNCLEANED_MODES
@@ -117,19 +116,24 @@ class TextView:
             wrapping = wrapping if self.mode in MORPHEME_MODES else Wrapping.REASONING
         self.wrapping = wrapping if self.cleans and tokenizer.unwrap else Wrapping.NONE
         self._cache = cache
-        self._unwrap = unwrap or functools.cache(unwrapped)
+        self._unwrap = unwrap or Unwrapper()
 
     def clean(self, texts: Iterable[str], only: Wrapping = EVERYTHING) -> list[str]:
         """Cleaned and unwrapped."""
         if not self.cleans:
             return list(texts)
         kinds = self.wrapping & (only | Wrapping.TRANSCRIPT)
-        suspect = quick_test(kinds)
-        return [self._unwrap(t, kinds).text if suspect(t) else t for t in map(clean, texts)]
+        cleaned = list(map(clean, texts))
+        found = self._unwrap(list(filter(quick_test(kinds), cleaned)), kinds)
+        answers = {each.given: each.text for each in found}
+        return [answers.get(text, text) for text in cleaned] if answers else cleaned
 
     def unwrapped(self, text: str, only: Wrapping = EVERYTHING) -> Unwrapped:
+        return self.all_unwrapped([text], only)[0]
+
+    def all_unwrapped(self, texts: Sequence[str], only: Wrapping = EVERYTHING) -> list[Unwrapped]:
         kinds = self.wrapping & (only | Wrapping.TRANSCRIPT)
-        return self._unwrap(clean(text) if self.cleans else text, kinds)
+        return self._unwrap(list(map(clean, texts)) if self.cleans else texts, kinds)
 
     def analyses(self, texts: Sequence[str]) -> list[Analysis]:
         return self._cache.get(self.tokenizer._analyzer, texts)

@@ -36,6 +36,7 @@ class Unwrapped:
 
     def __init__(self, given: str, cuts: list[Span], removed: Wrapping = Wrapping.NONE) -> None:
         self.given = given
+        self.cuts = cuts
         self.removed = removed
         self._kept: list[Span] = []
         reached = 0
