@@ -25,7 +25,7 @@ from koeval._output.markup import document
 from koeval._output.screen import screen
 from koeval._output.verdict import verdict
 from koeval._pandas import pd
-from koeval._record import Record, Score, own_copy
+from koeval._record import Record, Score, as_frame, own_copy
 from koeval._run.floors import floor_table
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.scores import scores
@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 RESULT_SUFFIXES = (".json", ".html", ".xlsx", ".csv", ".md", ".tex", ".xml")
+_INTERNAL_TABLES = ("marks", "statistics", "turns", "passages")
 
 
 class _NoSuchScoreError(InputError, KeyError):
@@ -279,22 +280,14 @@ def _save(record: Record, path: Path) -> None:
     elif suffix == ".csv":
         spreadsheets.save_table(record.frame(), path)
     elif suffix == ".xlsx":
-        names = [
-            name
-            for name in record.table_names
-            if name not in ("marks", "statistics", "turns", "passages")
-        ]
-        tables = {name: record.table(name) for name in names}
-        warnings = pd.DataFrame(
-            {"warning": pd.Series(list(map(translate, record.warnings)), dtype=object)}
-        )
+        sheets = {"scores": record.frame()}
+        sheets |= {n: record.table(n) for n in record.table_names if n not in _INTERNAL_TABLES}
+        sheets["warnings"] = as_frame({"warning": list(map(translate, record.warnings))})
         with replacing(path) as draft:
-            spreadsheets.write_workbook(
-                {"scores": record.frame(), **tables, "warnings": warnings}, draft
-            )
+            spreadsheets.write_workbook(sheets, draft)
     else:
-        setter = markup.markdown if suffix == ".md" else markup.latex
-        write_text(path, setter(*document(record)))
+        writer = markup.markdown if suffix == ".md" else markup.latex
+        write_text(path, writer(*document(record)))
 
 
 def save_report(record: Record, path: Path) -> None:
@@ -332,10 +325,10 @@ def _largest_differences(record: Record, key: str | None, count: int) -> pd.Data
     key = key or keys[0]
     base = rows[rows["system"] == record.baseline].set_index("id")
     others = rows[rows["system"] != record.baseline]
-    shown = [
+    columns = [
         name for name in ("system", "id", "prediction", "references", "source") if name in rows
     ]
-    table = others[shown].assign(value=others[key], baseline_value=others["id"].map(base[key]))
+    table = others[columns].assign(value=others[key], baseline_value=others["id"].map(base[key]))
     table.insert(2, "delta", table["value"] - table["baseline_value"])
     table.insert(4, "baseline_prediction", others["id"].map(base["prediction"]))
     ranked = table.sort_values("delta", key=abs, ascending=False, kind="stable")

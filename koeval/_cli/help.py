@@ -48,7 +48,7 @@ def _help(command: Any, context: Any) -> str:
     for parameter in command.get_params(context):
         if record := parameter.get_help_record(context):
             is_argument = parameter.param_type_name == "argument"
-            topic = arguments if is_argument else _TOPIC_OF.get(parameter.name, general)
+            topic: str = arguments if is_argument else _TOPIC_OF.get(parameter.name, general)
             sections[topic].append(
                 (parameter.metavar if is_argument else record[0], _about(parameter))
             )

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from koeval._api import Explanation
 from koeval._errors import shown, unknown
-from koeval._messages import _, join
+from koeval._messages import _, join, translate
 from koeval._output import terminal
 from koeval._output.findings import around, evidence_label, kind_name
 from koeval._output.legend import direction, metric_summary
@@ -76,7 +76,10 @@ def explanation(prediction: str, spec: str, found: Explanation, format: str) -> 
     blocks: list[terminal.Block] = [Grid([spec, _rounded(found.value)], parts)]
     if not parts:
         blocks = [f"{spec}  {_rounded(found.value)}", ""]
-    rows = [[note.kind, readable(note.text), readable(note.reference)] for note in found.notes]
+    rows = [
+        [kind_name(note.kind), readable(translate(note.text)), readable(translate(note.reference))]
+        for note in found.notes
+    ]
     table = Grid(["", _("output"), _("reference")], rows, 3)
     if card.family == "summary" or card.reports_findings or table.width > Console().width:
         label = evidence_label(card.family)
@@ -85,7 +88,7 @@ def explanation(prediction: str, spec: str, found: Explanation, format: str) -> 
             text = f"{before}«{text}»{after}" if before or after else text
             is_quoted = note.end > note.start or note.text in prediction  # a judge's reason is not
             lines = [(_("output") if is_quoted else _("note"), text), (label, reference)]
-            blocks += [terminal.Quote(kind_name(kind), [one for one in lines if one[1]]), ""]
+            blocks += [terminal.Quote(kind, [one for one in lines if one[1]]), ""]
     elif rows:
         blocks.append(table)
     notes = [metric_summary(metric) + " " + direction(card.higher_is_better)]
@@ -152,7 +155,7 @@ def _card(cls: type[Metric]) -> dict[str, Any]:
 
 
 def _option(name: str, default: object, hint: Any) -> str:
-    """With the default first."""
+    """An option with its possible values, the default first."""
     choices = typing.get_args(hint) if typing.get_origin(hint) is Literal else ()
     values = dict.fromkeys(map(as_written, [default, *choices]))
     return f"{name}={'|'.join(values)}"

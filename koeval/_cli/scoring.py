@@ -265,7 +265,7 @@ def _read_through(name: str) -> Iterator[object]:
 
 
 def _identity(path: Path) -> object:
-    """Its place on disk; or, if it is not there yet, its full name."""
+    """A file's device and inode, or its full path if it does not exist yet."""
     try:
         status = path.stat()
     except OSError:

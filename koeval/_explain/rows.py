@@ -45,7 +45,7 @@ def _worded(notes: Sequence[Note]) -> str:
 
 
 def turn_table(measured: MeasuredCorpus) -> pd.DataFrame:
-    """A row holds only its turns `after` those of an earlier row, so the table grows in line."""
+    """A row stores only the turns that are new since the row `after`, to keep the size linear."""
     found = []
     latest: dict[tuple[str, int], tuple[str, int]] = {}
     for row in measured.rows or []:

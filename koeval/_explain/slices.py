@@ -14,7 +14,8 @@ from koeval._run.measured import MeasuredCorpus
 from koeval._text.validation import is_missing
 
 LENGTH = "length"
-MAX_VALUES = 30  # a column with more is cut into quarters if numeric, and else not sliced unasked
+# A column with more values is cut into quartiles if numeric, and else sliced only on request.
+MAX_VALUES = 30
 
 NO_VALUE = "(none)"
 _COLUMNS = ["column", "slice", "system", "metric", "n", "value"]
@@ -58,7 +59,7 @@ def label_of(value: object) -> str:
 
 
 def length_of(references: Sequence[str], source: str | None, prediction: str) -> int:
-    """Of what all systems share, where there is such a thing, so that slices hold the same ids."""
+    """Prefers a text that all systems share, so that their slices hold the same ids."""
     return len(references[0] if references else source or prediction)
 
 

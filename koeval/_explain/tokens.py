@@ -26,7 +26,7 @@ _ROWS_AT_ONCE = 2000
 
 
 def view_of(measured: MeasuredCorpus) -> TextView:
-    """The run's first morpheme mode; or its words, if it analysed nothing and used those."""
+    """The tokens to show: the run's first morpheme mode, or else its word mode."""
     for modes in (MORPHEME_MODES, ("word", "pretokenized")):
         for job in measured.jobs:
             if job.metric.describe().mode and job.mode in modes:
@@ -74,7 +74,7 @@ def token_table(measured: MeasuredCorpus) -> pd.DataFrame:
 
 
 def mark_table(measured: MeasuredCorpus) -> pd.DataFrame:
-    """For each row, its cleaned texts, with places as [start, end, start, end, ...]."""
+    """Each row's cleaned texts, and the spans that match, as [start, end, start, end, ...]."""
     names = ("prediction", "matched", "references", "references_matched")
     columns: dict[str, list[Any]] = {name: [] for name in names}
     for batch in batches(measured):
@@ -91,7 +91,7 @@ def mark_table(measured: MeasuredCorpus) -> pd.DataFrame:
     columns["flags"] = [[] for _ in measured.ids]
     for key, notes in measured.notes.items():
         for row, found in notes.items():
-            # Checks place their notes in cleaned text, which a pretokenized run does not show.
+            # A note's span is in the cleaned text, and a pretokenized run shows raw text.
             if (text := columns["prediction"][row]) == clean(text):
                 columns["flags"][row] += [[n.start, n.end, key] for n in found if n.end > n.start]
     return as_frame(columns)
@@ -113,7 +113,7 @@ def _places(tokens: list[Token], others: Sequence[list[Token]]) -> list[int]:
 
 
 def length_table(measured: MeasuredCorpus) -> pd.DataFrame:
-    """Means over the rows. `ratio` is written over wanted characters, in rows with a reference."""
+    """Mean lengths. `ratio` is the predictions' characters over the references'."""
     rows = measured.rows or []
     sizes = np.array(list(map(_sizes, rows)))
     sums = [sizes[of_system].sum(axis=0) for of_system in measured.systems.values()]

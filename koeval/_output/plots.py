@@ -1,4 +1,4 @@
-"""Plots. They leave pyplot and the user's settings alone."""
+"""Matplotlib figures of a result. They do not use pyplot, or change the user's settings."""
 
 import functools
 import io
@@ -67,12 +67,12 @@ def intervals(record: Record, keys: Sequence[str] = ()) -> Figure:
 
 
 def tradeoff(record: Record, quality: str | None = None, diversity: str | None = None) -> Figure:
-    """Where the run has no metric of a kind, Distinct-2 or the length stands in."""
+    """Without a diversity metric it shows Distinct-2, and without a quality metric the length."""
     by_key = record.by_key()
     usual = quality_and_diversity(record)
     quality, diversity = quality or usual[0], diversity or usual[1]
-    x = _axis(by_key[diversity]) if diversity else _stand_in(record, "distinct2")
-    y = _axis(by_key[quality]) if quality else _stand_in(record, "characters")
+    x = _axis(by_key[diversity]) if diversity else _fallback_axis(record, "distinct2")
+    y = _axis(by_key[quality]) if quality else _fallback_axis(record, "characters")
     with _figure(8, 4.2) as figure:
         panel = figure.subplots()
         colours = matplotlib.colormaps["Set2"]
@@ -167,7 +167,7 @@ def _axis(scores: list[Score]) -> _Axis:
     return _Axis(label, [(scale * s.value, scale * s.low, scale * s.high) for s in scores])
 
 
-def _stand_in(record: Record, column: str) -> _Axis:
+def _fallback_axis(record: Record, column: str) -> _Axis:
     table = record.table("lengths").set_index("system").loc[record.systems]
     label, scale = translate(_("mean length in characters")), 1
     if column == "distinct2":

@@ -18,7 +18,7 @@ def headline(record: Record) -> list[Score]:
 
 
 def best_first(scores: list[Score]) -> list[Score]:
-    """Those of one metric that can be ranked."""
+    """One metric's scores from best to worst. Undefined ones are left out."""
     ranked = [s for s in scores if s.higher_is_better is not None and not math.isnan(s.value)]
     return sorted(ranked, key=lambda s: -s.value if s.higher_is_better else s.value)
 
@@ -27,10 +27,10 @@ def against_best(scores: list[Score]) -> dict[str, float]:
     """The p-value of each system that was tested against the best."""
     tested = [score.p_value for score in scores if not math.isnan(score.p_value)]
     if not tested and any(not math.isnan(score.delta) for score in scores):
-        return {}  # saved results that could not be compared: their own tests no longer apply
+        return {}  # saved results that could not be tested against each other
     found = {score.system: score.p_best for score in scores if not math.isnan(score.p_best)}
     if not found and tested and len(scores) == len(ranked := best_first(scores)) == 2:
-        # The first release stored no `p_best`, but two systems make only one pair.
+        # Release 0.1.0 stored no `p_best`. With two systems, it equals `p_value`.
         agrees = scores[1].delta * (scores[1].value - scores[0].value) > 0
         return {ranked[0].system: 1, ranked[1].system: tested[0] if agrees else 1}
     return found
@@ -62,12 +62,12 @@ def quality_and_diversity(record: Record) -> tuple[str | None, str | None]:
 
 
 def natural_key(name: str) -> list[str | float]:
-    """It puts step-200 before step-1000."""
+    """A sort key that puts step-200 before step-1000."""
     return [float(part) if n % 2 else part for n, part in enumerate(_NUMBER.split(name))]
 
 
 def checkpoints(systems: list[str]) -> dict[str, float]:
-    """The largest set of names that speak of training and differ in one number, in its order."""
+    """The step of each system in the longest series of names such as step-200, step-1000."""
     series: dict[tuple[int, tuple[str | float, ...]], dict[str, float]] = {}
     for name in filter(_OF_TRAINING.search, systems):
         parts = natural_key(name)

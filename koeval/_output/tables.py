@@ -174,7 +174,7 @@ def value_text(score: Score) -> str:
 
 
 def value_cells(scores: list[Score], *, intervals: bool = True) -> dict[str, str]:
-    """By system, for one metric."""
+    """One metric's cells, by system."""
     bold = leaders(scores)
     texts = {s.system: value_text(s) if intervals else number(s.value, s.percent) for s in scores}
     return {system: Bold(text) if system in bold else text for system, text in texts.items()}
@@ -197,7 +197,7 @@ def wins_text(score: Score) -> str:
 
 
 def comparison_grids(record: Record) -> list[Grid]:
-    """A table for each metric, which is narrower than one for all."""
+    """One table for each metric, since a single table would be too wide for a terminal."""
     return [
         Grid(
             [label(scores[0]), *_compared_header()],
