@@ -554,11 +554,18 @@ def test_names_made_of_two_words(names):
         ("질문,정답,비고,제목", "no column of predictions"),
         ("원문,정답,요약A,요약B", "any of '요약A', '요약B'"),
         ("Q,A,B,label", "any of 'A', 'B'"),
+        ("질문,answer,ai_answer,reference", "any of 'answer', 'ai_answer'"),
     ],
 )
 def test_a_column_is_not_guessed_among_several(file, header, message):
     with pytest.raises(InputError, match=message):
         read(file("a.csv", f"{header}\n해는?,{SAID[0]},{SAID[1]},맑음\n"))
+
+
+def test_a_verdict_is_no_prediction_and_colours_are_no_text():
+    frame = pd.DataFrame({"response": SAID, "model_result": "pass", "gold": GOLD})
+    assert pairs(read(frame)) == PAIRS
+    assert koeval.evaluate(["\x1b[1;32m비\x1b[0m"], ["비"], ["cer"])["cer"].value == 0
 
 
 def test_questions_answers_and_classes(file):

@@ -51,6 +51,7 @@ def _categories(measured: MeasuredCorpus) -> list[str]:
         name
         for name in _extra_names(measured)
         if name != LENGTH and 1 < len({label_of(row.extras.get(name)) for row in rows}) <= most
+        if not any(isinstance(row.extras.get(name), dict) for row in rows)
     ]
 
 

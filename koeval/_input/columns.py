@@ -132,8 +132,10 @@ class ColumnFinder:
         if named := self._named(self._options.prediction, required=True):
             return named
         found = self._usual("prediction") or self._of_layout(self._layout.prediction)
-        found = found or self._usual("likely prediction") or self._vague_prediction()
-        return self._first_abstract([self._only("prediction", found)])
+        # Beside `ai_summary`, a plain `summary` is the reference, unless another column is that.
+        if not found and not (self._usual("reference") and self._usual("answer")):
+            found = self._usual("likely prediction")
+        return self._first_abstract([self._only("prediction", found or self._vague_prediction())])
 
     def _vague_prediction(self) -> list[str]:
         """The columns that may hold the predictions, where none has a clear name."""
@@ -144,7 +146,7 @@ class ColumnFinder:
         conversation = self._found.conversation
         found = found or ([conversation] if conversation else self._usual("text"))
         unknown = self._unknown_texts(found, words=1)
-        likely = list(filter(names.may_be_predictions, unknown))
+        likely = self._usual("likely prediction") + list(filter(names.may_be_predictions, unknown))
         has_reference = self._usual("reference", "likely reference") or self._purpose.beside
         if found or not (self._usual("source") and has_reference):
             return found + likely
@@ -163,7 +165,7 @@ class ColumnFinder:
         found = self._usual("reference") or self._of_layout(self._layout.reference)
         if not found and (likely := self._usual("likely reference")):
             found = [c for c in likely if names.unnumbered(c) == names.unnumbered(likely[0])]
-            self._warn_of_rivals("reference", found, likely[len(found) :])
+            self._warn_of_rivals("reference", found, likely[len(found) :] + self._usual("answer"))
         # In a table of summaries and answers, neither can be told to be the reference.
         is_alone = "references" not in self._purpose.beside
         if not found and (is_gold or (is_alone and self._has_clear_prediction())):

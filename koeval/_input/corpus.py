@@ -103,7 +103,9 @@ class _Tables:
         counts, starts = set(), set()
         for read in self._readers:
             table, layout = recognise(read(), self._options, [])
-            times = tuple(str(record.get("start")) for place, record in table.records)
+            times = tuple(
+                str(record.get("start", record.get("timestamp"))) for place, record in table.records
+            )
             if not _is_transcript(table, layout) and len(times) > 1:
                 return False
             counts.add(len(times))

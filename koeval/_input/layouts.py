@@ -191,7 +191,8 @@ def _is_one_recording(table: Table, options: ReadOptions) -> bool:
     others = [column for column in table.columns if column != "id"]
     is_counted = not table.has("id") or table.texts("id")[0] in ("0", "1")
     is_list = any(names.is_output(c) or names.is_id_like(c) for c in others)
-    return is_counted and not is_list and not options.records
+    is_timed = table.has("start") or not isinstance(table.first("timestamp"), str)  # not a date
+    return is_timed and is_counted and not is_list and not options.records
 
 
 def _squad(table: Table, options: ReadOptions) -> Records:

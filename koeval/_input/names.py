@@ -18,8 +18,17 @@ def _also_nested(names: str) -> str:
 
 
 _OUTPUTS = (
-    "answer answers response reply output result summary text texts translation transcript "
-    "transcription 답변 응답 대답 답 답안 출력 결과 값 요약 요약문 번역 번역문 문장"
+    "answer answers response reply output summary text texts translation transcript "
+    "transcription 답변 응답 대답 답 답안 출력 요약 요약문 번역 번역문 문장"
+)
+_RESULTS = "result 결과 값"  # only after a few words: `model_result` may be a verdict
+_BY_MODEL = (
+    "pred predicted generated model bot chatbot assistant llm ai asr stt "
+    "예측 예측된 생성 생성된 모델 시스템 챗봇 봇 자동 기계 인식"
+)
+_BY_PEOPLE = (
+    "ref reference gold golden groundtruth gt expected target true correct ideal human "
+    "reference. referenceoutputs. expected. expectedoutput. 정답 참조 기대 예상 모범 기준 사람"
 )
 _QUESTIONS = _also_nested(
     "question userinput query 질문 userquestion userquery usermessage 사용자질문 고객질문 질의"
@@ -46,19 +55,10 @@ NAMES = {
         요약 요약문 답변 응답 출력 번역 번역문""",
     "label": "label labels 라벨 레이블",
     # Each of the next three is used only if the table has none of the plain names above.
-    "likely prediction": _pairs(
-        "pred predicted generated model bot chatbot assistant llm ai asr stt "
-        "예측 예측된 생성 생성된 모델 시스템 챗봇 봇 자동 기계 인식",
-        _OUTPUTS,
-    ),
-    "likely reference": _pairs(
-        "ref reference gold golden groundtruth gt expected target true correct ideal human "
-        "reference. referenceoutputs. expected. expectedoutput. 정답 참조 기대 예상 모범 기준 사람",
-        _OUTPUTS,
-    )
-    + " groundtruths generationgt ideal "
-    + _pairs("inputs. vars.", "reference expected groundtruth 정답"),
-    "likely answer": "actual " + _pairs("actual 실제 outputs.", _OUTPUTS),
+    "likely prediction": f"{_pairs(_BY_MODEL, _OUTPUTS)} {_pairs('asr stt 인식', _RESULTS)}",
+    "likely reference": f"""{_pairs(_BY_PEOPLE, _OUTPUTS)} {_pairs("expected 기대 예상", _RESULTS)}
+        groundtruths generationgt ideal {_pairs("inputs. vars.", "reference expected 정답")}""",
+    "likely answer": "actual " + _pairs("actual 실제 outputs.", f"{_OUTPUTS} {_RESULTS}"),
     "source": f"source sources src {_DOCUMENTS} {_QUESTIONS} {_PROMPTS} {_CONTEXTS}",
     "origin": "source sources src",  # a text, or only the name of the corpus that it is from
     "question": _QUESTIONS,

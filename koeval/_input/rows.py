@@ -1,6 +1,7 @@
 """Step 3: make rows of a table's records, and check them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, islice
@@ -111,7 +112,7 @@ class TableRows:
             except InputError as error:
                 raise self.table.error(place, error) from None
             for row in rows:
-                if WHOLE_NUMBER.fullmatch(index := str(record.get(order))):
+                if order in record and WHOLE_NUMBER.fullmatch(index := str(record[order])):
                     self.is_shuffled |= int(index) < last_index.get(row.system, -1)
                     last_index[row.system] = int(index)
                 counts[row.system] = number = counts.get(row.system, 0) + 1
@@ -157,7 +158,7 @@ class TableRows:
             if len(columns.prediction) > 1:
                 name = f"{system}/{path}" if columns.system or columns.variant else path
             wanted = references
-            if len(columns.reference) == 1 and isinstance(parse_list(text), list):
+            if len(columns.reference) == 1 and parse_list(text) is not text:
                 # The task is to write a list, so the reference's cell is one text too.
                 whole = _cell(record, columns.reference[0])
                 wanted = (text_of(whole, path),) if whole and isinstance(whole, str) else wanted
@@ -397,11 +398,11 @@ def _within_limit(rows: Iterable[Row]) -> Iterator[Row]:
 
 
 def _with_distinct_ids(rows: Iterable[Row]) -> Iterator[Row]:
-    seen: dict[str, set[str]] = {}
+    seen: dict[str, set[str]] = defaultdict(set)
     repeated: dict[str, list[str]] = {}
     try:
         for row in rows:
-            if row.id in (ids := seen.setdefault(row.system, set())):
+            if row.id in (ids := seen[row.system]):
                 repeated.setdefault(row.system, []).append(row.id)
             ids.add(row.id)
             if not repeated:  # after a duplicate, read on only to list the others

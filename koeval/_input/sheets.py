@@ -248,7 +248,9 @@ def _sheet_lines(rows: dict[int, list[Any]]) -> Iterator[Line]:
 
 # From rows of cells to records.
 
-_UNIT = re.compile(r"\(.{1,20}\)|\[.{1,20}\]|단위.{0,15}|[%점초원개회자건]|m?s")
+_UNIT = re.compile(
+    r"\(.{1,20}\)|\[.{1,20}\]|단위.{0,15}|[-–%점초분원개회자건명]|m?s|sec|토큰|tokens"
+)
 _NUMBER = re.compile(r"[-+]?[0-9][0-9,./ ]*[%점초개건]?")
 _TOTAL = re.compile(
     r"※.*|계|전체|.{0,10}?(합계|총계|소계|집계|통계|평균|총점|(문항|건) ?수|정답률|정확도"
@@ -327,11 +329,12 @@ def _is_no_item(
 ) -> bool:
     """Whether a row is the header again, a note or a total. `texts` are the columns of texts."""
     if len(named) > 1 and len(cells) > named[-1][0]:
-        if all(cells[n] == column for n, column in named):
+        last, name = cells[named[-1][0]], named[-1][1]
+        if last == name and all(cells[n] == column for n, column in named):
             return True
-        if all(type(cells[n]) is MergedAcross for n, column in named[1:]):
+        if type(last) is MergedAcross and all(type(cells[n]) is type(last) for n, c in named[1:]):
             return True
-        if not after_gap and all(cells[n] for n in texts):  # nearly every row ends here
+        if not after_gap and all(map(cells.__getitem__, texts)):  # nearly every row ends here
             return False
     (first, label), *rest = [(n, text) for n, text in enumerate(_texts(cells)) if text]
     rest = [(n, text) for n, text in rest if not isinstance(cells[n], Merged | Unreadable)]

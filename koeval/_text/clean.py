@@ -15,6 +15,7 @@ _INVISIBLE = regex.compile(
 _JOINER_OUTSIDE_EMOJI = regex.compile(
     r"(?<![\p{Extended_Pictographic}\p{Emoji_Modifier}])\u200d|\u200d(?!\p{Extended_Pictographic})"
 )
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 _FULL_WIDTH = re.compile(r"[\uff01-\uff5e]")
 
 
@@ -22,7 +23,7 @@ def clean(text: str) -> str:
     """NFC, one kind of space and of line end, no invisible characters, no full-width ASCII."""
     if not _UNUSUAL.search(text):
         return text
-    text = _SPACE.sub(" ", _LINE_END.sub("\n", text))
+    text = _SPACE.sub(" ", _LINE_END.sub("\n", _TERMINAL_COLOUR.sub("", text)))
     text = _JOINER_OUTSIDE_EMOJI.sub("", _INVISIBLE.sub("", text))
     text = _FULL_WIDTH.sub(lambda sign: chr(ord(sign[0]) - 0xFEE0), text)
     return unicodedata.normalize("NFC", text)
