@@ -55,18 +55,6 @@ KINDS = {
     "shift": _("shift"),
     "copied": _("copied"),
     "speech_level": _("speech level"),
-    # The steps of an alignment and other notes, which `koeval explain` shows.
-    "match": _("match"),
-    "stem": _("stem"),
-    "synonym": _("synonym"),
-    "extra": _("extra"),
-    "missed": _("missed"),
-    "substitute": _("substitute"),
-    "insert": _("insert"),
-    "delete": _("delete"),
-    "shift": _("shift"),
-    "copied": _("copied"),
-    "speech_level": _("speech level"),
 }
 
 
