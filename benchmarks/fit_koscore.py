@@ -15,8 +15,8 @@ from koscore_rows import batch
 from scipy.optimize import minimize
 from scipy.stats import rankdata, spearmanr
 
-from koeval._korean.comparing import overlap
-from koeval._korean.comparing.similarity import WEIGHTS, Features, Weights, koscore
+from koeval._korean.comparing import koscore as overlap
+from koeval._korean.comparing.koscore import WEIGHTS, Features, Weights, koscore
 from koeval.metrics._base import first_pairs
 from koeval.metrics._koscore import pair_features
 

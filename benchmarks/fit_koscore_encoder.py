@@ -11,7 +11,7 @@ from fit_koscore import FITTED, FOLDS
 from koscore_rows import batch
 from scipy.stats import spearmanr
 
-from koeval._korean.comparing.similarity import WEIGHTS, blended, koscore
+from koeval._korean.comparing.koscore import WEIGHTS, blended, koscore
 from koeval._models.pretrained import MULTILINGUAL_MINILM
 from koeval.metrics._base import first_pairs
 from koeval.metrics._koscore import pair_cosines, pair_features

@@ -58,16 +58,39 @@ def test_a_copy_passes_whatever_the_model_says(tmp_path):
     )
 
 
-def test_the_usual_model_finds_what_rules_miss_in_one_pass(monkeypatch):
-    asked, infer = [], inference.infer
-    monkeypatch.setattr(inference, "infer", lambda m, pairs: asked.extend(pairs) or infer(m, pairs))
+def test_the_trained_checker_finds_what_rules_miss_in_one_pass(monkeypatch):
+    asked, infer = [], inference.InferenceModel.infer
+    monkeypatch.setattr(
+        inference.InferenceModel, "infer", lambda m, pairs: asked.extend(pairs) or infer(m, pairs)
+    )
     rows = {"predictions": [FAITHFUL, WRONG], "sources": [SOURCE] * 2, "task": "summarization"}
     assert koeval.evaluate(**rows).rows["unsupported"].tolist() == [0, 0]
     result = koeval.evaluate(**rows, nli=True)
     assert result.rows["unsupported"].tolist() == [0, 1]
     assert len(asked) == 2
     for key in ("summary_score", "faithfulness", "coverage", "unsupported"):
-        assert inference.USUAL_MODEL in result[key].signature
+        assert inference.BASE_MODEL in result[key].signature
+
+
+def test_a_pair_that_is_cut_gets_a_warning_from_the_cache_too(tmp_path):
+    labels = {0: "entailment", 1: "contradiction"}
+    tokenizer = tiny_models.word_pieces(sorted(set(SOURCE + FAITHFUL) - {" "}))
+    settings = {"id2label": labels, "max_position_embeddings": 24}
+    tiny_models.save(tmp_path, "BertForSequenceClassification", tokenizer, **settings)
+    for _ in range(2):
+        spec = f"faithfulness:model={tmp_path}"
+        result = koeval.evaluate([FAITHFUL], sources=[SOURCE], metrics=[spec])
+        assert any("truncated" in each for each in result.warnings)
+
+
+def test_the_quick_forward_pass_equals_that_of_transformers():
+    from koeval._models.deberta import Deberta
+
+    loaded = inference.load_base("cpu")
+    tensors = loaded.tensors(loaded.encode([SOURCE, SOURCE[:12]], [FAITHFUL, WRONG])[0])
+    with torch.inference_mode():
+        expected = loaded.model(**tensors).logits
+        assert torch.allclose(Deberta(loaded.model)(**tensors), expected, atol=1e-3)
 
 
 def test_a_missing_extra_is_named(monkeypatch):

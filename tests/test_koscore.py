@@ -11,7 +11,7 @@ import pytest
 
 import koeval
 from koeval._corpus import Row
-from koeval._korean.comparing.similarity import VERSIONS, Features, Weights, koscore
+from koeval._korean.comparing.koscore import VERSIONS, Features, Weights, koscore
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import TextView, Tokenizer
 from koeval.metrics import Batch, KoScore

@@ -70,19 +70,11 @@ WRONG = [
     (NEWS, "심야 버스는 내년 3월 12일부터 운행한다.", "number_error", "12일", "3월 2일"),
     (NEWS, "하루 이용객은 2~5천 명으로 예상된다.", "number_error", "5천 명", "2~3천 명"),
     (NEWS, "시민 2만여 명이 설문에 답했다.", "number_error", "2만여 명", "10,340명"),
-    (NEWS, "시는 심야 버스 47대를 새로 들여온다.", "not_found", "47대", "버스"),
     (NEWS, "최민규 이사장은 생계 대책이 필요하다고 말했다.", "name_error", "최민규", "박도현"),
     (NEWS, "김서윤은 기사들의 생계 대책이 필요하다고 말했다.", "name_error", "김서윤", "박도현"),
     (NEWS, "수요일에는 차량을 점검하므로 버스가 다니지 않는다.", "name_error", "수요일", "월요일"),
-    (NEWS, "이번 주 설문에는 시민 10,340명이 답했다.", "number_error", "이번 주", "지난달"),
     (NEWS, "시의회는 예산안을 승인하지 않았다.", "negation_flip", "승인하지 않았다", "승인했다"),
     (NEWS, "택시 매출은 지난해보다 9% 늘었다.", "antonym", "늘었다", "9% 줄었다"),
-    (NEWS, "시는 공항 노선을 신설했다.", "not_yet_so", "신설했다", "검토하고 있다"),
-    (NEWS, "모든 정류장에 난방 의자가 설치된다.", "too_general", "모든", "일부 정류장"),
-    (MEETING, "배소율은 입구 쪽 부스를 빌리자고 제안했다.", "wrong_speaker", "배소율", "오지훈:"),
-    (MEETING, "홍보 영상은 한나래가 금요일까지 편집한다.", "wrong_speaker", "한나래", "오지훈:"),
-    (CHAT, "#Person1#은 어금니가 심하게 아프다.", "wrong_speaker", "#Person1#", "#Person2#:"),
-    (CHAT, "Mr. Park은 신경 치료를 권한다.", "wrong_speaker", "Park", "#Person1#:"),
     (NEWS, "- 김서윤 주무관: 기사 생계 대책 필요", "name_error", "김서윤", "박도현"),
     (NEWS, "- 요금: 1,800원 → 1,500원", "number_error", "1,", "1,500원에서"),
     (NEWS, "- 심야 버스 운행 시작은 내년 3/20", "number_error", "20", "3월 2일"),
@@ -101,10 +93,64 @@ def test_a_wrong_claim_is_shown_with_its_evidence(source, summary, kind, words, 
     assert evidence in note.reference and note.reference in source
 
 
-def test_an_invented_sentence_among_copied_ones_is_found():
-    invented = "첫 주 승객에게는 커피 쿠폰과 담요를 선물한다."
-    [note] = findings(f"시의회는 예산안을 승인했다. 요금은 1,800원으로 오른다. {invented}", NEWS)
-    assert (note.kind, note.text) == ("not_found", invented)
+SALES = "1월 매출은 120억 원이다. 2월 매출은 135억 원이다. 3월 매출은 150억 원이다."
+SALES_TABLE = "월\t매출\n1월\t120억 원\n2월\t135억 원\n3월\t150억 원"
+
+
+@pytest.mark.parametrize("source", [SALES, SALES_TABLE], ids=["prose", "table"])
+@pytest.mark.parametrize("figure", [135, 861])
+def test_a_figure_is_checked_against_the_sentence_of_its_own_subject(source, figure):
+    assert findings("1월 매출은 120억 원이었다.", source) == []
+    [note] = findings(f"1월 매출은 {figure}억 원이었다.", source)
+    assert note.kind == "number_error"
+    assert "120억" in note.reference or "2월" in note.reference
+
+
+def test_a_figure_belongs_to_the_passage_that_opens_with_its_subject():
+    source = (
+        "도예 교실을 엽니다. 7월 3일까지 받습니다.\n목공 교실을 엽니다. 신청 마감은 9월 9일입니다."
+    )
+    assert findings("도예 교실의 신청 마감은 7월 3일입니다.", source) == []
+
+
+def test_a_rule_that_is_mostly_wrong_on_documents_lowers_the_score_but_raises_no_flag():
+    texts = [f"홍보 영상은 {name} 금요일까지 편집한다." for name in ("오지훈이", "한나래가")]
+    right, wrong = row_values("faithfulness", texts, sources=[MEETING] * 2)
+    assert right > wrong
+    assert row_values("unsupported", texts, sources=[MEETING] * 2) == [0, 0]
+
+
+def test_a_summary_of_another_document_is_flagged():
+    other = "등산객 일행이 폭설로 대피소에 갇혔다. "
+    other += "구조대는 헬기와 썰매를 동원해 조난자를 병원으로 옮겼다."
+    assert {note.kind for note in findings(other, NEWS)} == {"not_found"}
+
+
+def test_a_finding_has_a_confidence_and_still_unpacks_into_five():
+    [note] = findings("버스는 20분 간격으로 다닌다.", NEWS)
+    kind, text, _reference, _start, _end = note
+    assert (kind, text) == ("number_error", "20분") and 0.5 <= note.confidence <= 1
+
+
+def test_pasted_turns_lose_to_a_summary_of_the_conversation():
+    pasted = "\n".join(MEETING.split("\n")[1:3])
+    unlabelled = " ".join(line.partition(": ")[2] for line in pasted.split("\n"))
+    told = "임대료 탓에 전시회 부스는 안쪽으로 정했고, 홍보 영상은 오지훈이 맡는다."
+    good, *others = row_values("summary_score", [told, pasted, unlabelled], sources=[MEETING] * 3)
+    assert good > max(others)
+
+
+def test_rules_alone_name_no_winner_and_say_what_they_did_not_check():
+    systems = {"faithful": [GOOD] * 12, "short": ["요금은 1,900원으로 오른다."] * 12}
+    first = koeval.compare(systems, sources=[NEWS] * 12, task="summarization").verdict()
+    assert first.startswith("Reworded errors were not checked") and "--nli" in first
+    assert " is best" not in first
+
+
+def test_the_verdict_says_when_the_leader_copies():
+    systems = {"extract": ["\n".join(NEWS.split("\n")[1:3])] * 3, "none": ["비가 온다."] * 3}
+    result = koeval.compare(systems, sources=[NEWS] * 3, task="summarization")
+    assert "extract mostly copies its source (100%)" in result.verdict()
 
 
 @pytest.mark.parametrize("source", [NEWS, MEETING, CHAT], ids=["news", "meeting", "chat"])

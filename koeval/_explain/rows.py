@@ -30,12 +30,12 @@ def row_table(measured: MeasuredCorpus) -> pd.DataFrame:
 def finding_table(measured: MeasuredCorpus) -> pd.DataFrame:
     systems = {row: name for name, rows in measured.systems.items() for row in rows.tolist()}
     found = [
-        (systems[row], measured.ids[row], key, *note)
+        (systems[row], measured.ids[row], key, *note, note.confidence)
         for key, notes in measured.notes.items()
         for row in sorted(notes)
         for note in notes[row]
     ]
-    names = ("system", "id", "metric", *Note._fields)
+    names = ("system", "id", "metric", *Note._fields, "confidence")
     return as_frame({name: [each[place] for each in found] for place, name in enumerate(names)})
 
 

@@ -135,18 +135,21 @@ def _cached(
 
 
 def load_afresh(
-    name: str, kind: str, device: str | None = None, /, **changes: object
+    name: str, kind: str, device: str | None = None, revision: str = "main", /, **changes: object
 ) -> tuple[Pretrained, list[str]]:
     """The model, and the names of the weights that the checkpoint lacks."""
     is_training = "num_labels" in changes
-    config = configuration(name, kind, is_training)
+    config = configuration(name, kind, is_training, revision)
     config.update(changes)
     transformers = import_extra("transformers", "neural")
     with one_line_errors(name):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+        tokenizer = transformers.AutoTokenizer.from_pretrained(
+            name, revision=revision, trust_remote_code=False
+        )
         model, found = getattr(transformers, _CLASSES[kind]).from_pretrained(
             name,
             config=config,
+            revision=revision,
             dtype="float32",
             trust_remote_code=False,
             ignore_mismatched_sizes=is_training,  # a classifier's head gives way to a new one
@@ -162,13 +165,15 @@ def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
 
 
-def configuration(name: str, kind: str, is_training: bool = False) -> Any:
+def configuration(name: str, kind: str, is_training: bool = False, revision: str = "main") -> Any:
     """The checkpoint's configuration, if it is of that kind."""
     import_extra("torch", "neural")
     transformers = import_extra("transformers", "neural")
     require_found(name)
     with one_line_errors(name):
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = transformers.AutoConfig.from_pretrained(
+            name, revision=revision, trust_remote_code=False
+        )
     _require_kind(name, kind, config, is_training)
     return config
 

@@ -22,12 +22,16 @@ def versioned_name(name: str) -> str:
             if isinstance(cached := try_to_load_from_cache(name, file), str):
                 return f"{name}@{Path(cached).parent.name[:8]}"
         return name
-    digest = hashlib.sha256()
-    for path in _files(name):
+    return f"{Path(name).resolve().name}@{digest(_files(name))}"
+
+
+def digest(files: list[Path]) -> str:
+    contents = hashlib.sha256()
+    for path in files:
         with path.open("rb") as stream:
             while block := stream.read(1 << 22):
-                digest.update(block)
-    return f"{Path(name).resolve().name}@{digest.hexdigest()[:12]}"
+                contents.update(block)
+    return contents.hexdigest()[:12]
 
 
 def module_folders(listing: str | os.PathLike[str]) -> list[str]:

@@ -18,6 +18,8 @@ from koeval._record import Record, Score, signature_fields
 Paragraph = Callable[[Record, list[Finding]], str]
 
 _SYSTEMS_NAMED = 3
+_OF_CLAIMS = ("summary_score", "faithfulness", "unsupported")
+_MOSTLY_COPIED = 0.7
 
 
 def verdict(record: Record, found: list[Finding]) -> list[str]:
@@ -26,8 +28,9 @@ def verdict(record: Record, found: list[Finding]) -> list[str]:
 
 def paragraphs_of(record: Record) -> list[Paragraph]:
     """A task is known by its first metric, because a saved result does not name its task."""
+    of_summaries: list[Paragraph] = [best_summarizer, copying, commonest_faults, omissions]
     by_first_metric: dict[str, list[Paragraph]] = {
-        "summary_score": [best_system, commonest_faults, omissions],
+        **dict.fromkeys(_OF_CLAIMS, of_summaries),
     }
     first = signature_fields(record.scores[0].signature)["metric"]
     return by_first_metric.get(first, [best_system, commonest_faults])
@@ -42,6 +45,42 @@ def best_system(record: Record, found: list[Finding]) -> str:
     if scores[0].family == "diversity":
         sentences.append(_("This metric measures variety, not quality."))
     return join(" ", sentences)
+
+
+def best_summarizer(record: Record, found: list[Finding]) -> str:
+    """Rules are near chance on reworded errors, so they name no winner."""
+    scores = ranking.headline(record)
+    fields = signature_fields(scores[0].signature) if scores else {}
+    checkers = {fields.get(name, "none") for name in ("model", "judge")}
+    if fields.get("metric") not in _OF_CLAIMS or checkers != {"none"}:
+        return best_system(record, found)
+    unchecked = _(
+        "Reworded errors were not checked: rules find only some wrong figures, names and "
+        "opposites. To check them, run again with --nli (nli=True), or with --judge NAME."
+    )
+    if len(scores) == 1:
+        return join(" ", [unchecked, best_system(record, found)])
+    order = _(
+        "So no system is named best. In order of {metric}: {systems}.",
+        metric=metric_name(record, scores[0]),
+        systems=_with_values(ranking.best_first(scores)),
+    )
+    return join(" ", [unchecked, order])
+
+
+def copying(record: Record, found: list[Finding]) -> str:
+    """Says so if the leader mostly copies."""
+    leaders = [score.system for score in ranking.best_first(ranking.headline(record))[:1]]
+    for score in record.scores:
+        is_copied = signature_fields(score.signature)["metric"] == "copied"
+        if is_copied and score.system in leaders and score.value > _MOSTLY_COPIED:
+            return _(
+                "{system} mostly copies its source ({share:.0%}). A copy is always faithful, so "
+                "read some of its summaries before you choose it.",
+                system=score.system,
+                share=score.value,
+            )
+    return ""
 
 
 def commonest_faults(record: Record, found: list[Finding]) -> str:

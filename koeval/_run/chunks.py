@@ -164,7 +164,7 @@ def _placed(notes: Sequence[Note], prediction: Unwrapped) -> Sequence[Note]:
         start, end = prediction.in_given(note.start, note.end)
         quotes = note.text == prediction.text[note.start : note.end]
         text = prediction.given[start:end] if quotes else note.text
-        placed.append(note._replace(text=text, start=start, end=end))
+        placed.append(Note(note.kind, text, note.reference, start, end, confidence=note.confidence))
     return placed
 
 

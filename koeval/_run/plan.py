@@ -185,14 +185,14 @@ def _reasons_of_reader(warnings: list[str]) -> str:
 
 def with_inference(requests: list[Request], warnings: list[str]) -> list[Request]:
     """Metrics that can use an inference model, and name none, get the usual one."""
-    from koeval.metrics._inference import MayInfer  # slow to import
+    from koeval.metrics._claim_checking import ChecksClaims  # slow to import
 
-    able = [each.metric for each in requests if isinstance(each.metric, MayInfer)]
+    able = [each.metric for each in requests if isinstance(each.metric, ChecksClaims)]
     if not able:
         warnings.append(_("nli changes nothing here: no metric can use an inference model."))
     return [
         each._replace(metric=replace(each.metric, model=each.metric.model or "nli"))
-        if isinstance(each.metric, MayInfer)
+        if isinstance(each.metric, ChecksClaims)
         else each
         for each in requests
     ]

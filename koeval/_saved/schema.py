@@ -124,6 +124,7 @@ class Findings(Struct):
     reference: list[str]
     start: list[int]
     end: list[int]
+    confidence: list[Number] = []
 
 
 class Turns(Struct):

@@ -1,5 +1,6 @@
 """The base classes of all metrics."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,14 +14,36 @@ from koeval.metrics._card import Card as Card
 from koeval.metrics._options import check_types, secrets_of
 
 
-class Note(NamedTuple):
-    """One finding in a row. `start` and `end` place `text` in the cleaned prediction, if at all."""
-
+class _NoteFields(NamedTuple):
     kind: str
     text: str
     reference: str = ""
     start: int = 0
     end: int = 0
+
+
+class Note(_NoteFields):
+    """One finding in a row. `start` and `end` place `text` in the cleaned prediction, if at all.
+
+    `confidence` is the probability that a claim is wrong, where a claim checker gave one. It is no
+    part of the tuple, so a note still unpacks into five names.
+    """
+
+    confidence: float = math.nan
+
+    def __new__(
+        cls,
+        kind: str,
+        text: str,
+        reference: str = "",
+        start: int = 0,
+        end: int = 0,
+        *,
+        confidence: float = math.nan,
+    ) -> "Note":
+        note = super().__new__(cls, kind, text, reference, start, end)
+        note.confidence = confidence
+        return note
 
 
 @dataclass(frozen=True, kw_only=True)

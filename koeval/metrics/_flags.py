@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from koeval._arrays import Floats
+from koeval._korean.findings import Finding
 from koeval._korean.replies import lexicon
-from koeval._korean.replies.utterance import Finding
 from koeval._models.stored import digest
 from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
@@ -61,7 +61,7 @@ class Flag(OfReplies):
         return [
             [
                 Note(name, text[start:end][:_LONGEST_NOTE], better, start, end)
-                for start, end, better in found
+                for start, end, better, *_ in found
             ]
             if found
             else ()

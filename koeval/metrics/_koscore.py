@@ -9,17 +9,19 @@ from typing import Literal
 import numpy as np
 
 from koeval._arrays import Floats
-from koeval._korean.comparing import overlap
-from koeval._korean.comparing.fault import Fault
-from koeval._korean.comparing.similarity import (
+from koeval._korean.comparing.koscore import (
     VERSIONS,
     Features,
     blended,
     contradicted_share,
     contradictions,
+    credits,
     features,
     koscore,
+    shown,
+    terms,
 )
+from koeval._korean.findings import Finding
 from koeval._korean.reading.text import Reading
 from koeval._models.encoder import unit_length
 from koeval._models.stored import digest
@@ -44,6 +46,7 @@ class KoScore(PairMean):
         use="Summaries, translations and replies, as the first measure of meaning.",
         limits="Knows few synonyms without model=ENCODER. It prefers the reference's wording.",
         family="meaning",
+        revision=2,
         mode=None,
         unit="morpheme",
         analysed=True,
@@ -98,7 +101,7 @@ def pair_features(batch: Batch) -> Floats:
     return batch.shared(_compare)[0]
 
 
-def _compare(batch: Batch) -> tuple[Floats, list[list[Fault]]]:
+def _compare(batch: Batch) -> tuple[Floats, list[list[Finding]]]:
     """Each pair's features, and the facts that it breaks."""
     by_row, references = readings(batch, batch.predictions), readings(batch, batch.references)
     predictions = [by_row[row] for row in batch.owner]
@@ -113,10 +116,10 @@ def _compare(batch: Batch) -> tuple[Floats, list[list[Fault]]]:
     return found, broken
 
 
-def _explain(prediction: Reading, reference: Reading, broken: list[Fault]) -> list[Note]:
+def _explain(prediction: Reading, reference: Reading, broken: list[Finding]) -> list[Note]:
     """The prediction's morphemes and contradictions in order, then what it missed."""
-    own, other = prediction.once(overlap.terms), reference.once(overlap.terms)
-    own_credit, other_credit = overlap.credits(own, other)
+    own, other = prediction.once(terms), reference.once(terms)
+    own_credit, other_credit = credits(own, other)
     notes = [
         Note("contradicted", prediction.text[start:end], expected, start, end)
         for start, end, expected, *_ in broken
@@ -124,12 +127,12 @@ def _explain(prediction: Reading, reference: Reading, broken: list[Fault]) -> li
     starts = [fault.start for fault in broken]
     reaches = [0, *accumulate((fault.end for fault in broken), max)]
     for place, credit in zip(own.places, own_credit, strict=True):
-        word, start, end = overlap.shown(prediction, place)
+        word, start, end = shown(prediction, place)
         if reaches[bisect_left(starts, end)] <= start:
             notes.append(Note("match" if credit >= _MATCHED else "extra", word, "", start, end))
     notes.sort(key=lambda note: note.start)
     return notes + [
-        Note("missed", "", overlap.shown(reference, place)[0])
+        Note("missed", "", shown(reference, place)[0])
         for place, credit in zip(other.places, other_credit, strict=True)
         if credit < _MATCHED
     ]

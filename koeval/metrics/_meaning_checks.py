@@ -8,7 +8,7 @@ import numpy as np
 
 from koeval._arrays import Floats
 from koeval._korean.comparing.checks import CHECKS, sure_faults
-from koeval._korean.comparing.fault import Fault
+from koeval._korean.findings import Finding
 from koeval._korean.reading.text import Reading
 from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
@@ -27,7 +27,7 @@ def _evidence(batch: Batch, against: str) -> list[list[Reading]]:
     return [[text for text in texts if text.forms] for texts in found]
 
 
-def _faults(batch: Batch, check: str, against: str) -> list[list[Fault]]:
+def _faults(batch: Batch, check: str, against: str) -> list[list[Finding]]:
     """What one check finds in each row."""
     predictions = readings(batch, batch.predictions)
     return [
@@ -45,6 +45,7 @@ def _card(name: str, summary: str, limits: str) -> Card:
         family="check",
         needs=("references or sources",),
         higher_is_better=False,
+        revision=2,
         mode=None,
         unit="morpheme",
         analysed=True,

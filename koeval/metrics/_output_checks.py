@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from koeval._arrays import Floats
+from koeval._korean.findings import Finding
 from koeval._korean.replies import shifts, speech
 from koeval._korean.replies.copying import echo_span
 from koeval._korean.replies.loops import loops
 from koeval._korean.replies.prose import without_code
 from koeval._korean.replies.scripts import foreign_spans
-from koeval._korean.replies.utterance import Finding
 from koeval._text.clean import LEFTOVER
 from koeval.metrics._base import Note
 from koeval.metrics._batch import Batch

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from koeval._arrays import Floats
+from koeval._korean.findings import Finding
 from koeval._korean.replies import shifts, topics
 from koeval._korean.replies.evasion import evasion
 from koeval._korean.replies.honorifics import misplaced_honour
@@ -14,7 +15,6 @@ from koeval._korean.replies.refusals import refusal
 from koeval._korean.replies.repeats import repeated
 from koeval._korean.replies.residue import residue
 from koeval._korean.replies.translationese import translationese
-from koeval._korean.replies.utterance import Finding
 from koeval.metrics._base import Card, Note
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need

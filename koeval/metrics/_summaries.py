@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 
 from koeval._arrays import Floats
-from koeval._korean.summaries import score
-from koeval._korean.summaries.verdicts import faithfulness
+from koeval._claims import coverage
+from koeval._claims.checkers import Checker, faithfulness, is_error
+from koeval._claims.weights import measured
 from koeval._messages import _
 from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
-from koeval.metrics._inference import MayInfer
+from koeval.metrics._claim_checking import ChecksClaims, against_sources, note_of, source_cases
 from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
-from koeval.metrics._summary_checking import coverages, missing_notes, verdict_notes, verdicts
 
 _CARD = Card(
     name="",
@@ -25,6 +25,7 @@ _CARD = Card(
     family="summary",
     needs=(Need.SOURCES,),
     mode=None,
+    revision=2,
     unit="claim",
     analysed=True,
     unwraps="everything",
@@ -33,8 +34,45 @@ _CARD = Card(
 
 
 @dataclass(frozen=True, kw_only=True)
-class _OfSummary(MayInfer, RowMean):
-    pass
+class _OfSummary(ChecksClaims, RowMean):
+    def claim_notes(self, batch: Batch) -> list[list[Note]]:
+        """One for each claim, with its evidence."""
+        return [
+            [note_of(batch, row, each, batch.sources) for each in own or ()]
+            for row, own in enumerate(self.claim_findings(batch))
+        ]
+
+    def coverages(self, batch: Batch) -> list[tuple[coverage.Covered, int | None]]:
+        """Each with the number of the reference that it was measured on. None is the source."""
+        return batch.shared(_coverages, self.checker())
+
+    def missing_notes(self, batch: Batch) -> list[list[Note]]:
+        notes = []
+        for row, (covered, pair) in enumerate(self.coverages(batch)):
+            text = (
+                batch.sources.unwrapped(row) if pair is None else batch.references.unwrapped(pair)
+            )
+            missing = (each for each in covered.points if each.told < coverage.MISSING)
+            notes.append([Note("missing", "", text.quote(p.start, p.end)) for p in missing])
+        return notes
+
+
+def _coverages(batch: Batch, checker: Checker) -> list[tuple[coverage.Covered, int | None]]:
+    """By a row's best reference, or by its source if it has none."""
+    summaries, references = readings(batch, batch.predictions), readings(batch, batch.references)
+    best: dict[int, tuple[coverage.Covered, int | None]] = {}
+    for pair, row in enumerate(batch.owner.tolist()):
+        covered = coverage.of_reference(summaries[row], references[pair])
+        if covered.value > (best[row][0].value if row in best else -1):
+            best[row] = covered, pair
+    if len(best) < len(batch):
+        checked = zip(
+            batch.shared(source_cases), batch.shared(against_sources, checker), strict=True
+        )
+        for row, (case, findings) in enumerate(checked):
+            if row not in best and case and findings is not None:
+                best[row] = coverage.of_source(case, findings), None
+    return [best.get(row, (coverage.Covered(math.nan, []), None)) for row in range(len(batch))]
 
 
 @register
@@ -44,28 +82,33 @@ class SummaryScore(_OfSummary):
         _CARD,
         name="summary_score",
         summary="Faithfulness × √coverage × conciseness: one number for how good a summary is.",
-        use="Ranking summarizers, with or without references. model=nli finds more errors.",
-        limits="It misses the errors that faithfulness misses, and does not judge style.",
+        use="Ranking summarizers, with model=nli or a judge.",
+        limits="By rules alone it sees few errors. It does not judge style.",
     )
     part_names = ("faithfulness", "coverage", "conciseness")
 
     def values(self, batch: Batch) -> Floats:
+        """A product, so that no part makes up for another. An error weighs more than a gap."""
         found = []
-        for summary, source, own, covered in zip(
-            readings(batch, batch.predictions),
-            readings(batch, batch.sources),
-            batch.shared(verdicts, self.model, self.device),
-            batch.shared(coverages, self.model, self.device),
+        for case, findings, (covered, _pair) in zip(
+            batch.shared(source_cases),
+            self.claim_findings(batch),
+            self.coverages(batch),
             strict=True,
         ):
-            concise = score.conciseness(summary, source, [each.claim for each in own or ()])
-            parts = (faithfulness(own) if own else 0, covered.value, concise)
-            found.append([math.nan if own is None else score.summary_score(*parts), *parts])
+            if case is None or findings is None:
+                found.append([math.nan] * 4)
+                continue
+            faithful, concise = (
+                faithfulness(findings) if findings else 0,
+                coverage.conciseness(case),
+            )
+            score = faithful * math.sqrt(covered.value) * concise if concise else 0
+            found.append([score, faithful, covered.value, concise])
         return np.array(found)
 
     def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
-        claims = verdict_notes(batch, self.model, self.device, only_wrong=False)
-        missing = missing_notes(batch, self.model, self.device)
+        claims, missing = self.claim_notes(batch), self.missing_notes(batch)
         return [one + other for one, other in zip(claims, missing, strict=True)]
 
 
@@ -76,17 +119,16 @@ class Faithfulness(_OfSummary):
         _CARD,
         name="faithfulness",
         summary="How well the source supports the claims. The worst claim counts for half.",
-        use="Summaries, and answers with their contexts. model=nli finds more errors.",
+        use="Summaries, and answers with passages. Reworded errors need model=nli or a judge.",
         limits="A high value means that no error was found, and not that there is none.",
         undefined_when="the summary or its source is empty",
     )
 
     def values(self, batch: Batch) -> Floats:
-        found = batch.shared(verdicts, self.model, self.device)
-        return np.array([faithfulness(own or ()) for own in found])
+        return np.array([faithfulness(own or ()) for own in self.claim_findings(batch)])
 
     def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
-        return verdict_notes(batch, self.model, self.device, only_wrong=False)
+        return self.claim_notes(batch)
 
 
 @register
@@ -97,25 +139,33 @@ class Unsupported(_OfSummary):
         name="unsupported",
         summary="Share of rows with a claim that is probably wrong or invented.",
         use="Finding summaries to read: each finding quotes the sentence that shows it wrong.",
-        limits="A flag rate, not an error rate: it misses about half of wrong summaries.",
+        limits="A flag rate, not an error rate. By rules alone it misses most wrong summaries.",
         higher_is_better=False,
         findings=True,
     )
 
     def values(self, batch: Batch) -> Floats:
-        found = batch.shared(verdicts, self.model, self.device)
+        found = self.claim_findings(batch)
         return np.array(
-            [math.nan if own is None else any(v.wrong for v in own) for own in found], dtype=float
+            [math.nan if own is None else any(map(is_error, own)) for own in found], dtype=float
         )
 
     def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
-        return verdict_notes(batch, self.model, self.device, only_wrong=True)
+        return [
+            [note_of(batch, row, each, batch.sources) for each in own or () if is_error(each)]
+            for row, own in enumerate(self.claim_findings(batch))
+        ]
 
     def remark(self, parts: Mapping[str, Any]) -> str:
+        if not (rates := measured().get(self.checker_name())):
+            return _(
+                "A flag rate, not an error rate. How much this checker misses was not measured."
+            )
         return _(
-            "A flag rate, not an error rate. On model-written tests it missed {missed} of the "
-            "wrong summaries, and flagged one in seven of the right ones.",
-            missed=_("about half") if self.model is None else _("a third"),
+            "A flag rate, not an error rate. On long model-written texts it missed {missed:.0%} of "
+            "the wrong summaries, and flagged {false_alarms:.0%} of the right ones.",
+            missed=1 - rates["unfaithful_flagged"],
+            false_alarms=rates["faithful_flagged"],
         )
 
 
@@ -134,7 +184,7 @@ class Coverage(_OfSummary):
     )
 
     def values(self, batch: Batch) -> Floats:
-        return np.array([each.value for each in batch.shared(coverages, self.model, self.device)])
+        return np.array([covered.value for covered, _pair in self.coverages(batch)])
 
     def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
-        return missing_notes(batch, self.model, self.device)
+        return self.missing_notes(batch)

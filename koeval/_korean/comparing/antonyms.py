@@ -3,9 +3,9 @@
 import functools
 from collections.abc import Sequence
 
-from koeval._korean.comparing.fault import Fault, contradiction
-from koeval._korean.comparing.mentions import Mention, Mentions, contest
+from koeval._korean.comparing.mentions import Mention, Mentions, contest, contradiction
 from koeval._korean.comparing.roles import exchanges_arguments
+from koeval._korean.findings import Finding
 from koeval._korean.reading.predicates import predicates
 from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import lines_of, word_set
@@ -28,19 +28,19 @@ def _opposites() -> dict[str, list[_Entry]]:
     return entries
 
 
-def antonym_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]:
+def antonym_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Finding]:
     stated = {(line, not side) for text in evidence for line, side in text.once(_sides)}
     if not (contested := {line for line, _ in stated & prediction.once(_sides)}):
         return []
     own, others = prediction.once(_mentions), [text.once(_mentions) for text in evidence]
-    faults: dict[int, Fault] = {}
+    faults: dict[int, Finding] = {}
     for mention in (each for each in own.all if each.topic[0] in contested):
         found = contest(mention, own, others)
         if found.rival and not _is_converse(mention, found.rival):
             strength = found.strength(_NEEDED + found.rival.reading.is_long * _MORE_IN_A_DOCUMENT)
             if found.rival.reading.is_long and prediction.forms[mention.first] in _BY_VIEWPOINT:
                 continue
-            if mention.first not in faults or strength > faults[mention.first].strength:
+            if mention.first not in faults or strength > faults[mention.first].confidence:
                 span = prediction.span(mention.first, mention.last)
                 faults[mention.first] = contradiction(span, found.rival, strength)
     return list(faults.values())

@@ -6,11 +6,16 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import combinations, pairwise, permutations
 
-from koeval._korean.comparing.evidence import Index
-from koeval._korean.comparing.mentions import QUANTITY, Mention, Mentions, closeness, surroundings
-from koeval._korean.reading.passages import passage_of, speakers
-from koeval._korean.reading.quantities import quantities
-from koeval._korean.reading.quantity import Quantity
+from koeval._korean.comparing.mentions import (
+    QUANTITY,
+    Index,
+    Mention,
+    Mentions,
+    closeness,
+    surroundings,
+)
+from koeval._korean.reading.quantities import Quantity, quantities
+from koeval._korean.reading.sentences import sentence_of, speakers
 from koeval._korean.reading.text import Reading
 
 _SENTENCES = 3  # whose figures, with their neighbours', may have been used
@@ -45,11 +50,11 @@ def is_derived(
     best = index.search(surroundings(mention), _SENTENCES)
     widely = rival is None
     if rival and rival.reading is evidence:
-        best.insert(0, passage_of(evidence, rival.first))
+        best.insert(0, sentence_of(evidence, rival.first))
     numbers = [*best, *(near for number in best for near in index.around(number))]
     if widely or not best:
         numbers += range(min(_WIDEST, len(index.bags)))
-    near = (each for n in dict.fromkeys(numbers) for each in figures.in_passage(QUANTITY, n))
+    near = (each for n in dict.fromkeys(numbers) for each in figures.in_sentence(QUANTITY, n))
     used = [each for each in near if not each.value.is_article or each.value.unit == "명"][
         : _MOST_FIGURES * (1 + widely)
     ]
@@ -158,7 +163,7 @@ def _ratios(used: list[Mention]) -> Iterator[float]:
     for share in (each.value.value / 100 for each in counted if each.value.kind == "share"):
         yield from (1 + share, 1 - share)
     for one, other in permutations(counted, 2):
-        apart = passage_of(one.reading, one.first) - passage_of(other.reading, other.first)
+        apart = sentence_of(one.reading, one.first) - sentence_of(other.reading, other.first)
         if one.value.kind == other.value.kind and abs(apart) <= 1:
             part, whole = one.value.amount, other.value.amount
             yield from (part / whole, abs(part / whole - 1))
@@ -201,7 +206,7 @@ def _list_lengths(
     reading = index.reading
     if claimed.kind == "people":
         yield len(reading.once(speakers))
-    for passage in map(index.passages.__getitem__, best):
-        places = range(passage.body, passage.stop)
+    for sentence in map(index.sentences.__getitem__, best):
+        places = range(sentence.body, sentence.stop)
         joints = sum(reading.tags[p] in ("SP", "JC") or reading.forms[p] == "및" for p in places)
         yield from range(2, joints + 2)

@@ -4,16 +4,61 @@ A mention gives a value to a topic: 7 to "people", or "denied" to 가다. It is 
 evidence gives the topic another value in surroundings closer than any where it gives the same.
 """
 
+import math
 import operator
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from heapq import nlargest
 from itertools import compress
 from typing import Any, NamedTuple
 
-from koeval._korean.comparing.evidence import Index
-from koeval._korean.reading.clauses import ends_clause
-from koeval._korean.reading.passages import passage_of, passages
-from koeval._korean.reading.roots import Bag, roots
+from koeval._korean.findings import Finding
+from koeval._korean.reading.sentences import ends_clause, sentence_of, sentences
 from koeval._korean.reading.text import Reading
+from koeval._korean.reading.words import Bag, bag_of, roots
+
+_MOST_POSTINGS = 50  # a root that is in more sentences only helps to choose among those found
+_RESCORED = 20
+
+
+class Index:
+    """A text's sentences, by the roots that they hold."""
+
+    def __init__(self, reading: Reading) -> None:
+        self.reading = reading
+        self.sentences = reading.once(sentences)
+        self.bags = [bag_of(reading, each.body, each.stop) for each in self.sentences]
+        self.postings: dict[str, list[int]] = {}
+        for number, bag in enumerate(self.bags):
+            for root in bag:
+                self.postings.setdefault(root, []).append(number)
+
+    def search(self, wanted: Bag, most: int) -> list[int]:
+        """The best sentences first. A root counts for less the more sentences have it."""
+        weights: Bag = {}
+        scores: dict[int, float] = {}
+        for root, information in wanted.items():
+            if numbers := self.postings.get(root):
+                weights[root] = weight = information / math.sqrt(len(numbers))
+                for number in numbers[:_MOST_POSTINGS]:
+                    scores[number] = scores.get(number, 0) + weight
+        if len(self.bags) > _MOST_POSTINGS:
+            scores = {
+                number: sum(w for root, w in weights.items() if root in self.bags[number])
+                for number in nlargest(_RESCORED, scores, key=scores.__getitem__)
+            }
+        return sorted(scores, key=lambda number: (-scores[number], number))[:most]
+
+    def gather(self, wanted: Bag, most: int) -> list[int]:
+        """The best sentence, then each time the one that holds most of what is still unmatched."""
+        chosen: list[int] = []
+        while len(chosen) < most and (best := self.search(wanted, 1)):
+            chosen += best
+            wanted = {root: w for root, w in wanted.items() if root not in self.bags[best[0]]}
+        return chosen
+
+    def around(self, number: int) -> range:
+        return range(max(0, number - 1), min(number + 2, len(self.bags)))
+
 
 QUANTITY = "quantity"
 
@@ -40,6 +85,9 @@ class Mention(NamedTuple):
     def words(self) -> str:
         return self.reading.words(self.first, self.last)
 
+    def span(self) -> tuple[int, int]:
+        return self.reading.span(self.first, self.last)
+
 
 class Mentions:
     """Those of one text."""
@@ -49,7 +97,7 @@ class Mentions:
         self._by_topic: dict[Hashable, list[Mention]] = {}
         for each in self.all:
             self._by_topic.setdefault(each.topic, []).append(each)
-        self._by_passage: dict[tuple[Hashable, int], list[Mention]] = {}
+        self._by_sentence: dict[tuple[Hashable, int], list[Mention]] = {}
 
     def like(self, mention: Mention) -> list[Mention]:
         found = self._by_topic.get(mention.topic, [])
@@ -57,15 +105,15 @@ class Mentions:
             return found
         wanted = surroundings(mention) | dict(roots(mention.reading.forms[mention.first]))
         numbers = found[0].reading.once(Index).search(wanted, _LIKELIEST)
-        found = [each for number in numbers for each in self.in_passage(mention.topic, number)]
+        found = [each for number in numbers for each in self.in_sentence(mention.topic, number)]
         return found[: 2 * _ALL_TRIED]
 
-    def in_passage(self, topic: Hashable, number: int) -> list[Mention]:
-        if not self._by_passage:
+    def in_sentence(self, topic: Hashable, number: int) -> list[Mention]:
+        if not self._by_sentence:
             for each in self.all:
-                key = each.topic, passage_of(each.reading, each.first)
-                self._by_passage.setdefault(key, []).append(each)
-        return self._by_passage.get((topic, number), [])
+                key = each.topic, sentence_of(each.reading, each.first)
+                self._by_sentence.setdefault(key, []).append(each)
+        return self._by_sentence.get((topic, number), [])
 
 
 class Contest(NamedTuple):
@@ -106,6 +154,10 @@ def contest(
     return Contest(None, 0.0, agreement)
 
 
+def contradiction(span: tuple[int, int], rival: Mention, confidence: float) -> Finding:
+    return Finding(*span, rival.words(), confidence, evidence=rival.span())
+
+
 def closeness(mention: Mention, other: Mention) -> float:
     """How much of what stands around a mention stands as near to the other."""
     own, others = surroundings(mention), surroundings(other)
@@ -130,12 +182,12 @@ def _none_yet(reading: Reading) -> dict[tuple[int, int, bool], Bag]:
 
 def _surroundings(reading: Reading, first: int, last: int, of_number: bool) -> Bag:
     """The numbers around a number are left out, as they are often what was moved."""
-    passage = reading.once(passages)[passage_of(reading, first)]
+    sentence = reading.once(sentences)[sentence_of(reading, first)]
     forms, tags, meaningful = reading.forms, reading.tags, reading.once(_meaningful)
     found: Bag = {}
     for edge, side in (
-        ("^", range(first - 1, passage.first - 1, -1)),
-        ("$", range(last + 1, passage.stop)),
+        ("^", range(first - 1, sentence.first - 1, -1)),
+        ("$", range(last + 1, sentence.stop)),
     ):
         nearness, words, aside = 1.0, 0, False
         for place in side:

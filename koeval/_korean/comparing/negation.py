@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from koeval._korean.comparing.fault import Fault, contradiction
-from koeval._korean.comparing.mentions import Mention, Mentions, contest
+from koeval._korean.comparing.mentions import Mention, Mentions, contest, contradiction
+from koeval._korean.findings import Finding
 from koeval._korean.reading.predicates import EXISTS, may_negate, predicates
 from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import word_set
@@ -23,7 +23,7 @@ _NEEDED = 0.12  # in closeness; more in a document, and for a vague verb
 _REACH = 9  # morphemes, from a verb to what may deny it
 
 
-def negation_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]:
+def negation_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Finding]:
     if not any(text.once(may_negate) for text in (prediction, *evidence)):
         return []
     wanted = {

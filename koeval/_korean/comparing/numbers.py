@@ -6,10 +6,9 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from koeval._korean.comparing.derived import is_derived
-from koeval._korean.comparing.fault import Fault
 from koeval._korean.comparing.mentions import QUANTITY, Mention, Mentions, contest
-from koeval._korean.reading.quantities import quantities
-from koeval._korean.reading.quantity import Quantity
+from koeval._korean.findings import Finding
+from koeval._korean.reading.quantities import Quantity, quantities
 from koeval._korean.reading.text import Reading
 
 _MOVED = 0.3  # how much closer a rival must be, when the evidence has the number too
@@ -24,7 +23,7 @@ _SILENTLY_ROUNDED = 0.03
 _NEIGHBOURS = 12  # in size
 
 
-def number_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]:
+def number_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Finding]:
     if not prediction.once(quantities):
         return []
     own, others = prediction.once(_mentions), [text.once(_mentions) for text in evidence]
@@ -46,10 +45,10 @@ def number_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Faul
             strength = float(counted) if quantity.is_article else 1 if rival else _UNFOUND
         derived = (is_derived(mention, text.once(_mentions), text, rival) for text in evidence)
         if strength and not any(derived):
-            fault = Fault(quantity.start, quantity.end, "", strength)
+            fault = Finding(quantity.start, quantity.end, "", strength)
             if rival:
                 expected = rival.reading.text[rival.value.start : rival.value.end]
-                fault = fault._replace(expected=expected, place=rival.first)
+                fault = fault._replace(expected=expected, evidence=rival.span())
             faults.append(fault)
     return faults
 
@@ -134,7 +133,9 @@ def _has(reading: Reading, quantity: Quantity) -> bool:
 
 
 def _by_size(reading: Reading) -> list[tuple[tuple[str, float], Quantity]]:
-    distinct = {(each.value, each.unit, each.month): each for each in reading.once(quantities)}
+    distinct = {
+        (each.value, each.unit, each.month, each.sense): each for each in reading.once(quantities)
+    }
     sized = [(("", each.value), each) for each in distinct.values()]
     if len(sized) > 2 * _NEIGHBOURS:
         sized += [((each.kind, each.amount), each) for each in distinct.values() if each.kind]

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from koeval._korean.comparing.fault import Fault
+from koeval._korean.findings import Finding
 from koeval._korean.reading.text import Reading
 
 _ROLE_OF_TAG = {"JKS": "subject", "JKO": "object"}
@@ -42,11 +42,11 @@ _NO_VERB = ""
 _SEVERAL = "several"
 
 
-def role_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]:
+def role_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Finding]:
     if not any(_may_swap(prediction, text) for text in evidence):
         return []
     own = prediction.once(_frames)
-    faults: dict[int, Fault] = {}
+    faults: dict[int, Finding] = {}
     for frame, arguments in own.items():
         ((one, role), (other, other_role)), verb = frame
         swapped = frozenset([(one, other_role), (other, role)]), verb
@@ -57,7 +57,11 @@ def role_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fault]
                 spelling = {each.role: text.words(each.first, each.last) for each in right}
                 for each in arguments:
                     span = prediction.span(each.first, each.last)
-                    fault = Fault(*span, spelling[each.role], place=right[0].first)
+                    fault = Finding(
+                        *span,
+                        spelling[each.role],
+                        evidence=text.span(right[0].first, right[0].last),
+                    )
                     faults.setdefault(each.first, fault)
     return sorted(faults.values())
 

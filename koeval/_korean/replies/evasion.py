@@ -3,9 +3,10 @@
 import re
 from bisect import bisect_left
 
+from koeval._korean.findings import Finding
 from koeval._korean.reading.quantities import quantities
 from koeval._korean.replies.substance import answers_yes_or_no, gives_figure, news, topical
-from koeval._korean.replies.utterance import Exchange, Finding, Span
+from koeval._korean.replies.utterance import Exchange, Span
 
 _FILLERS = (
     # It depends.

@@ -2,12 +2,13 @@
 
 import re
 
+from koeval._korean.findings import Finding
 from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import word_set
 from koeval._korean.replies import lexicon
 from koeval._korean.replies.prose import HIDDEN
 from koeval._korean.replies.sounds import Sound, last_sound
-from koeval._korean.replies.utterance import Exchange, Finding
+from koeval._korean.replies.utterance import Exchange
 
 # The form after a vowel, and after a consonant.
 _PAIRS = {

@@ -3,8 +3,9 @@
 import re
 from bisect import bisect_left
 
+from koeval._korean.findings import Finding
 from koeval._korean.replies.substance import news
-from koeval._korean.replies.utterance import Exchange, Finding
+from koeval._korean.replies.utterance import Exchange
 
 _HELP = (
     "(?:답변?|대답|응답|안내|제공|조언|상담|도움|추천|설명"

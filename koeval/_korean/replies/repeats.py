@@ -2,8 +2,9 @@
 
 import re
 
+from koeval._korean.findings import Finding
 from koeval._korean.replies.substance import figures, topical
-from koeval._korean.replies.utterance import NEAR_TURNS, Exchange, Finding, Utterance
+from koeval._korean.replies.utterance import NEAR_TURNS, Exchange, Utterance
 
 _ASKS_AGAIN = re.compile(
     r"(?:다시|또|한 ?번만? ?더|재차)(?: [가-힣]{1,4}){0,2} ?"

@@ -3,8 +3,9 @@
 import re
 from itertools import permutations
 
+from koeval._korean.findings import Finding
 from koeval._korean.replies.prose import HIDDEN
-from koeval._korean.replies.utterance import Exchange, Finding, Utterance
+from koeval._korean.replies.utterance import Exchange, Utterance
 
 _EITHER = "|".join(
     rf"{a}\({b}\)|\({a}\){b}|{a}/{b}(?![가-힣])"

@@ -4,8 +4,9 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 
+from koeval._korean.findings import Finding
 from koeval._korean.replies.speech import Ending, own_endings
-from koeval._korean.replies.utterance import NEAR_TURNS, Exchange, Finding, Utterance
+from koeval._korean.replies.utterance import NEAR_TURNS, Exchange, Utterance
 
 _ABOUT_SPEECH = re.compile(
     r"반말|존[댓대]|높임|경어|말투"

@@ -7,7 +7,7 @@ import re
 import numpy as np
 
 from koeval._arrays import Floats
-from koeval._korean.reading.rarity import weight
+from koeval._korean.reading.words import weight
 from koeval._korean.replies import lexicon
 from koeval._korean.replies.substance import topical
 from koeval._korean.replies.utterance import Exchange, Utterance

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 
-from koeval._korean.replies.utterance import Exchange, Finding
+from koeval._korean.findings import Finding
+from koeval._korean.replies.utterance import Exchange
 
 # A verb that is passive already, with the passive -어지다 on top.
 _PASSIVES = (

@@ -6,6 +6,7 @@ from functools import cached_property
 from operator import add
 from typing import Any, NamedTuple, TypeVar
 
+from koeval._korean.findings import Finding
 from koeval._korean.reading.text import Reading
 from koeval._korean.replies.prose import without_code, without_quotes
 from koeval._text.unwrapping import Unwrapped
@@ -32,14 +33,6 @@ _ASKS_FOR_WRITING = re.compile(
     r"작성|번역|예문|대본|대사|가사|문구|초안|역할|[가-힣] ?척 ?(?:해|하)|말투|문체"
     r"|(?:써|지어|읊어) ?(?:줘|주|줄|봐|보)|(?:문장|글|표현|이야기)[^.]{0,20}(?:만들어|고쳐|바꿔)"
 )
-
-
-class Finding(NamedTuple):
-    """Offending words in a reply. `better` is their right form, if they have one."""
-
-    start: int
-    end: int
-    better: str = ""
 
 
 def dictionary_form(form: str, tag: str) -> str:

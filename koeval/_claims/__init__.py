@@ -1,0 +1,1 @@
+"""Checks the claims of a text against its source: split, find evidence, ask a checker, pool."""

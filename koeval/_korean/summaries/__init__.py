@@ -1,1 +1,0 @@
-"""Judging a summary by its source."""

@@ -1,0 +1,74 @@
+"""Runs a DeBERTa-v3 classifier with an adapter, and with less work than transformers does.
+
+Its position projections are computed once, and its last layer computes the first token alone.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
+
+
+class Deberta:
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.layers = model.deberta.encoder.layer
+        with torch.no_grad():
+            positions = model.deberta.encoder.get_rel_embedding()[None]
+            attentions = [layer.attention.self for layer in self.layers]
+            self._position_keys = [self._heads(each.key_proj(positions)) for each in attentions]
+            self._position_queries = [
+                self._heads(each.query_proj(positions)) for each in attentions
+            ]
+
+    def merge(self, adapter: Mapping[str, torch.Tensor]) -> None:
+        """Add a LoRA adapter to the weights. The position projections stay as it was trained."""
+        for name in (key.removesuffix(".down") for key in adapter if key.endswith(".down")):
+            weight = self.model.get_submodule(name).weight.data
+            weight += adapter[f"{name}.up"].to(weight) @ adapter[f"{name}.down"].to(weight)
+
+    def __call__(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
+        """The logits of a batch."""
+        config = self.model.config
+        places = torch.arange(input_ids.shape[1], device=input_ids.device)
+        buckets = make_log_bucket_position(
+            places[:, None] - places, config.position_buckets, config.max_position_embeddings
+        )
+        buckets = (buckets.long() + config.position_buckets).clamp(
+            0, 2 * config.position_buckets - 1
+        )
+        padding = torch.where(attention_mask.bool(), 0.0, -math.inf)[:, None, None]
+        hidden = self.model.deberta.embeddings(input_ids, mask=attention_mask)
+        for number, layer in enumerate(self.layers):
+            wanted = hidden[:, :1] if number == len(self.layers) - 1 else hidden
+            context = self._attend(number, wanted, hidden, buckets[: wanted.shape[1]], padding)
+            attended = layer.attention.output(context, wanted)
+            hidden = layer.output(layer.intermediate(attended), attended)
+        logits: torch.Tensor = self.model.classifier(self.model.pooler(hidden))
+        return logits
+
+    def _attend(
+        self,
+        number: int,
+        wanted: torch.Tensor,
+        hidden: torch.Tensor,
+        buckets: torch.Tensor,
+        padding: torch.Tensor,
+    ) -> torch.Tensor:
+        """Disentangled attention: content to content, content to position, position to content."""
+        attention = self.layers[number].attention.self
+        query = self._heads(attention.query_proj(wanted))
+        key = self._heads(attention.key_proj(hidden))
+        value = self._heads(attention.value_proj(hidden))
+        low, high = int(buckets.min()), int(buckets.max()) + 1  # a short text uses few distances
+        index = (buckets - low).expand(*query.shape[:2], -1, -1)
+        scores = query @ key.mT
+        scores += (query @ self._position_keys[number][:, :, low:high].mT).gather(-1, index)
+        scores += (self._position_queries[number][:, :, low:high] @ key.mT).gather(-2, index)
+        weights = torch.add(padding, scores, alpha=1 / math.sqrt(3 * query.shape[-1])).softmax(-1)
+        return (weights @ value).transpose(1, 2).flatten(2)
+
+    def _heads(self, states: torch.Tensor) -> torch.Tensor:
+        return states.unflatten(-1, (self.model.config.num_attention_heads, -1)).transpose(1, 2)

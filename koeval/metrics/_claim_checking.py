@@ -1,0 +1,86 @@
+"""What the metrics that check claims share: the choice of a checker, and its one pass."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from koeval._claims.checkers import Checker, ModelChecker, RuleChecker
+from koeval._claims.claims import split_claims
+from koeval._claims.evidence import Case, Source
+from koeval._claims.weights import fitted_weights
+from koeval._korean.findings import Finding
+from koeval._models.stored import digest
+from koeval.metrics._base import Metric, Note
+from koeval.metrics._batch import Batch, Texts
+from koeval.metrics._options import File, setting
+from koeval.metrics._readings import readings
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChecksClaims(Metric):
+    model: File | None = None  # "nli" for the trained checker, or any inference model
+    device: str | None = setting(None)
+
+    def checker(self) -> Checker:
+        """Equal for metrics with equal options, which then share one pass."""
+        if self.model is None:
+            return RuleChecker()
+        return ModelChecker.load(str(self.model), self.device)
+
+    def checker_name(self) -> str:
+        """As in the file of measured miss rates."""
+        return "rules" if self.model is None else str(self.model)
+
+    def prepare(self, corpus: Callable[[], Batch]) -> str | None:
+        checker = self.checker()
+        return checker.model.loaded.name if isinstance(checker, ModelChecker) else None
+
+    def identity(self) -> dict[str, object]:
+        return {"model": self.state, "weights": digest(fitted_weights())}
+
+    def claim_findings(self, batch: Batch) -> list[list[Finding] | None]:
+        """For each row, a finding for each claim of its prediction, checked against its source."""
+        return batch.shared(against_sources, self.checker())
+
+
+def source_cases(batch: Batch) -> list[Case | None]:
+    return cases_of(batch, batch.predictions, batch.sources)
+
+
+def cases_of(batch: Batch, predictions: Texts, sources: Texts) -> list[Case | None]:
+    """None where the source has no words."""
+    indexed: dict[str, Source] = {}
+    found: list[Case | None] = []
+    own = zip(readings(batch, predictions), predictions.raw, strict=True)
+    for (prediction, raw), source, raw_source in zip(
+        own, readings(batch, sources), sources.raw, strict=True
+    ):
+        if raw_source not in indexed:
+            indexed[raw_source] = Source(source, raw_source)
+        has_words = source.content and indexed[raw_source].snippets
+        claims = split_claims(prediction, raw, source) if has_words else []
+        found.append(Case(prediction, claims, indexed[raw_source]) if has_words else None)
+    return found
+
+
+def check_rows(
+    batch: Batch, checker: Checker, cases: Sequence[Case | None]
+) -> list[list[Finding] | None]:
+    """`cases` has one for each row. A row without one, or without an answer, gets None."""
+    answers = iter(checker.check([case for case in cases if case]))
+    checked = [next(answers) if case else None for case in cases]
+    for warning in dict.fromkeys(each.warning for each in checked if each and each.warning):
+        batch.warn([bool(each and each.warning == warning) for each in checked], warning)
+    return [each.findings if each else None for each in checked]
+
+
+def against_sources(batch: Batch, checker: Checker) -> list[list[Finding] | None]:
+    cases = zip(batch.shared(source_cases), batch.rows, strict=True)
+    return check_rows(batch, checker, [None if row.source_is_question else c for c, row in cases])
+
+
+def note_of(batch: Batch, row: int, finding: Finding, sources: Texts) -> Note:
+    """With the evidence quoted from the row's text among `sources`."""
+    start, end = finding.start, finding.end
+    quote = sources.unwrapped(row).quote(*finding.evidence) if finding.evidence else ""
+    text = batch.predictions.cleaned[row][start:end]
+    return Note(finding.kind, text, quote, start, end, confidence=finding.confidence)
