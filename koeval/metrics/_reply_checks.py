@@ -201,11 +201,11 @@ def _leftovers(batch: Batch) -> list[list[Note]]:
     for reply, *_ in exchanges(batch):
         text, given = reply.text, reply.unwrapped.given
         notes = [
-            Note("leftover", text[start:end], "", start, end) for start, end, _ in debris(text)
+            Note("leftover", text[start:end], "", start, end) for start, end, *_ in debris(text)
         ]
         if given != text:
             placed = {note.text for note in notes}
-            every = dict.fromkeys(given[start:end] for start, end, _ in debris(given))
+            every = dict.fromkeys(given[start:end] for start, end, *_ in debris(given))
             notes = [note for note in notes if note.text in every]
             notes += [Note("leftover", token) for token in every if token not in placed]
         found.append(notes)
