@@ -58,6 +58,7 @@ def test_a_generated_page_is_current(name):
     assert page == make(), "Run python docs/make_reference.py"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook_is_stored_with_outputs_and_runs(path):
     notebook = nbformat.read(path, as_version=4)

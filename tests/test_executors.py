@@ -80,6 +80,7 @@ def cluster():
         yield started
 
 
+@pytest.mark.slow
 def test_the_command_works_on_a_dask_cluster(cluster, command):
     arguments = ["score", DATA, "--format=json", *(f"--metric={spec}" for spec in METRICS)]
     tasks_before = cluster.scheduler.n_tasks
@@ -88,6 +89,7 @@ def test_the_command_works_on_a_dask_cluster(cluster, command):
     assert cluster.scheduler.n_tasks > tasks_before
 
 
+@pytest.mark.slow
 def test_a_worker_that_dies_midway_changes_no_score(cluster, tmp_path):
     killer = KillsItsWorker(grave=str(tmp_path / "grave"), parent=os.getpid())
     with Client(cluster) as client:
@@ -95,6 +97,7 @@ def test_a_worker_that_dies_midway_changes_no_score(cluster, tmp_path):
     assert (tmp_path / "grave").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("task", ["summarization", "dialog", "qa"])
 def test_each_task_gives_the_same_on_dask(cluster, task):
     rows = koeval.read(DATA).head(6)

@@ -1,6 +1,7 @@
 """What must hold for every metric. A new metric is tested here by being registered."""
 
 import dataclasses
+import functools
 import importlib.util
 import math
 import pickle
@@ -72,6 +73,11 @@ def numbers(result):
     return [score.value, score.low, score.high, *rows]
 
 
+@functools.cache
+def usual_numbers(metric):
+    return numbers(run(metric))
+
+
 def close(metric, expected):
     return pytest.approx(expected, abs=1e-4 if metric.card.family == "model" else 1e-9, nan_ok=True)
 
@@ -79,21 +85,20 @@ def close(metric, expected):
 @pytest.mark.parametrize("metric", EVERY)
 class TestEveryMetric:
     def test_chunked_equals_whole(self, metric):
-        assert numbers(run(metric, chunk_size=3)) == close(metric, numbers(run(metric)))
+        assert numbers(run(metric, chunk_size=3)) == close(metric, usual_numbers(metric))
 
     def test_row_order_does_not_matter(self, metric):
         ids = list(range(len(ROWS)))
-        there, back = run(metric, ids=ids), run(metric, ROWS[::-1], ids=ids[::-1])
-        there, back = numbers(there), numbers(back)
-        assert back[:3] + back[:2:-1] == close(metric, there)
+        back = numbers(run(metric, ROWS[::-1], ids=ids[::-1]))
+        assert back[:3] + back[:2:-1] == close(metric, usual_numbers(metric))
 
     def test_decomposed_equals_composed(self, metric):
         decomposed = run(metric, change=lambda text: unicodedata.normalize("NFD", text))
-        assert numbers(decomposed) == close(metric, numbers(run(metric)))
+        assert numbers(decomposed) == close(metric, usual_numbers(metric))
 
     def test_values_stay_in_range(self, metric):
         low, high = metric.card.range
-        found = numbers(run(metric))
+        found = usual_numbers(metric)
         assert not math.isnan(found[0])
         assert all(low - 1e-9 <= each <= high + 1e-9 for each in found if not math.isnan(each))
 

@@ -13,7 +13,10 @@ CHROMIUM = next(
 )
 ATTACK = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'><!--"
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH"),
+]
 
 
 @pytest.fixture(scope="module")
