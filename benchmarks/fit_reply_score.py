@@ -17,7 +17,7 @@ from scipy.stats import rankdata, spearmanr
 from koeval._korean.replies import quality
 from koeval._korean.replies.quality import Features, Weights, reply_score
 from koeval.metrics import ReplyScore
-from koeval.metrics._exchanges import exchanges
+from koeval.metrics._replies import exchanges
 
 FOLDS = 5
 RIDGE = 1e-4

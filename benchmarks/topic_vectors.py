@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from kiwipiepy import Kiwi
 
-from koeval._korean.replies.utterance import dictionary_form
+from koeval._korean.replies.turns import dictionary_form
 
 TABLE = Path(__file__).parents[1] / "koeval" / "_korean" / "replies" / "topics.npz"
 WORDS = 36_000

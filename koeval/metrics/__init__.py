@@ -31,21 +31,19 @@ if TYPE_CHECKING:
         RoleSwap,
     )
     from koeval.metrics._meteor import Meteor
-    from koeval.metrics._output_checks import (
+    from koeval.metrics._reply_checks import (
         Echo,
+        Evasive,
         ForeignScript,
+        HonorificError,
         Leftover,
         MixedSpeech,
-        Polite,
-        Repetition,
-    )
-    from koeval.metrics._reply_checks import (
-        Evasive,
-        HonorificError,
         OffTopic,
         ParticleError,
+        Polite,
         Refusal,
         RepeatedTurn,
+        Repetition,
         ReplyError,
         SpeechShift,
         TemplateResidue,

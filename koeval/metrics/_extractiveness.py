@@ -8,7 +8,7 @@ import numpy as np
 
 from koeval._arrays import Floats, divide
 from koeval._errors import require_whole_number
-from koeval._korean.replies.copying import copied_runs
+from koeval._korean.replies.repetition import copied_runs
 from koeval._limits import MAX_ORDER
 from koeval._messages import _
 from koeval.metrics._base import Card, Note, RowMean

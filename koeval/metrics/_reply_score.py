@@ -7,17 +7,22 @@ import numpy as np
 
 from koeval._arrays import Floats
 from koeval._korean.replies import quality
-from koeval._korean.replies.repeats import was_asked_for
-from koeval._korean.replies.utterance import NEAR_TURNS
+from koeval._korean.replies.repetition import was_asked_for
+from koeval._korean.replies.turns import NEAR_TURNS
 from koeval.metrics._base import Card, Note
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
-from koeval.metrics._closeness import MayEncode
-from koeval.metrics._exchanges import exchanges
-from koeval.metrics._flags import CHECK
-from koeval.metrics._output_checks import Echo, ForeignScript, Repetition
 from koeval.metrics._registry import register
-from koeval.metrics._reply_checks import Evasive, Refusal, RepeatedTurn, SpeechShift
+from koeval.metrics._replies import CHECK, MayEncode, exchanges
+from koeval.metrics._reply_checks import (
+    Echo,
+    Evasive,
+    ForeignScript,
+    Refusal,
+    RepeatedTurn,
+    Repetition,
+    SpeechShift,
+)
 
 # By these a reply fails its turn. A slip in one word is left to reply_error.
 _FAILURES = (

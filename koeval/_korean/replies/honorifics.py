@@ -9,8 +9,7 @@ import re
 from koeval._korean.findings import Finding
 from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import word_set
-from koeval._korean.replies.prose import HIDDEN
-from koeval._korean.replies.utterance import Exchange
+from koeval._korean.replies.turns import HIDDEN, Exchange
 
 _THINGS = word_set(
     "상품 제품 물건 물품 메뉴 음료 음식 커피 아메리카노 라테 라떼 주스 케이크 피자 치킨 버거 세트 "

@@ -11,9 +11,9 @@ import numpy as np
 from koeval._arrays import Floats
 from koeval._korean.reading.text import NEGATORS
 from koeval._korean.replies import topics
-from koeval._korean.replies.repeats import was_asked_for
-from koeval._korean.replies.substance import answers_yes_or_no, gives_figure, news, topical
-from koeval._korean.replies.utterance import NEAR_TURNS, Exchange, Utterance
+from koeval._korean.replies.repetition import was_asked_for
+from koeval._korean.replies.topics import answers_yes_or_no, gives_figure, news, topical
+from koeval._korean.replies.turns import NEAR_TURNS, Exchange, Utterance
 
 
 class Features(NamedTuple):

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from koeval._korean.findings import Finding
-from koeval._korean.replies.utterance import Exchange
+from koeval._korean.replies.turns import Exchange
 
 # A verb that is passive already, with the passive -어지다 on top.
 _PASSIVES = (
