@@ -1,4 +1,4 @@
-"""Correlations, with bootstrap intervals."""
+"""Correlations, with their intervals."""
 
 import math
 
@@ -31,3 +31,11 @@ def intervals(
             rows = np.repeat(order, weights[units.of_row[order]])
             found.append(correlations(x[rows], y[rows]))
     return [percentile_interval(values, units.count) for values in np.array(found).T]
+
+
+def fisher_interval(r: float, size: int) -> tuple[float, float]:
+    """The 95% interval of Pearson's r on `size` independent pairs."""
+    if abs(r) > 1 - 1e-12:
+        return r, r
+    centre, margin = math.atanh(r), 1.96 / math.sqrt(size - 3)
+    return math.tanh(centre - margin), math.tanh(centre + margin)

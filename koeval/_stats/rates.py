@@ -12,7 +12,11 @@ _Z = 1.959963984540054
 
 def wilson(flags: Floats, units: Units) -> tuple[float, float]:
     """Wilson's 95% interval, with as many rows as the groups are worth."""
-    share, size = float(flags.mean()), _effective_size(flags, units)
+    return wilson_at(float(flags.mean()), effective_size(flags, units))
+
+
+def wilson_at(share: float, size: float) -> tuple[float, float]:
+    """Wilson's 95% interval of a share of `size` independent rows."""
     centre = share + _Z**2 / (2 * size)
     margin = _Z * math.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
     scale = 1 + _Z**2 / size
@@ -44,7 +48,7 @@ def _residuals(flags: Floats, units: Units) -> Floats:
     return np.bincount(units.of_row, flags - flags.mean(), units.count).astype(float)
 
 
-def _effective_size(flags: Floats, units: Units) -> float:
+def effective_size(flags: Floats, units: Units) -> float:
     """From Kish's size, if a group's rows always agree, up to all rows, if they are unrelated."""
     from scipy.special import stdtrit
 
