@@ -8,7 +8,17 @@ from koeval._version import __version__
 
 if TYPE_CHECKING:
     from koeval import decoding, integrations, metrics
-    from koeval._api import Explanation, compare, compute, correlate, evaluate, explain, load, read
+    from koeval._api import (
+        Explanation,
+        compare,
+        compute,
+        correlate,
+        evaluate,
+        explain,
+        load,
+        read,
+        sample,
+    )
     from koeval._fitting import fit
     from koeval._record import Score
     from koeval._result import Comparison, Result
@@ -34,12 +44,13 @@ __all__ = [
     "load",
     "metrics",
     "read",
+    "sample",
 ]
 
 # Names are imported on first use, so that the command starts at once.
 _HOMES = {
     **dict.fromkeys(("compare", "compute", "correlate", "evaluate", "explain"), "_api"),
-    **dict.fromkeys(("Explanation", "load", "read"), "_api"),
+    **dict.fromkeys(("Explanation", "load", "read", "sample"), "_api"),
     "Score": "_record",
     "fit": "_fitting",
     "Comparison": "_result",

@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, Union
 from koeval._corpus import ONLY_SYSTEM, Corpus
 from koeval._errors import InputError, ScoreWarning, checked_language
 from koeval._explain.agreement import agreement_table, ratings, worth_scoring
+from koeval._explain.correction import uncorrected
 from koeval._input import (
     Origin,
     ReadOptions,
@@ -23,6 +24,8 @@ from koeval._input import (
     read_corpus,
     system_names,
 )
+from koeval._labels.reading import Sheet, read_sheets, with_labels
+from koeval._labels.sampling import draw
 from koeval._messages import _, translate
 from koeval._pandas import pd
 from koeval._result import Comparison, Result, result_of
@@ -44,6 +47,7 @@ Sources = Iterable[str | Sequence[str] | None] | Table
 Names = Iterable[str | int]
 RowFunction = Callable[[Mapping[str, Any]], float | None]
 Metrics = str | Metric | RowFunction | Iterable[str | Metric | RowFunction] | None
+Labels = Table | str | Sequence[Table | str] | None
 Turns = Literal["last", "all"]
 
 _R = TypeVar("_R", bound=Result)
@@ -63,6 +67,7 @@ def evaluate(
     columns: Mapping[str, Iterable[object]] | None = None,
     histories: Iterable[Messages] | None = None,
     turns: Turns = "last",
+    labels: Labels = None,
     lang: str = "en",
     task: str | None = None,
     profile: str | None = None,
@@ -94,6 +99,8 @@ def evaluate(
         columns: Anything else to keep, by name: a list, or a list for each system.
         histories: For each prediction, the chat messages before it.
         turns: "all" scores every reply of a conversation, and "last" only the last.
+        labels: A filled sheet from `sample`, its file, or a list of either. They correct the
+            scores of the metrics that they label.
         lang: "ko" gives the verdict, tables, report, warnings and errors in Korean.
         task: A set of metrics: "summarization", "dialog", "qa", "translation", "asr" or
             "classification".
@@ -132,10 +139,10 @@ def evaluate(
     corpus = _corpus(
         predictions, references, settings, sources, ids, groups, columns, histories, turns
     )
-    of_reader = list(corpus.warnings)
-    measured = run(corpus, settings)
-    _warn(of_reader, measured)
-    return _speaking(result_of(measured, settings), lang)
+    of_reader, sheets = list(corpus.warnings), read_sheets(labels)
+    result = result_of(run(corpus, settings), settings)
+    _warn(of_reader + apply_labels(result, sheets, settings), result._measured)
+    return _speaking(result, lang)
 
 
 @suggesting_keywords
@@ -199,6 +206,7 @@ def compare(
     columns: Mapping[str, Iterable[object]] | None = None,
     histories: Iterable[Messages] | None = None,
     turns: Turns = "last",
+    labels: Labels = None,
     lang: str = "en",
     task: str | None = None,
     profile: str | None = None,
@@ -239,17 +247,69 @@ def compare(
         Settings.of(metrics, changed(compare, locals(), _OPTIONS)),
         checked_language(lang),
     )
+    sheets = read_sheets(labels)
     if (results := results_among(systems)) is not None:
         if any(each is not None for each in (references, sources, ids, groups, columns, histories)):
             raise InputError(_("Results hold their own references, sources, ids and columns."))
         if turns != "last":
             raise InputError(_("Results are compared as they were scored, so turns cannot apply."))
-        return _speaking(compare_results(results, settings, baseline), lang)
+        comparison = compare_results(results, settings, baseline)
+        _warn(apply_labels(comparison, sheets, settings), None)
+        return _speaking(comparison, lang)
     corpus = _corpus(systems, references, settings, sources, ids, groups, columns, histories, turns)
     of_reader = list(corpus.warnings)
     comparison = compare_corpus(corpus, settings, baseline)
-    _warn(of_reader, comparison._measured)
+    _warn(of_reader + apply_labels(comparison, sheets, settings), comparison._measured)
     return _speaking(comparison, lang)
+
+
+def apply_labels(result: Result, sheets: Sequence[Sheet], settings: Settings) -> list[str]:
+    """Corrects the result in place, and returns the warnings that this added."""
+    known = len(result.warnings)
+    result._record = with_labels(result._record, sheets, settings)
+    return result.warnings[known:]
+
+
+@suggesting_keywords
+def sample(
+    predictions: Predictions | Mapping[str, Predictions],
+    references: References | None = None,
+    metrics: Metrics = "unsupported",
+    *,
+    n: int = 100,
+    seed: int = 0,
+    add_to: Labels = None,
+    sources: Sources | None = None,
+    ids: Names | None = None,
+    groups: Names | None = None,
+    histories: Iterable[Messages] | None = None,
+    turns: Turns = "last",
+    lang: str = "en",
+) -> pd.DataFrame:
+    """Draw rows at random into a sheet. Fill it in, and pass it to `evaluate` as `labels`.
+
+    Args:
+        metrics: The metrics to label. Each gets an empty column, and none is run.
+        n: How many items to draw. Each has a line for every system. Groups are drawn whole.
+        seed: The seed of the draw.
+        add_to: An earlier sheet. Its lines and labels are kept, and `n` other items are added.
+        lang: "ko" asks the questions in Korean.
+
+    The other arguments are those of `evaluate`.
+
+    Example:
+        >>> sheet = koeval.sample(["비가 온다", "눈이 온다"], sources=["비가 온다"] * 2, n=1)
+        >>> list(sheet)
+        ['id', 'system', 'source', 'prediction', 'guide', 'unsupported']
+    """
+    checked_language(lang)
+    settings = Settings.of(metrics, {})
+    corpus = _corpus(
+        predictions, references, settings, sources, ids, groups, None, histories, turns
+    )
+    drawn = draw(corpus, settings.metrics or [], n, seed, read_sheets(add_to))
+    _warn(corpus.warnings, None)
+    return drawn.table
 
 
 def results_among(systems: Any) -> dict[str, Result] | None:
@@ -281,7 +341,7 @@ def results_among(systems: Any) -> dict[str, Result] | None:
 def compare_results(
     results: Mapping[str, Result], settings: Settings, baseline: str | None
 ) -> Comparison:
-    records = {name: result._record for name, result in results.items()}
+    records = {name: uncorrected(result._record) for name, result in results.items()}
     baseline = None if baseline is None else as_name(baseline)
     return Comparison(compare_records(records, settings, baseline))
 

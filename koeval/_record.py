@@ -16,6 +16,8 @@ from koeval._pandas import pd
 
 TEXT_COLUMNS = ("system", "id", "prediction", "references", "source", "group")
 NOTES_SUFFIX = ".notes"
+CONFIDENCE_SUFFIX = ".confidence"
+METRIC_SUFFIXES = ("", NOTES_SUFFIX, CONFIDENCE_SUFFIX)  # of a metric's columns in the rows
 SIGNIFICANT = 0.05
 
 
@@ -29,6 +31,9 @@ class Score:
     systems, and `wins`, `ties` and `losses` count rows against the baseline.
 
     `p_best` is from the test against the best system, Holm-corrected over all pairs of systems.
+
+    If `labelled` is above 0, the value, its interval and its tests are corrected by that many
+    labels, and `measured` is the metric's own value.
     """
 
     system: str
@@ -49,6 +54,8 @@ class Score:
     losses: int | None = field(default=None, repr=False)
     p_best: float = field(default=math.nan, repr=False)
     missing: int = field(default=0, repr=False)
+    labelled: int = field(default=0, repr=False)
+    measured: float = field(default=math.nan, repr=False)
     key: str = field(repr=False)  # its column in the rows: `metric`, with the mode if need be
     remark: str = field(default="", repr=False)  # controls that must be read with the value
     summary: str = field(default="", repr=False)  # what the metric is, in one line
@@ -146,6 +153,8 @@ class Record:
         names = ["system", "metric", "mode", "n", "value", "low", "high"]
         if self.baseline is not None:
             names += ["delta", "delta_low", "delta_high", "p_value", "wins", "ties", "losses"]
+        if any(score.labelled for score in self.scores):
+            names += ["labelled", "measured"]
         columns = {name: [getattr(s, name) for s in self.scores] for name in [*names, "signature"]}
         counts = {name: "Int64" for name in ("wins", "ties", "losses") if name in names}
         return as_frame(columns).astype(counts)

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from koeval._errors import InputError, checked_language, require_whole_number, shown, unknown
+from koeval._explain.correction import disagreements
 from koeval._explain.rows import finding_table, row_table, turn_table
 from koeval._explain.slices import slice_table, usual_slices
 from koeval._explain.tokens import length_table, mark_table, token_table
@@ -188,6 +189,14 @@ class Result:
         """What the checks found: the words, their kind and place, and the evidence against them."""
         return self._own("findings")
 
+    def corrected(self) -> pd.DataFrame:
+        """For each labelled metric and system: its own value, the estimate, and their agreement."""
+        return own_copy(self._labelled().table("corrected"))
+
+    def disagreements(self) -> pd.DataFrame:
+        """The labelled rows where a metric and its label disagree."""
+        return disagreements(self._labelled())
+
     def __repr__(self) -> str:
         with self._reading() as record:
             text = terminal.as_text(screen(record, terminal.WIDTH, keep=list(self)))
@@ -207,6 +216,11 @@ class Result:
         """The record, for a block that shows it in `lang` or in the result's own language."""
         with speaking(self._record.lang if lang is None else checked_language(lang)):
             yield self._record
+
+    def _labelled(self) -> Record:
+        if "corrected" not in self._record.table_names:
+            raise InputError(_("This result holds no labels. Draw a sheet with koeval.sample."))
+        return self._record
 
     def _own(self, name: str) -> pd.DataFrame:
         return own_copy(self._record.table(name))

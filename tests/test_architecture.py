@@ -7,7 +7,7 @@ from support import ROOT
 
 FLOW = [
     "_text", "_input", "_kernels", "_korean", "_models", "_claims", "_judge", "metrics", "_stats",
-    "_run", "_explain", "_saved", "_output", "_report", "_result", "_api", "_fitting",
+    "_run", "_explain", "_saved", "_output", "_report", "_labels", "_result", "_api", "_fitting",
     "_training", "integrations", "_cli",
 ]  # fmt: skip
 

@@ -13,6 +13,7 @@ from koeval._cli.options import (
     FormatOption,
     GateOptions,
     InputOptions,
+    Labels,
     Modes,
     Nli,
     OutputOptions,
@@ -34,10 +35,11 @@ def score(
     output: OutputOptions,
     gating: GateOptions,
     inputs: InputOptions,
+    labels: Labels = None,
 ) -> None:
     from koeval._cli import scoring
 
-    scoring.score(files, inputs, run, tokenizer, output, gating)
+    scoring.score(files, inputs, run, tokenizer, output, gating, labels or [])
 
 
 def compare(
@@ -50,10 +52,47 @@ def compare(
     baseline: Annotated[
         str | None, Option(metavar="NAME", help=_("If not the first system."))
     ] = None,
+    labels: Labels = None,
 ) -> None:
     from koeval._cli import scoring
 
-    scoring.score(files, inputs, run, tokenizer, output, gating, compared=True, baseline=baseline)
+    scoring.score(
+        files,
+        inputs,
+        run,
+        tokenizer,
+        output,
+        gating,
+        labels or [],
+        compared=True,
+        baseline=baseline,
+    )
+
+
+def sample(
+    files: Files,
+    output: Annotated[
+        Path,
+        Option("--output", "-o", metavar="OUT", help=_(".xlsx, .csv, or .html for a browser.")),
+    ],
+    inputs: InputOptions,
+    metric: Annotated[
+        list[str] | None,
+        Option("--metric", "-m", metavar="SPEC", help=_("What to label; unsupported by default.")),
+    ] = None,
+    n: Annotated[
+        int, Option("-n", metavar="N", help=_("How many items. Each has a line for every system."))
+    ] = 100,
+    seed: Annotated[int, Option(metavar="N", help=_("For the draw."))] = 0,
+    add_to: Annotated[
+        Path | None, Option(metavar="SHEET", help=_("Keep this sheet's lines, and add others."))
+    ] = None,
+    plugin: Plugins = None,
+) -> None:
+    from koeval._cli import scoring
+
+    load_plugins(plugin)
+    scoring.sample(files, inputs, metric or ["unsupported"], n, seed, add_to, output)
 
 
 def correlate(
@@ -183,6 +222,11 @@ COMMANDS: list[tuple[Callable[..., None], str, list[str]]] = [
             "koeval compare summaries.jsonl --task summarization --report report.html",
             "koeval compare base.txt tuned.txt -r answers.txt -m chrf -m bleu",
         ],
+    ),
+    (
+        sample,
+        _("Draw rows to label. With --labels, score and compare then estimate the true rate."),
+        ["koeval sample summaries.jsonl -m unsupported -n 100 -o sheet.xlsx"],
     ),
     (
         correlate,

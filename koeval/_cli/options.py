@@ -44,6 +44,10 @@ Nli = Annotated[
 Lang = Annotated[
     str, Option(metavar="en|ko", help=_("The language of results, warnings, errors and help."))
 ]
+Labels = Annotated[
+    list[Path] | None,
+    Option(metavar="SHEET", help=_("Correct the scores by this filled sheet; repeatable.")),
+]
 Plugins = Annotated[
     list[Path] | None,
     Option(

@@ -11,7 +11,13 @@ from pathlib import Path
 
 import typer
 
-from koeval._api import compare_corpus, compare_results, correlate_corpus, results_among
+from koeval._api import (
+    apply_labels,
+    compare_corpus,
+    compare_results,
+    correlate_corpus,
+    results_among,
+)
 from koeval._cli import printing
 from koeval._cli.options import (
     Format,
@@ -27,6 +33,9 @@ from koeval._errors import InputError, import_extra, printable
 from koeval._explain.agreement import worth_scoring
 from koeval._files import require_folder_of
 from koeval._input import STANDARD_INPUT, ReadOptions, read_corpus, read_texts, system_names
+from koeval._labels.reading import read_sheets
+from koeval._labels.sampling import draw
+from koeval._labels.writing import require_no_labels, save_sample
 from koeval._messages import _, join, language
 from koeval._output import spreadsheets
 from koeval._output.gates import gate_lines
@@ -49,6 +58,7 @@ def score(
     tokenizer: TokenizerOptions,
     output: OutputOptions,
     gating: GateOptions,
+    labels: list[Path],
     *,
     compared: bool = False,
     baseline: str | None = None,
@@ -62,9 +72,9 @@ def score(
     )
     limited = [limit.spec for limit in gates.limits]
     specs = [*(run.metric or []), *limited]
-    others = map(str, filter(None, [gating.fail_if_worse, *(run.plugin or ())]))
+    others = map(str, filter(None, [gating.fail_if_worse, *labels, *(run.plugin or ())]))
     require_free(_targets(output), [*_names_read(files, inputs, tokenizer), *others], specs)
-    named = system_names(files)
+    named, sheets = system_names(files), read_sheets(labels)
     results = results_among({name: Path(str(file)) for name, file in named.items()})
     if results is not None and not compared:
         raise InputError(
@@ -85,12 +95,13 @@ def score(
                 corpus, baseline = paired(corpus, baseline) if compared else (corpus, None)
                 printing.dry_run(estimates(corpus, settings, baseline), output.format)
                 return
-            if _targets(output) or output.by or gates.saved:  # these need the texts
+            if _targets(output) or output.by or gates.saved or sheets:  # these need the texts
                 corpus.rows = list(corpus.rows)
             if compared:
                 result = compare_corpus(corpus, settings, baseline)
             else:
                 result = result_of(run_corpus(corpus, settings), settings)
+    apply_labels(result, sheets, settings)
     result._record.lang = language.get()
     # A gate or a file that fails must not cost the scores or the other files. Files are written
     # before anything is printed, so that a closed pipe cannot lose them.
@@ -126,6 +137,26 @@ def _errors_of(steps: Iterable[Callable[[], None]]) -> list[str]:
         except InputError as error:
             errors.append(str(error))
     return errors
+
+
+def sample(
+    files: list[str],
+    inputs: InputOptions,
+    metrics: list[str],
+    n: int,
+    seed: int,
+    add_to: Path | None,
+    output: Path,
+) -> None:
+    require_free([output], _names_read(files, inputs, TokenizerOptions()), metrics)
+    if add_to is None or _identity(add_to) != _identity(output):
+        require_no_labels(output)
+    corpus = corpus_of(files, inputs)
+    drawn = draw(corpus, metrics, n, seed, read_sheets(add_to))
+    save_sample(drawn, output)
+    tell(corpus.layout)
+    printing.warn(corpus.warnings)
+    tell(_("Wrote {count:,} rows to label to {path}.", count=len(drawn.table), path=output))
 
 
 def correlate(

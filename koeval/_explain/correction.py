@@ -185,7 +185,10 @@ def _corrected_scores(
     for score in scores:
         value, low, high, labelled = math.nan, math.nan, math.nan, 0
         if estimate := estimates.get(score.system):
-            figure, labelled = np.array([estimate.value, *estimate.interval()]), len(estimate.labels)
+            figure, labelled = (
+                np.array([estimate.value, *estimate.interval()]),
+                len(estimate.labels),
+            )
             is_rate = score.percent and 0 <= estimate.labels.min() <= estimate.labels.max() <= 1
             value, low, high = (figure.clip(0, 1) if is_rate else figure).tolist()
         gap = differences.get(score.system, ppi.Difference(math.nan))
@@ -206,7 +209,8 @@ def _against_baseline(
     gaps = [ppi.difference(estimates[system], estimates[baseline]) for system in others]
     p_values = holm(np.array([gap.p_value for gap in gaps])).tolist()
     return {baseline: ppi.Difference(0.0)} | {
-        system: gap._replace(p_value=p) for system, gap, p in zip(others, gaps, p_values, strict=True)
+        system: gap._replace(p_value=p)
+        for system, gap, p in zip(others, gaps, p_values, strict=True)
     }
 
 
@@ -220,7 +224,9 @@ def _best(estimates: Mapping[str, ppi.Estimate], score: Score) -> str | None:
 def _against_best(estimates: Mapping[str, ppi.Estimate], best: str) -> dict[str, float]:
     """Any system might have come first, so Holm's correction covers all pairs."""
     pairs = list(combinations(estimates, 2))
-    p_values = holm(np.array([ppi.difference(*map(estimates.__getitem__, p)).p_value for p in pairs]))
+    p_values = holm(
+        np.array([ppi.difference(*map(estimates.__getitem__, p)).p_value for p in pairs])
+    )
     return {best: 1.0} | {
         other if one == best else one: p
         for (one, other), p in zip(pairs, p_values.tolist(), strict=True)

@@ -5,13 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from koeval._arrays import Floats
 from koeval._corpus import History
 from koeval._input import input_columns
 from koeval._pandas import pd
-from koeval._record import NOTES_SUFFIX, as_frame
+from koeval._record import CONFIDENCE_SUFFIX, NOTES_SUFFIX, as_frame
 from koeval._run.measured import MeasuredCorpus
 from koeval._text.jamo import readable
-from koeval.metrics._base import Note
+from koeval.metrics._base import Note, RowMean
 
 
 def row_table(measured: MeasuredCorpus) -> pd.DataFrame:
@@ -19,12 +22,24 @@ def row_table(measured: MeasuredCorpus) -> pd.DataFrame:
     scored: dict[str, Any] = {}
     if any(row.history for row in rows):  # whole histories would grow with the square of the turns
         scored["previous_turn"] = [row.previous_turn for row in rows]
+    confidences = _confidences(measured)
     for key, values in measured.row_values.items():
         scored[key] = values
+        if key in confidences:
+            scored[key + CONFIDENCE_SUFFIX] = np.where(np.isnan(values), np.nan, confidences[key])
         if key in measured.notes:
             notes = measured.notes[key]
             scored[key + NOTES_SUFFIX] = [_worded(notes.get(row, ())) for row in range(len(values))]
     return as_frame(input_columns(rows, list(scored)) | scored)
+
+
+def _confidences(measured: MeasuredCorpus) -> dict[str, Floats]:
+    """By key: each row's part of the name "confidence", for the metrics that have one."""
+    return {
+        job.key: measured.statistics[job.key][:, 1 + job.metric.part_names.index("confidence")]
+        for job in measured.jobs
+        if isinstance(job.metric, RowMean) and "confidence" in job.metric.part_names
+    }
 
 
 def finding_table(measured: MeasuredCorpus) -> pd.DataFrame:

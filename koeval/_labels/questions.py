@@ -95,10 +95,13 @@ def _question(wanted: Request) -> Question:
         yes, no = (_("yes, a fault"), _("no fault")) if is_fault else (_("yes"), _("no"))
         return Question(name, _YES_OR_NO.get(card.name, general), {"O": yes, "X": no}, (0, 1))
     if card.family == "custom":
-        text = _("What should {name} be? Write 1 for yes, 0 for no, or a number.", name=subject_of(metric))
+        text = _(
+            "What should {name} be? Write 1 for yes, 0 for no, or a number.",
+            name=subject_of(metric),
+        )
         return Question(name, text, {}, card.range)
     general = _("What should {name} be for this row? {summary}", name=name, summary=summary)
-    ends = [_("worst"), _("best")][:: 1 if card.higher_is_better else -1]
+    ends = [_("very poor"), _("very good")][:: 1 if card.higher_is_better else -1]
     meanings = [""] * 5 if card.higher_is_better is None else [ends[0], "", "", "", ends[1]]
     choices = _steps(meanings) if card.range == (0, 1) else {}
     return Question(name, _GRADED.get(card.name, general), choices, card.range)
@@ -108,7 +111,7 @@ def _of_judge(judge: Judge) -> Question:
     if judge.pairwise:
         raise InputError(_("A sheet hides the baseline, so it cannot ask for pairwise labels."))
     rubric = read_rubric(judge.rubric or "")
-    meanings = {SCORES[0]: _("worst"), SCORES[-1]: _("best"), **dict(rubric.scale)}
+    meanings = {SCORES[0]: _("very poor"), SCORES[-1]: _("very good"), **dict(rubric.scale)}
     return Question("judge", rubric.criteria, _steps(meanings.get(s, "") for s in SCORES), (0, 1))
 
 

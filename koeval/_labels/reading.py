@@ -56,12 +56,16 @@ class Sheet(NamedTuple):
 def read_sheets(labels: Any) -> list[Sheet]:
     """From None, a path, a data frame, a dict of columns, or a list of these."""
     sheets = []
-    for origin in [] if labels is None else labels if isinstance(labels, list | tuple) else [labels]:
+    for origin in (
+        [] if labels is None else labels if isinstance(labels, list | tuple) else [labels]
+    ):
         warnings: list[str] = []
         origin = pd.DataFrame(origin) if isinstance(origin, Mapping) else origin
         table = read_table(origin, warnings=warnings)
         if not (ids := names.find(table.columns, "id")):
-            raise InputError(_("{table} has no id column, so its labels name no rows.", table=table.name))
+            raise InputError(
+                _("{table} has no id column, so its labels name no rows.", table=table.name)
+            )
         system = next(iter(names.find(table.columns, "system")), None)
         sheets.append(Sheet(table, list(table.records), ids[0], system, warnings))
     return sheets
@@ -88,7 +92,9 @@ def with_labels(record: Record, sheets: Sequence[Sheet], settings: Settings) -> 
                     other=label,
                 )
                 raise sheet.table.error(place, problem)
-    columns = {name: [each[n] for each in found] for n, name in enumerate(["system", "id", "metric"])}
+    columns = {
+        name: [each[n] for each in found] for n, name in enumerate(["system", "id", "metric"])
+    }
     return corrected(record, as_frame({**columns, "label": list(found.values())}))
 
 
@@ -105,7 +111,9 @@ def matched(sheet: Sheet, rows: Sequence[Row]) -> Iterator[tuple[Place, Line, Ro
     by_name = {(row.system, row.id): row for row in rows}
     systems = list(dict.fromkeys(row.system for row in rows))
     if sheet.system is None and len(systems) > 1:
-        message = _("{table} needs a system column, as the run has several.", table=sheet.table.name)
+        message = _(
+            "{table} needs a system column, as the run has several.", table=sheet.table.name
+        )
         raise InputError(message)
     named = {_name(line.get(sheet.system or "")) for place, line in sheet.lines}
     # An only system is named after its file, which may be renamed. Its texts identify it.
@@ -123,7 +131,9 @@ def matched(sheet: Sheet, rows: Sequence[Row]) -> Iterator[tuple[Place, Line, Ro
             )
             raise sheet.table.error(place, problem)
         # A CSV file puts an apostrophe before what a spreadsheet would take for a formula.
-        if (row := by_name.get((system, id)) or by_name.get((system, id.removeprefix("'")))) is None:
+        if (
+            row := by_name.get((system, id)) or by_name.get((system, id.removeprefix("'")))
+        ) is None:
             problem = _("{row} is not in the run.", row=Row(system, id, "").name())
             raise sheet.table.error(place, problem)
         if column := _changed_text(line, row):
@@ -145,9 +155,13 @@ def _labels(
     for column, score, metric in _label_columns(sheet, record, settings):
         key, values = score.key, _row_values(record, score.key)
         is_known = metric is not None and score.family != "custom"
-        is_flag = is_yes_or_no(metric) if metric and is_known else are_flags(values.dropna().to_numpy())
+        is_flag = (
+            is_yes_or_no(metric) if metric and is_known else are_flags(values.dropna().to_numpy())
+        )
         ends = metric.describe().range if metric else (-math.inf, math.inf)
-        no_value = set(table.loc[values.isna(), ["system", "id"]].itertuples(index=False, name=None))
+        no_value = set(
+            table.loc[values.isna(), ["system", "id"]].itertuples(index=False, name=None)
+        )
         filled = [(place, line) for place, line in sheet.lines if not _is_empty(line.get(column))]
         left_out, labels = [], set()
         for place, line, row in matched(sheet._replace(lines=filled), rows):
@@ -160,7 +174,11 @@ def _labels(
                 labels.add(label)
                 yield place, row, key, label
         if left_out:
-            text = _("{key} has no value in rows {ids}, so their labels are left out.", key=key, ids=first_few(left_out))
+            text = _(
+                "{key} has no value in rows {ids}, so their labels are left out.",
+                key=key,
+                ids=first_few(left_out),
+            )
             record.warnings.append(text)
         if labels == {1} and filled != sheet.lines[: len(filled)]:
             text = _(
@@ -199,7 +217,11 @@ def _label_columns(
         )
         raise InputError(message)
     if ignored:
-        text = _("{table}: these columns name no metric of this run: {names}.", table=sheet.table.name, names=first_few(ignored))
+        text = _(
+            "{table}: these columns name no metric of this run: {names}.",
+            table=sheet.table.name,
+            names=first_few(ignored),
+        )
         record.warnings.append(text)
     return found
 
@@ -232,10 +254,19 @@ def _number(cell: object) -> float:
 
 def _no_label(row: Row, column: str, cell: object, is_flag: bool, ends: tuple[float, float]) -> str:
     shown = cell.reason if isinstance(cell, Unreadable) else shortened(cell)
-    problem = _("{row} has {cell} under {column}, which is no label.", row=row.name(), cell=shown, column=column)
+    problem = _(
+        "{row} has {cell} under {column}, which is no label.",
+        row=row.name(),
+        cell=shown,
+        column=column,
+    )
     if is_flag:
         return problem + " " + _("Write O/X, 1/0, true/false, Y/N or 예/아니오, or nothing.")
-    return problem + " " + _("Write a number from {low:g} to {high:g}, or nothing.", low=ends[0], high=ends[1])
+    return (
+        problem
+        + " "
+        + _("Write a number from {low:g} to {high:g}, or nothing.", low=ends[0], high=ends[1])
+    )
 
 
 def _is_empty(cell: object) -> bool:

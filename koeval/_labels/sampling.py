@@ -36,13 +36,17 @@ def draw(
     questions, examples = questions_of(requests), one_of_each_kind(rows)
     for each in requests:
         if need := unmet_need(each.metric, *examples):
-            message = _("{spec} needs {need}, which the input does not have.", spec=each.spec, need=need)
+            message = _(
+                "{spec} needs {need}, which the input does not have.", spec=each.spec, need=need
+            )
             raise InputError(message)
 
     kept: list[tuple[Row, Mapping[str, Any]]] = []
     for sheet in earlier:
         columns = sheet.other_columns()
-        kept += [(row, {c: line.get(c) for c in columns}) for place, line, row in matched(sheet, rows)]
+        kept += [
+            (row, {c: line.get(c) for c in columns}) for place, line, row in matched(sheet, rows)
+        ]
     taken = {(row.system, row.id) for row, cells in kept}
     new = _drawn([row for row in rows if (row.system, row.id) not in taken], n, seed)
     if (count := len({row.id for row in new})) < n:
@@ -55,7 +59,9 @@ def draw(
         {"id": row.id, "system": row.system, **texts_of(row), GUIDE: guide, **cells}
         for row, cells in [*kept, *((row, {}) for row in new)]
     ]
-    names = dict.fromkeys([*(name for line in lines for name in line), *(q.heading for q in questions)])
+    names = dict.fromkeys(
+        [*(name for line in lines for name in line), *(q.heading for q in questions)]
+    )
     unused = {name for name in ("conversation", "source") if not any(x[name] for x in lines)}
     unused |= set() if shows_references else {"references"}
     table = as_frame({name: [x.get(name) for x in lines] for name in names if name not in unused})

@@ -51,6 +51,10 @@ def legend(record: Record, keys: Sequence[str] = ()) -> list[str]:
                 level=SIGNIFICANT,
             )
         )
+    if corrected := ", ".join(dict.fromkeys(score.key for score in scores if score.labelled)):
+        notes.append(
+            _("Corrected by labels: {metrics}. Rows and slices are not.", metrics=corrected)
+        )
     others = [score for score in record.scores if not _is_flag_rate(score)]
     return [join(" ", notes), *_remarks(others), *flag_remarks(record)]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from koeval._errors import shown
 from koeval._messages import translate
-from koeval._output import legend, tables
+from koeval._output import labels, legend, tables
 from koeval._output.findings import read_findings
 from koeval._output.tables import Bold, Grid
 from koeval._output.verdict import verdict
@@ -34,7 +34,7 @@ def document(record: Record) -> Document:
     about = legend.explanations(record, list(record.by_key()))
     return Document(
         verdict(record, read_findings(record)),
-        tables.grids(record),
+        [*tables.grids(record), *labels.label_grids(record)],
         [*legend.legend(record), *about],
     )
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from koeval._messages import _, join
-from koeval._output import findings, legend, ranking, tables
+from koeval._output import findings, labels, legend, ranking, tables
 from koeval._output.findings import Finding
 from koeval._output.tables import Grid, narrowed, number, paged
 from koeval._output.terminal import Block, Note, Quote, lines
@@ -48,8 +48,10 @@ def screen(
 
     is_compared = record.baseline is not None
     full = tables.comparison_grids(record) if is_compared else tables.grids(record, width)
+    full += labels.label_grids(record)
     chosen = blocks(full, keys, examples)
-    first = list(dict.fromkeys([*keys[: tables.HEADLINE_METRICS], *headline]))
+    labelled = [scores[0].key for scores in labels.labelled_metrics(record)]
+    first = list(dict.fromkeys([*keys[: tables.HEADLINE_METRICS], *headline, *labelled]))
     while len(record.systems) > 1 and first[-1] not in [*keys[:1], *headline]:
         if len(paged(narrowed(_headline_grid(record, first, width), width), width)) == 1:
             break

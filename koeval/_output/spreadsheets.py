@@ -71,22 +71,24 @@ def delimited(table: pd.DataFrame, separator: str = ",") -> str:
 
 def write_workbook(tables: Mapping[str, pd.DataFrame], path: Path) -> None:
     from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
 
-    contents = {title: list(_rows(table)) for title, table in tables.items()}
-    for title, rows in contents.items():
-        _require_fit(title, rows)
+    contents = {title: excel_rows(title, table) for title, table in tables.items()}
     book = Workbook(write_only=True)
     for title, rows in contents.items():
         sheet = book.create_sheet(title)
         sheet.freeze_panes = "A2"
         for row in rows:
-            cells = [WriteOnlyCell(sheet, _for_xml(value)) for value in row]
-            for cell in cells:
-                if isinstance(cell.value, str):
-                    cell.data_type = "s"  # openpyxl would take "=1+1" for a formula
-            sheet.append(cells)
+            sheet.append([excel_cell(sheet, value) for value in row])
     book.save(path)
+
+
+def excel_cell(sheet: Any, value: object) -> Any:
+    from openpyxl.cell import WriteOnlyCell
+
+    cell = WriteOnlyCell(sheet, _for_xml(value))
+    if isinstance(cell.value, str):
+        cell.data_type = "s"  # openpyxl would take "=1+1" for a formula
+    return cell
 
 
 def _would_run(cell: object) -> bool:
@@ -99,7 +101,9 @@ def _for_xml(value: object) -> object:
     return _NOT_IN_XML.sub(lambda sign: f"_x{ord(sign[0]):04X}_", value)
 
 
-def _require_fit(title: str, rows: list[list[Any]]) -> None:
+def excel_rows(title: str, table: pd.DataFrame, instead: str = ".jsonl") -> list[list[Any]]:
+    """The header and the rows, if they fit a sheet. `instead` is a format that holds long texts."""
+    rows = list(_rows(table))
     if len(rows) > _EXCEL_ROWS:
         raise InputError(
             _(
@@ -113,12 +117,14 @@ def _require_fit(title: str, rows: list[list[Any]]) -> None:
             raise InputError(
                 _(
                     "Row {row} of {table} has a text over the {limit:,} characters "
-                    "that an Excel cell holds. Save it as .jsonl.",
+                    "that an Excel cell holds. Save it as {suffix}.",
+                    suffix=instead,
                     row=number,
                     table=title,
                     limit=_EXCEL_CHARACTERS,
                 )
             )
+    return rows
 
 
 def _rows(table: pd.DataFrame) -> Iterator[list[Any]]:

@@ -9,7 +9,7 @@ import math
 from collections.abc import Callable
 
 from koeval._messages import _, join
-from koeval._output import ranking
+from koeval._output import labels, ranking
 from koeval._output.findings import MISSING, Finding, fault_counts, kind_name
 from koeval._output.tables import metric_name, number
 from koeval._record import Record, Score, signature_fields
@@ -23,7 +23,9 @@ _MOSTLY_COPIED = 0.7
 
 
 def verdict(record: Record, found: list[Finding]) -> list[str]:
-    return [text for paragraph in paragraphs_of(record) if (text := paragraph(record, found))]
+    first, *others = (paragraph(record, found) for paragraph in paragraphs_of(record))
+    of_labels = [_labelled(record, scores) for scores in labels.labelled_metrics(record)]
+    return list(filter(None, [*labels.at_chance(record), first, *of_labels, *others]))
 
 
 def paragraphs_of(record: Record) -> list[Paragraph]:
@@ -104,6 +106,17 @@ def omissions(record: Record, found: list[Finding]) -> str:
     if not behind:
         return ""
     return _("Leaves more out, by {metric}: {others}.", metric=key, others=_with_values(behind))
+
+
+def _labelled(record: Record, scores: list[Score]) -> str:
+    """What the labels of one metric show. The first paragraph has already ranked the headline."""
+    metric, opening = metric_name(record, scores[0]), []
+    if scores != ranking.headline(record) or paragraphs_of(record)[0] is not best_system:
+        if len(scores) == 1:
+            opening = _one_score(scores[0], metric)
+        elif ranking.best_first(scores):
+            opening = _ranking(scores, metric)
+    return join(" ", [*opening, *labels.what_labels_show(record, scores)])
 
 
 def _one_score(score: Score, metric: str) -> list[str]:

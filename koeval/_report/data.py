@@ -13,7 +13,7 @@ from koeval._explain.slices import LENGTH, label_of, length_of
 from koeval._messages import language, lookup, translate
 from koeval._output import ranking, tables
 from koeval._output.findings import Finding, evidence_label, kind_name
-from koeval._record import NOTES_SUFFIX, TEXT_COLUMNS, Record
+from koeval._record import METRIC_SUFFIXES, TEXT_COLUMNS, Record
 from koeval._saved.storage import to_json
 from koeval._text.clean import clean
 from koeval._text.validation import is_missing
@@ -71,7 +71,7 @@ def _rows(record: Record, found: list[Finding]) -> dict[str, Any]:
         return [None if is_missing(cell) else place(_as_text(cell)) for cell in cells.tolist()]
 
     number_of = {each: n for n, each in enumerate(zip(rows["system"], rows["id"], strict=True))}
-    scored = {key + end for key in record.by_key() for end in ("", NOTES_SUFFIX)}
+    scored = {key + end for key in record.by_key() for end in METRIC_SUFFIXES}
     own = {*TEXT_COLUMNS, *scored, *(["previous_turn"] if "turns" in record.table_names else [])}
     systems = {name: n for n, name in enumerate(record.systems)}
     return {

@@ -9,8 +9,9 @@ import pandas as pd
 from markupsafe import Markup
 
 from koeval._errors import shown
+from koeval._explain.correction import disagreements
 from koeval._messages import _, language
-from koeval._output import findings, legend, ranking, tables
+from koeval._output import findings, labels, legend, ranking, tables
 from koeval._output.font import embedded_font
 from koeval._output.verdict import verdict
 from koeval._record import SIGNIFICANT, Record, Score
@@ -46,6 +47,8 @@ def report(record: Record) -> str:
         verdict=verdict(record, found),
         systems=ranking.display_order(record),
         counts=counts,
+        label_grids=labels.label_grids(record),
+        disagreements=_lines(disagreements(record)) if "labels" in record.table_names else [],
         omissions=Counter(system for system, id in omitting),
         kinds={kind: findings.kind_name(kind) for kind in kinds},
         bars={key: _bars(scores) for key, scores in record.by_key().items()},

@@ -11,7 +11,7 @@ from koeval._corpus import Corpus
 from koeval._errors import InputError, unknown
 from koeval._messages import _, join
 from koeval._pandas import pd
-from koeval._record import NOTES_SUFFIX, Record, Score, signature_fields
+from koeval._record import METRIC_SUFFIXES, Record, Score, signature_fields
 from koeval._run.engine import paired
 from koeval._run.plan import Job
 from koeval._run.scores import compared
@@ -32,7 +32,7 @@ UNTESTED = _(
 
 _REVISIONS = ("rev", "text_rev", "koeval")
 _CHOICES = ("metric", "class", "mode", "cleaned", *CAP_OPTIONS)
-_OPTIONAL_TABLES = ("turns", "passages")  # a result without them has no such rows
+_OPTIONAL_TABLES = ("turns", "passages", "labels")  # a result without them has no such rows
 
 Keys = dict[str, dict[str, str]]  # for each shared metric, its key in each result
 
@@ -322,9 +322,10 @@ def _renamed(
         names = {name: f"{keys[key]}#{n}" for name, (key, _, n) in split.items() if key in keys}
         return table[list(names)].rename(columns=names).reindex(record.table("rows").index)
     if kind == "rows":
-        ends = ("", NOTES_SUFFIX)
-        dropped = [key + end for key in record.by_key() if key not in keys for end in ends]
-        names = {old + end: new + end for old, new in keys.items() for end in ends}
+        dropped = [
+            key + end for key in record.by_key() if key not in keys for end in METRIC_SUFFIXES
+        ]
+        names = {old + end: new + end for old, new in keys.items() for end in METRIC_SUFFIXES}
         taken = {new: f"input.{new}" for new in names.values()}
         table = table.drop(columns=dropped, errors="ignore").rename(columns=taken | names)
     elif "metric" in table:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Floats
+from koeval._arrays import Bools, Floats
 from koeval._errors import InputError, first_few, shortened, unknown
+from koeval._explain.correction import estimates_of, labelled_rows, uncorrected
 from koeval._messages import _, join
 from koeval._pandas import pd
 from koeval._record import (
@@ -32,6 +33,7 @@ from koeval._run.uncertainty import Uncertainty
 from koeval._saved.comparison import UNTESTED, comparable, merged
 from koeval._saved.rescoring import SavedMeasurements, metric_of, rescored
 from koeval._saved.storage import read_record, to_json
+from koeval._stats import ppi
 from koeval._stats.resampling import holm
 from koeval.metrics._registry import request, with_mode
 
@@ -41,6 +43,7 @@ MOST_CASES_REMOVED = 1 / 2
 _FEW_CASES = 1 / 10  # a check that seldom applies may lose a third of its values by chance
 _SAVED, _RUN = _("the saved result"), _("this run")
 _CASE_COLUMNS = ["references", "source", "previous_turn", "expect"]
+_TABLES = {"rows", "statistics", "findings", "turns", "passages", "labels"}
 _ROWS_NAMED = 5
 _RESAMPLES_A_METRIC = 100  # with too few, no p-value could pass the correction
 
@@ -204,14 +207,14 @@ def _only(record: Record, system: str) -> Record:
     """One system, with the tables that a gate needs."""
     kept = (record.table("rows")["system"] == system).to_numpy()
     tables: dict[str, pd.DataFrame] = {}
-    for name in {"rows", "statistics", "findings", "turns", "passages"} & {*record.table_names}:
+    for name in _TABLES & {*record.table_names}:
         table = record.table(name)
         if name == "statistics":
             table = table.reindex(range(len(kept)))[kept]
         else:
             table = table[table["system"] == system]
         tables[name] = table.reset_index(drop=True)
-    scores = [score for score in record.scores if score.system == system]
+    scores = [score for score in uncorrected(record).scores if score.system == system]
     return Record(scores, [], None, record.resampling, tables=tables)
 
 
@@ -240,7 +243,7 @@ def _paired(saved: Record, run: Record) -> tuple[Record, Cases]:
     ids |= {id: f"removed {id}" if id in new else id for id in removed}
     renamed = {
         name: saved.table(name)
-        for name in ("rows", "statistics", "findings")
+        for name in ("rows", "statistics", "findings", "labels")
         if name in saved.table_names
     }
     for name in renamed.keys() - {"statistics"}:
@@ -319,6 +322,9 @@ def _differences(record: Record, settings: Settings) -> Iterator[GateResult]:
                 value, baseline = (float(measured.score(job, rows).value) for rows in pair)
                 if job.metric.describe().has_interval:
                     p_value = Uncertainty(measured, settings).p_value(job, *pair)
+        if estimates := _from_labels(record, key, shared):
+            value, baseline = (each.value for each in estimates)
+            p_value = ppi.difference(*estimates).p_value
         yield GateResult(
             gate="fail_if_worse",
             system=_RUN,
@@ -329,6 +335,18 @@ def _differences(record: Record, settings: Settings) -> Iterator[GateResult]:
             delta=value - baseline,
             p_value=p_value,
         )
+
+
+def _from_labels(record: Record, key: str, shared: Bools) -> list[ppi.Estimate]:
+    """The corrected values of the run and the saved result, if both have enough labels."""
+    if "labels" not in record.table_names or key not in set(record.table("labels")["metric"]):
+        return []
+    found = estimates_of(labelled_rows(record.table("rows")[shared], record.table("labels"), key))
+    if all(name in found and found[name].has_enough_labels for name in (_RUN, _SAVED)):
+        return [found[_RUN], found[_SAVED]]
+    text = _("{key}: --fail-if-worse tests uncorrected scores, as one side lacks labels.", key=key)
+    record.warnings.append(text)
+    return []
 
 
 def _with_new_findings(record: Record, key: str) -> set[str]:

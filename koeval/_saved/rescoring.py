@@ -19,7 +19,7 @@ from koeval._explain.rows import finding_table, row_table
 from koeval._explain.slices import usual_slices
 from koeval._messages import _
 from koeval._pandas import pd
-from koeval._record import NOTES_SUFFIX, TEXT_COLUMNS, Record, Score, as_frame, signature_fields
+from koeval._record import METRIC_SUFFIXES, TEXT_COLUMNS, Record, Score, as_frame, signature_fields
 from koeval._run import tasks
 from koeval._run.chunks import ChunkOutput
 from koeval._run.engine import prepare_and_measure
@@ -66,7 +66,7 @@ def passage_table(measured: MeasuredCorpus) -> pd.DataFrame:
 def saved_rows(record: Record) -> list[Row]:
     """The rows that a result was made from."""
     table = record.table("rows")
-    scored = [key + end for key in record.by_key() for end in ("", NOTES_SUFFIX)]
+    scored = [key + end for key in record.by_key() for end in METRIC_SUFFIXES]
     others = [name for name in table if name not in (*TEXT_COLUMNS, "previous_turn", *scored)]
     extras = {str(name).removeprefix("input."): table[name].tolist() for name in others}
     histories = _histories(record)
@@ -183,7 +183,7 @@ def _updated(record: Record, measured: MeasuredCorpus, settings: Settings) -> Re
     old = {(score.key, score.system): score for score in record.scores}
 
     def rows() -> pd.DataFrame:
-        names = [key + end for key in keys for end in ("", NOTES_SUFFIX)]
+        names = [key + end for key in keys for end in METRIC_SUFFIXES]
         kept = record.table("rows").drop(columns=names, errors="ignore")
         return pd.concat([kept, row_table(measured).filter(names)], axis=1)
 

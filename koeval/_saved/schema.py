@@ -34,6 +34,8 @@ class Score(Struct, kw_only=True):
     losses: Count | None = None
     p_best: Number = None
     missing: Count = 0
+    labelled: Count = 0
+    measured: Number = None
     key: str
     remark: str = ""
     summary: str = ""
@@ -142,6 +144,34 @@ class Passages(Struct):
     is_question: list[bool]
 
 
+class Labels(Struct):
+    system: list[str]
+    id: list[str]
+    group: list[str]
+    metric: list[str]
+    label: list[float]
+    measured: list[float]
+
+
+class Corrected(Struct):
+    """It also has the intervals of the last three, and the differences in a comparison."""
+
+    system: list[str]
+    metric: list[str]
+    labelled: list[Count]
+    measured: list[Number]
+    measured_low: list[Number]
+    measured_high: list[Number]
+    value: list[Number]
+    low: list[Number]
+    high: list[Number]
+    worth: list[Number]
+    more_labels: list[Number]
+    precision: list[Number]
+    recall: list[Number]
+    correlation: list[Number]
+
+
 class Tables(Struct):
     rows: Table[Rows]
     slices: Table[Slices]
@@ -152,6 +182,8 @@ class Tables(Struct):
     findings: Table[Findings] | None = None
     turns: Table[Turns] | None = None
     passages: Table[Passages] | None = None
+    labels: Table[Labels] | None = None
+    corrected: Table[Corrected] | None = None
     statistics: Table[dict[str, list[Number]]] | None = None  # columns are "<key>#<number>"
 
 

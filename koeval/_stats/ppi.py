@@ -61,7 +61,9 @@ class Estimate:
             size = rates.effective_size(self.labels, self.labelled)
             low, high = rates.wilson_at(self.value, size * self.gain)
             return max(0, min(low, self.value)), min(1, max(high, self.value))
-        margin = _critical(self.labelled.count) * _standard_error(self.variance, self.labelled.count)
+        margin = _critical(self.labelled.count) * _standard_error(
+            self.variance, self.labelled.count
+        )
         return (self.value - margin, self.value + margin) if np.ptp(self.labels) else _NONE
 
 
@@ -112,7 +114,9 @@ def difference(one: Estimate, other: Estimate) -> Difference:
     if not (error := _standard_error(_variance_of_gap(one, other), count)):
         return Difference(gap, p_value=math.nan if gap else 1.0)
     margin = _critical(count) * error
-    return Difference(gap, gap - margin, gap + margin, 2 * float(stdtr(count - 2, -abs(gap) / error)))
+    return Difference(
+        gap, gap - margin, gap + margin, 2 * float(stdtr(count - 2, -abs(gap) / error))
+    )
 
 
 def labels_to_settle(one: Estimate, other: Estimate, level: float) -> float:
