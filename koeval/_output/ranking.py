@@ -10,8 +10,8 @@ _OF_TRAINING = re.compile("step|ckpt|checkpoint|epoch|iter|스텝|에폭|체크�
 
 
 def headline(record: Record) -> list[Score]:
-    """The scores of the first metric that has a direction and a value."""
-    for scores in record.by_key().values():
+    """The scores of the first metric that has a direction and a value. Labelled ones lead."""
+    for scores in sorted(record.by_key().values(), key=lambda scores: not scores[0].labelled):
         if best_first(scores):
             return scores
     return []

@@ -50,12 +50,12 @@ def screen(
     full = tables.comparison_grids(record) if is_compared else tables.grids(record, width)
     full += labels.label_grids(record)
     chosen = blocks(full, keys, examples)
-    labelled = [scores[0].key for scores in labels.labelled_metrics(record)]
-    first = list(dict.fromkeys([*keys[: tables.HEADLINE_METRICS], *headline, *labelled]))
+    first = list(dict.fromkeys([*headline, *keys[: tables.HEADLINE_METRICS]]))
     while len(record.systems) > 1 and first[-1] not in [*keys[:1], *headline]:
         if len(paged(narrowed(_headline_grid(record, first, width), width), width)) == 1:
             break
         first.pop()  # a second page would repeat every system
+    keep = {*keep, *(score.key for score in record.scores if score.labelled)}
     optional = [key for key in keys if key not in first and key not in keep]
     optional.sort(key=lambda key: _flags_nothing(record, key))
     for metrics, quotes in () if everything else _cuts(len(optional), len(examples)):

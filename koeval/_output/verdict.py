@@ -50,11 +50,11 @@ def best_system(record: Record, found: list[Finding]) -> str:
 
 
 def best_summarizer(record: Record, found: list[Finding]) -> str:
-    """Rules are near chance on reworded errors, so they name no winner."""
+    """Rules are near chance on reworded errors, so they name no winner without labels."""
     scores = ranking.headline(record)
     fields = signature_fields(scores[0].signature) if scores else {}
     checkers = {fields.get(name, "none") for name in ("model", "judge")}
-    if fields.get("metric") not in _OF_CLAIMS or checkers != {"none"}:
+    if fields.get("metric") not in _OF_CLAIMS or checkers != {"none"} or scores[0].labelled:
         return best_system(record, found)
     unchecked = _(
         "Reworded errors were not checked: rules find only some wrong figures, names and "
@@ -111,7 +111,7 @@ def omissions(record: Record, found: list[Finding]) -> str:
 def _labelled(record: Record, scores: list[Score]) -> str:
     """What the labels of one metric show. The first paragraph has already ranked the headline."""
     metric, opening = metric_name(record, scores[0]), []
-    if scores != ranking.headline(record) or paragraphs_of(record)[0] is not best_system:
+    if scores != ranking.headline(record):
         if len(scores) == 1:
             opening = _one_score(scores[0], metric)
         elif ranking.best_first(scores):

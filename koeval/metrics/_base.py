@@ -139,6 +139,8 @@ class SetMetric(Metric):
 class RowMean(Additive):
     """The mean of a value that each row has. Rows where it is NaN are left out, with a warning."""
 
+    # A yes-or-no metric may have a part "confidence", from 0 to 1. It is kept with the rows, and
+    # narrows the interval of a score that labels correct.
     part_names: ClassVar[tuple[str, ...]] = ()
 
     @abstractmethod

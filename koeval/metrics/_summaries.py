@@ -143,12 +143,12 @@ class Unsupported(_OfSummary):
         higher_is_better=False,
         findings=True,
     )
+    part_names = ("confidence",)
 
     def values(self, batch: Batch) -> Floats:
         found = self.claim_findings(batch)
-        return np.array(
-            [math.nan if own is None else any(map(is_error, own)) for own in found], dtype=float
-        )
+        flags = [math.nan if own is None else any(map(is_error, own)) for own in found]
+        return np.column_stack([flags, [1 - faithfulness(own) if own else 0 for own in found]])
 
     def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
         return [
