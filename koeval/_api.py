@@ -10,7 +10,7 @@ from os import PathLike
 from typing import Any, Literal, NamedTuple, TypeVar, Union
 
 from koeval._corpus import ONLY_SYSTEM, Corpus
-from koeval._errors import InputError, ScoreWarning, checked_language
+from koeval._errors import InputError, ScoreWarning, checked_language, hide
 from koeval._explain.agreement import agreement_table, ratings, worth_scoring
 from koeval._explain.correction import uncorrected
 from koeval._input import (
@@ -25,7 +25,8 @@ from koeval._input import (
     system_names,
 )
 from koeval._labels.reading import Sheet, read_sheets, with_labels
-from koeval._labels.sampling import draw
+from koeval._labels.sampling import draw, masked_sample
+from koeval._masking import known_in, mask_token, mask_value
 from koeval._messages import _, translate
 from koeval._pandas import pd
 from koeval._result import Comparison, Result, result_of
@@ -79,6 +80,7 @@ def evaluate(
     user_dictionary: str | PathLike[str] | None = None,
     unwrap: bool = True,
     nli: bool = False,
+    mask: bool = False,
     cache: bool | None = None,
     intervals: bool = True,
     resamples: int = 1000,
@@ -113,6 +115,8 @@ def evaluate(
         user_dictionary: A file of words in Kiwi's format.
         unwrap: False keeps a chat model's reasoning block and Markdown marks.
         nli: True adds an inference model to the metrics that can use one.
+        mask: True hides personal data in the result, and in warnings and errors. Scores use the
+            full text.
         cache: By default, only judges' answers and models' outputs are kept on disk. True keeps
             the analyses of texts too, as the command does. False keeps nothing.
         intervals: False skips the 95% intervals.
@@ -142,7 +146,7 @@ def evaluate(
     of_reader, sheets = list(corpus.warnings), read_sheets(labels)
     result = result_of(run(corpus, settings), settings)
     _warn(of_reader + apply_labels(result, sheets, settings), result._measured)
-    return _speaking(result, lang)
+    return _finished(result, lang, mask)
 
 
 @suggesting_keywords
@@ -161,6 +165,7 @@ def compute(
     user_dictionary: str | PathLike[str] | None = None,
     unwrap: bool = True,
     nli: bool = False,
+    mask: bool = False,
     cache: bool | None = None,
 ) -> float:
     """One metric's score as a number. It is NaN, with a `ScoreWarning`, if it is undefined.
@@ -218,6 +223,7 @@ def compare(
     user_dictionary: str | PathLike[str] | None = None,
     unwrap: bool = True,
     nli: bool = False,
+    mask: bool = False,
     cache: bool | None = None,
     intervals: bool = True,
     resamples: int = 1000,
@@ -255,12 +261,12 @@ def compare(
             raise InputError(_("Results are compared as they were scored, so turns cannot apply."))
         comparison = compare_results(results, settings, baseline)
         _warn(apply_labels(comparison, sheets, settings), None)
-        return _speaking(comparison, lang)
+        return _finished(comparison, lang, mask)
     corpus = _corpus(systems, references, settings, sources, ids, groups, columns, histories, turns)
     of_reader = list(corpus.warnings)
     comparison = compare_corpus(corpus, settings, baseline)
     _warn(of_reader + apply_labels(comparison, sheets, settings), comparison._measured)
-    return _speaking(comparison, lang)
+    return _finished(comparison, lang, mask)
 
 
 def apply_labels(result: Result, sheets: Sequence[Sheet], settings: Settings) -> list[str]:
@@ -285,6 +291,7 @@ def sample(
     histories: Iterable[Messages] | None = None,
     turns: Turns = "last",
     lang: str = "en",
+    mask: bool = False,
 ) -> pd.DataFrame:
     """Draw rows at random into a sheet. Fill it in, and pass it to `evaluate` as `labels`.
 
@@ -309,7 +316,7 @@ def sample(
     )
     drawn = draw(corpus, settings.metrics or [], n, seed, read_sheets(add_to))
     _warn(corpus.warnings, None)
-    return drawn.table
+    return (masked_sample(drawn) if mask else drawn).table
 
 
 def results_among(systems: Any) -> dict[str, Result] | None:
@@ -376,6 +383,7 @@ def correlate(
     user_dictionary: str | PathLike[str] | None = None,
     unwrap: bool = True,
     nli: bool = False,
+    mask: bool = False,
     cache: bool | None = None,
     intervals: bool = True,
     resamples: int = 1000,
@@ -426,7 +434,7 @@ def _correlated(
     measured = run(corpus, settings)
     said = warnings_of(measured, [], intervals=False)
     table = agreement_table(measured, rated, settings, said)
-    table.attrs |= {"warnings": said, "layout": measured.layout}
+    table.attrs |= {"warnings": list(map(hide.get(), said)), "layout": hide.get()(measured.layout)}
     return table, measured
 
 
@@ -457,6 +465,7 @@ def explain(
     user_dictionary: str | PathLike[str] | None = None,
     unwrap: bool = True,
     nli: bool = False,
+    mask: bool = False,
     cache: bool | None = None,
     intervals: bool = True,
     resamples: int = 1000,
@@ -496,7 +505,22 @@ def explain(
     [job], [score] = measured.jobs, measured.by_system.values()
     notes = measured.notes[job.key].get(0, ())
     signature = job.signature(measured.reference_counts)
-    return Explanation(score.value, dict(score.parts), list(notes), signature)
+    found = Explanation(score.value, dict(score.parts), list(notes), signature)
+    if not mask:
+        return found
+    known = known_in([prediction, references, source, history])
+    hidden = [
+        Note(
+            n.kind,
+            mask_token(n.text, known),
+            mask_token(n.reference, known),
+            n.start,
+            n.end,
+            confidence=n.confidence,
+        )
+        for n in notes
+    ]
+    return found._replace(parts=mask_value(found.parts), notes=hidden)
 
 
 def explained_by_default(references: object, source: str | None) -> str:
@@ -550,28 +574,33 @@ def read(
     return frame_of(read_corpus(system_names(files), one_or_more(references), sources, layout))
 
 
-def load(path: str | PathLike[str], *, lang: str = "en") -> Result:
+@suggesting_keywords
+def load(path: str | PathLike[str], *, lang: str = "en", mask: bool = False) -> Result:
     """Open a result that `save`, `--save` or `--format json` wrote.
 
     Args:
         path: The JSON file.
         lang: "ko" gives the verdict, tables and report in Korean.
+        mask: True hides personal data.
 
     Example:
         print(koeval.load("result.json").verdict())
     """
-    record = replace(read_record(path), lang=checked_language(lang))
-    return Result(record) if record.baseline is None else Comparison(record)
+    record = read_record(path)
+    result = Result(record) if record.baseline is None else Comparison(record)
+    return _finished(result, checked_language(lang), mask)
 
 
 def _warn(of_reader: list[str], measured: MeasuredCorpus | None) -> None:
     """Few callers look at `result.warnings`, so the grave ones go through Python's too."""
     for text in dict.fromkeys([*of_reader, *(grave_warnings(measured) if measured else ())]):
-        warnings.warn(translate(text), ScoreWarning, stacklevel=4)
+        warnings.warn(hide.get()(translate(text)), ScoreWarning, stacklevel=4)
 
 
-def _speaking(result: _R, lang: str) -> _R:
+def _finished(result: _R, lang: str, mask: bool) -> _R:
     result._record.lang = lang
+    if mask:
+        result._mask()
     return result
 
 

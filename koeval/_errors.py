@@ -4,7 +4,9 @@ import difflib
 import errno
 import importlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral
 from types import ModuleType
 
@@ -12,6 +14,10 @@ from koeval._messages import LANGUAGES, Message, _, translate
 
 # Control codes could drive a terminal, and direction marks could reorder what stands around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+# With --mask, this is the function that hides personal data in errors and notices.
+hide: ContextVar[Callable[[str], str]] = ContextVar("hide", default=lambda text: text)
 
 
 class InputError(ValueError):
@@ -62,8 +68,18 @@ def checked_language(lang: str) -> str:
     return lang
 
 
+@contextmanager
+def hiding(mask: Callable[[str], str] | None) -> Iterator[None]:
+    """Within the block, errors and notices pass through `mask`, if one is given."""
+    token = hide.set(mask or hide.get())
+    try:
+        yield
+    finally:
+        hide.reset(token)
+
+
 def shortened(value: object, width: int = 60) -> str:
-    text = repr(value)
+    text = hide.get()(repr(value))  # before the cut, which could leave half of a number
     return text if len(text) <= width else text[: width - 1] + "…"
 
 

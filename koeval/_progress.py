@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from koeval._errors import shown
+from koeval._errors import hide, shown
 
 T = TypeVar("T")
 
@@ -15,7 +15,7 @@ _QUIET_SECONDS = 2
 
 def tell(line: str) -> None:
     if sys.stderr:
-        print(shown(line), file=sys.stderr, flush=True)
+        print(shown(hide.get()(line)), file=sys.stderr, flush=True)
 
 
 tell_once = functools.cache(tell)

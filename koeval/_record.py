@@ -118,6 +118,7 @@ class Record:
     layout: str = ""  # how the input was read
     found_nothing: bool = False  # known without making the table of findings
     lang: str = "en"  # of what people read; it is not stored
+    masked: bool = False  # personal data was hidden, so the texts are not those that were scored
     gates: list[GateResult] = field(default_factory=list)
     cases: list[Cases] = field(default_factory=list)
 

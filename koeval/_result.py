@@ -17,6 +17,7 @@ from koeval._explain.rows import finding_table, row_table, turn_table
 from koeval._explain.slices import slice_table, usual_slices
 from koeval._explain.tokens import length_table, mark_table, token_table
 from koeval._files import replacing, write_text
+from koeval._masking import masked, masked_table
 from koeval._messages import _, speaking, translate
 from koeval._output import markup, spreadsheets, terminal
 from koeval._output.findings import read_findings
@@ -61,6 +62,7 @@ class Result:
         self._record = record
         self._measured = measured
         self._settings = settings
+        self._is_masked = False
 
     @property
     def scores(self) -> list[Score]:
@@ -168,7 +170,7 @@ class Result:
             table = stored[stored["column"] == column].reset_index(drop=True)
             if table.empty:
                 raise unknown(_("stored slice"), column, stored["column"].unique())
-        return table.drop(columns="column")
+        return self._as_shown(table).drop(columns="column")
 
     def lengths(self) -> pd.DataFrame:
         """Each system's mean length, and its ratio to that of the references."""
@@ -181,7 +183,8 @@ class Result:
     def chance_floors(self) -> pd.DataFrame:
         """Each overlap score beside what the system scores against shuffled references."""
         if self._measured is not None and self._settings is not None:
-            self._record.tables["floors"] = floor_table(self._measured, self._settings, asked=True)
+            floors = floor_table(self._measured, self._settings, asked=True)
+            self._record.tables["floors"] = self._as_shown(floors)
             self._settings = None  # once is enough
         return self._own("floors")
 
@@ -221,6 +224,13 @@ class Result:
         if "corrected" not in self._record.table_names:
             raise InputError(_("This result holds no labels. Draw a sheet with koeval.sample."))
         return self._record
+
+    def _mask(self) -> None:
+        self._record, self._is_masked = masked(self._record), True
+
+    def _as_shown(self, table: pd.DataFrame) -> pd.DataFrame:
+        """For a table that comes from the measurements, and not from the record."""
+        return masked_table(table) if self._is_masked else table
 
     def _own(self, name: str) -> pd.DataFrame:
         return own_copy(self._record.table(name))

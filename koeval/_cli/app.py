@@ -6,6 +6,7 @@ import io
 import os
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import pairwise, takewhile
 from typing import Annotated, Any, NoReturn
@@ -15,7 +16,7 @@ import typer
 from koeval._cli.commands import COMMANDS
 from koeval._cli.help import Command, Group
 from koeval._cli.options import Lang, expanded
-from koeval._errors import InputError, checked_language, os_reason
+from koeval._errors import InputError, checked_language, hiding, os_reason
 from koeval._messages import _, language, speaking
 from koeval._progress import tell
 from koeval._version import __version__
@@ -65,15 +66,24 @@ def main(arguments: list[str] | None = None) -> None:
             stream.reconfigure(
                 errors="backslashreplace", encoding=None if stream.isatty() else "utf-8"
             )
-    with speaking(_language_among(sys.argv[1:] if arguments is None else arguments)):
+    # --lang and --mask are read before the other options, because they also apply to their errors.
+    given = sys.argv[1:] if arguments is None else arguments
+    options = list(takewhile(lambda word: word != "--", given))
+    with speaking(_language_among(options)), hiding(_mask_among(options)):
         _stop(*_run(arguments))
 
 
-def _language_among(arguments: list[str]) -> str:
-    """--lang is read before the other options, so that their help and errors can use it."""
-    before_texts = takewhile(lambda word: word != "--", arguments)
-    words = [part for word in before_texts for part in word.split("=", 1)]
+def _language_among(options: list[str]) -> str:
+    words = [part for word in options for part in word.split("=", 1)]
     return next((value for name, value in reversed([*pairwise(words)]) if name == "--lang"), "en")
+
+
+def _mask_among(options: list[str]) -> Callable[[str], str] | None:
+    if "--mask" not in options:
+        return None
+    from koeval._masking import mask_text  # slow to import
+
+    return mask_text
 
 
 def _run(arguments: list[str] | None) -> tuple[int, str]:

@@ -14,6 +14,7 @@ from koeval._cli.options import (
     GateOptions,
     InputOptions,
     Labels,
+    Mask,
     Modes,
     Nli,
     OutputOptions,
@@ -22,7 +23,7 @@ from koeval._cli.options import (
     TokenizerOptions,
     load_plugins,
 )
-from koeval._errors import InputError, shown, unknown
+from koeval._errors import InputError, hide, shown, unknown
 from koeval._messages import _
 
 Json = Annotated[str, Option("--format", metavar="table|json", help=_("What to print."))]
@@ -87,12 +88,13 @@ def sample(
     add_to: Annotated[
         Path | None, Option(metavar="SHEET", help=_("Keep this sheet's lines, and add others."))
     ] = None,
+    mask: Mask = False,
     plugin: Plugins = None,
 ) -> None:
     from koeval._cli import scoring
 
     load_plugins(plugin)
-    scoring.sample(files, inputs, metric or ["unsupported"], n, seed, add_to, output)
+    scoring.sample(files, inputs, metric or ["unsupported"], n, seed, add_to, output, mask)
 
 
 def correlate(
@@ -131,6 +133,7 @@ def explain(
     ] = None,
     source: Annotated[str | None, Option(metavar="TEXT", help=_("The document or prompt."))] = None,
     nli: Nli = False,
+    mask: Mask = False,
     format: Json = "table",
     plugin: Plugins = None,
 ) -> None:
@@ -139,9 +142,9 @@ def explain(
 
     load_plugins(plugin)
     metric = metric or explained_by_default(references or None, source)
-    options = tokenizer.keywords()
+    options = tokenizer.keywords() | {"mask": mask}
     found = explain(prediction, references or None, metric, source=source, nli=nli, **options)
-    inspection.explanation(prediction, metric, found, format)
+    inspection.explanation(hide.get()(prediction), metric, found, format)
 
 
 def metrics(

@@ -41,6 +41,9 @@ Modes = Annotated[
 Nli = Annotated[
     bool, Option("--nli", help=_("Check summaries with an inference model too. Needs [neural]."))
 ]
+Mask = Annotated[
+    bool, Option("--mask", help=_("Hide personal data in all that is printed or written."))
+]
 Lang = Annotated[
     str, Option(metavar="en|ko", help=_("The language of results, warnings, errors and help."))
 ]
@@ -166,6 +169,7 @@ class RunOptions:
         Option(metavar="NAME", help=_("malpyeong, dacon, korquad or sacrebleu-ko-mecab.")),
     ] = None
     nli: Nli = False
+    mask: Mask = False
     plugin: Plugins = None
     cache: Annotated[
         bool, Option(help=_("Keep analyses and models' answers on disk, and use them again."))

@@ -9,7 +9,7 @@ from typing import Any
 from rich.console import Console
 
 from koeval._cli.options import Format, OutputOptions
-from koeval._errors import shown
+from koeval._errors import hide, shown
 from koeval._messages import _
 from koeval._output import markup, spreadsheets, tables, terminal
 from koeval._output.legend import warning_lines
@@ -103,6 +103,7 @@ def _print_data(format: Format, data: dict[str, Any], frame: Callable[[], pd.Dat
 
 
 def dry_run(estimates: Sequence[Estimate], format: Format) -> None:
+    estimates = [each._replace(first_prompt=hide.get()(each.first_prompt)) for each in estimates]
     if format is Format.json:
         listed = [each._asdict() for each in estimates]
         print(storage.to_json({"format": storage.FORMAT, "dry_run": listed}))

@@ -34,7 +34,7 @@ from koeval._explain.agreement import worth_scoring
 from koeval._files import require_folder_of
 from koeval._input import STANDARD_INPUT, ReadOptions, read_corpus, read_texts, system_names
 from koeval._labels.reading import read_sheets
-from koeval._labels.sampling import draw
+from koeval._labels.sampling import draw, masked_sample
 from koeval._labels.writing import require_no_labels, save_sample
 from koeval._messages import _, join, language
 from koeval._output import spreadsheets
@@ -95,7 +95,8 @@ def score(
                 corpus, baseline = paired(corpus, baseline) if compared else (corpus, None)
                 printing.dry_run(estimates(corpus, settings, baseline), output.format)
                 return
-            if _targets(output) or output.by or gates.saved or sheets:  # these need the texts
+            needs_texts = _targets(output) or output.by or gates.saved or sheets or run.mask
+            if needs_texts:
                 corpus.rows = list(corpus.rows)
             if compared:
                 result = compare_corpus(corpus, settings, baseline)
@@ -106,9 +107,10 @@ def score(
     # A gate or a file that fails must not cost the scores or the other files. Files are written
     # before anything is printed, so that a closed pipe cannot lose them.
     jobs = result._measured.jobs if result._measured else ()
-    errors = _errors_of(
-        [partial(gates.apply, result._record, jobs, settings), *_writers(result, output)]
-    )
+    errors = _errors_of([partial(gates.apply, result._record, jobs, settings)])
+    if run.mask:
+        result._mask()
+    errors += _errors_of(_writers(result, output))
     slices = {column: result.by(column) for column in output.by or ()}
     printing.scores(result._record, slices, output, named=specs)
     for line in gate_lines(result._record):
@@ -147,13 +149,14 @@ def sample(
     seed: int,
     add_to: Path | None,
     output: Path,
+    mask: bool,
 ) -> None:
     require_free([output], _names_read(files, inputs, TokenizerOptions()), metrics)
     if add_to is None or _identity(add_to) != _identity(output):
         require_no_labels(output)
     corpus = corpus_of(files, inputs)
     drawn = draw(corpus, metrics, n, seed, read_sheets(add_to))
-    save_sample(drawn, output)
+    save_sample(masked_sample(drawn) if mask else drawn, output)
     tell(corpus.layout)
     printing.warn(corpus.warnings)
     tell(_("Wrote {count:,} rows to label to {path}.", count=len(drawn.table), path=output))

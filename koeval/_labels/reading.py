@@ -292,6 +292,7 @@ def _is_same(cell: str, text: str) -> bool:
     """Apart from what a spreadsheet changes: spaces, a leading apostrophe and how numbers look.
 
     Korean Excel also saves CSV in CP949, with question marks for the characters that it lacks.
+    With --mask, either text may have stars in place of personal data.
     """
 
     def plain(text: str) -> str:
@@ -300,4 +301,7 @@ def _is_same(cell: str, text: str) -> bool:
     cell, text = plain(cell), plain(as_name(text))
     in_cp949 = text.encode("cp949", "replace").decode("cp949")
     is_lossy_copy = re.sub(r"\?+", "?", cell) == re.sub(r"\?+", "?", in_cp949)
-    return cell == text or is_lossy_copy or _number(cell) == _number(text)
+    is_masked_copy = len(cell) == len(text) and all(
+        a == b or "*" in (a, b) for a, b in zip(cell, text, strict=True)
+    )
+    return is_masked_copy or is_lossy_copy or _number(cell) == _number(text)

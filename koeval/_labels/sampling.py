@@ -11,6 +11,7 @@ from koeval._corpus import Corpus, Row
 from koeval._errors import InputError, require_whole_number
 from koeval._labels.questions import Question, questions_of
 from koeval._labels.reading import GUIDE, Sheet, matched, texts_of
+from koeval._masking import masked_table
 from koeval._messages import _
 from koeval._pandas import pd
 from koeval._record import as_frame
@@ -66,6 +67,17 @@ def draw(
     unused |= set() if shows_references else {"references"}
     table = as_frame({name: [x.get(name) for x in lines] for name in names if name not in unused})
     return Sample(table.astype(object), questions)
+
+
+def masked_sample(sample: Sample) -> Sample:
+    table = masked_table(sample.table)
+    if not table[["id", "system"]].equals(sample.table[["id", "system"]]):
+        raise InputError(
+            _(
+                "The ids hold personal data, so a masked sheet could not be read back. Use other ids."
+            )
+        )
+    return sample._replace(table=table.astype(object))
 
 
 def _drawn(rows: Sequence[Row], n: int, seed: int) -> list[Row]:

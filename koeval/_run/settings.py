@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any, ParamSpec, TypedDict, TypeVar
 
-from koeval._errors import InputError, require_whole_number, unknown
+from koeval._errors import InputError, hide, hiding, require_whole_number, unknown
 from koeval._limits import MAX_RESAMPLES
+from koeval._masking import mask_text
 from koeval._messages import _, language, speaking, translate
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import Tokenizer
@@ -34,6 +35,7 @@ class Options(TypedDict, total=False):
     user_dictionary: str | PathLike[str] | None
     unwrap: bool
     nli: bool
+    mask: bool
     cache: bool | None
     intervals: bool
     resamples: int
@@ -50,6 +52,7 @@ class Settings:
     modes: list[str] = dataclasses.field(default_factory=list)
     tokenizer: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     nli: bool = False
+    mask: bool = False
     cache: bool | None = None  # the one on disk. None uses it for everything but analyses
     intervals: bool = True
     resamples: int = 1000
@@ -79,7 +82,7 @@ class Settings:
         return self.cache is None or bool(self.cache)
 
     def new_analyses(self) -> AnalysisCache:
-        return AnalysisCache(on_disk=bool(self.cache))
+        return AnalysisCache(on_disk=bool(self.cache) and not self.mask)  # it holds the texts
 
     def __post_init__(self) -> None:
         require_whole_number("resamples", self.resamples, 20, MAX_RESAMPLES)
@@ -94,19 +97,22 @@ class Settings:
 def suggesting_keywords(function: Callable[P, T]) -> Callable[P, T]:
     """A misspelt keyword gets an InputError with the nearest name, in place of a TypeError.
 
-    With `lang="ko"`, the function's errors and warnings are in Korean.
+    The function's errors and warnings also follow its `lang` and `mask`.
     """
     known = inspect.signature(function).parameters
 
     @functools.wraps(function)
     def checked(*arguments: P.args, **keywords: P.kwargs) -> T:
-        with speaking(str(keywords.get("lang", language.get()))):
+        mask = mask_text if keywords.get("mask") else None
+        with speaking(str(keywords.get("lang", language.get()))), hiding(mask):
             try:
                 for name in keywords.keys() - known.keys():
                     raise unknown(_("option"), name, known)
                 return function(*arguments, **keywords)
             except InputError as error:
-                error.args = (translate(str(error)),)
+                error.args = (hide.get()(translate(str(error))),)
+                if mask:
+                    raise error from None  # its cause may quote the input
                 raise
 
     return checked

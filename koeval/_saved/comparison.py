@@ -9,6 +9,7 @@ from functools import partial
 
 from koeval._corpus import Corpus
 from koeval._errors import InputError, unknown
+from koeval._masking import masked
 from koeval._messages import _, join
 from koeval._pandas import pd
 from koeval._record import METRIC_SUFFIXES, Record, Score, signature_fields
@@ -113,6 +114,8 @@ def comparable(
             reasons[key] = why_none
         elif any(_may_cost_money(score, job) for score in scores.values()):
             reasons[key] = _("It could cost money.")
+        elif any(records[name].masked for name in names):
+            reasons[key] = _("The saved texts are masked.")
         else:
             for name in names:
                 work[name][key] = replace(job, key=scores[name].key, spec=scores[name].metric)
@@ -142,6 +145,8 @@ def comparable(
     if len(reasons) == len(shared):
         raise InputError(join(" ", left_out))
     kept = {key: theirs for key, theirs in shared.items() if key not in reasons}
+    if any(record.masked for record in records.values()):  # so that their rows can be paired
+        records = {name: masked(record) for name, record in records.items()}
     return records, kept, warnings + left_out
 
 
@@ -291,7 +296,10 @@ def merged(records: Mapping[str, Record], shared: Keys, warnings: list[str]) -> 
         if kind in _OPTIONAL_TABLES or all(kind in each for each in held)
     }
     layouts = (name + ": " + each.layout for name, each in records.items() if each.layout)
-    return Record(scores, saved + warnings, None, {}, makers, layout=join("; ", layouts))
+    is_masked = any(each.masked for each in records.values())
+    return Record(
+        scores, saved + warnings, None, {}, makers, layout=join("; ", layouts), masked=is_masked
+    )
 
 
 def _alone(score: Score) -> Score:

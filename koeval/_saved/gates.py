@@ -215,7 +215,7 @@ def _only(record: Record, system: str) -> Record:
             table = table[table["system"] == system]
         tables[name] = table.reset_index(drop=True)
     scores = [score for score in uncorrected(record).scores if score.system == system]
-    return Record(scores, [], None, record.resampling, tables=tables)
+    return Record(scores, [], None, record.resampling, tables=tables, masked=record.masked)
 
 
 def _paired(saved: Record, run: Record) -> tuple[Record, Cases]:

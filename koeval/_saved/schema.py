@@ -199,5 +199,6 @@ class Result(Struct):
     baseline: str | None
     resampling: Resampling
     layout: str = ""
+    masked: bool = False
     korean: dict[str, str] = {}  # the Korean of the messages above, by their English
     tables: Tables | None = None

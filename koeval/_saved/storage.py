@@ -59,7 +59,7 @@ def whole(record: Record) -> dict[str, Any]:
     tables = {name: _stored(table) for name, table in record.complete().tables.items()}
     of_scores = [text for score in record.scores for text in (score.remark, score.summary)]
     korean = translations([*record.warnings, record.layout, *of_scores])
-    return summary(record) | {"korean": korean, "tables": tables}
+    return summary(record) | {"masked": record.masked, "korean": korean, "tables": tables}
 
 
 def is_result(path: str | PathLike[str]) -> bool:
@@ -118,6 +118,7 @@ def _record(stored: Any) -> Record:
         result.baseline,
         msgspec.structs.asdict(result.resampling),
         layout=with_translation(result.layout, result.korean),
+        masked=result.masked,
     )
     if result.tables is not None:
         for name, table in stored["tables"].items():
