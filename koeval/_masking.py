@@ -126,7 +126,7 @@ class Mask:
 
 
 def known_in(texts: list[Any]) -> str:
-    """The letters and digits of the personal data in these texts or lists of texts, for `mask_text`."""
+    """The letters and digits of the personal data in these texts, which may be nested."""
     forms = {form for text in _texts_in(texts) for form in (text, clean(text))}
     found = {_plain(text[f.start : f.end]) for text in forms for f in find_personal_data(text)}
     return " ".join(sorted(found))

@@ -73,9 +73,7 @@ def masked_sample(sample: Sample) -> Sample:
     table = masked_table(sample.table)
     if not table[["id", "system"]].equals(sample.table[["id", "system"]]):
         raise InputError(
-            _(
-                "The ids hold personal data, so a masked sheet could not be read back. Use other ids."
-            )
+            _("The ids hold personal data, so a masked sheet cannot be read back. Change them.")
         )
     return sample._replace(table=table.astype(object))
 
