@@ -80,6 +80,7 @@ def evaluate(
     user_dictionary: str | PathLike[str] | None = None,
     unwrap: bool = True,
     nli: bool = False,
+    judge: str | None = None,
     mask: bool = False,
     cache: bool | None = None,
     intervals: bool = True,
@@ -115,6 +116,7 @@ def evaluate(
         user_dictionary: A file of words in Kiwi's format.
         unwrap: False keeps a chat model's reasoning block and Markdown marks.
         nli: True adds an inference model to the metrics that can use one.
+        judge: A language model that checks claims and key points. The texts go to its server.
         mask: True hides personal data in the result, and in warnings and errors. Scores use the
             full text.
         cache: By default, only judges' answers and models' outputs are kept on disk. True keeps
@@ -165,6 +167,7 @@ def compute(
     user_dictionary: str | PathLike[str] | None = None,
     unwrap: bool = True,
     nli: bool = False,
+    judge: str | None = None,
     mask: bool = False,
     cache: bool | None = None,
 ) -> float:
@@ -223,6 +226,7 @@ def compare(
     user_dictionary: str | PathLike[str] | None = None,
     unwrap: bool = True,
     nli: bool = False,
+    judge: str | None = None,
     mask: bool = False,
     cache: bool | None = None,
     intervals: bool = True,
@@ -383,6 +387,7 @@ def correlate(
     user_dictionary: str | PathLike[str] | None = None,
     unwrap: bool = True,
     nli: bool = False,
+    judge: str | None = None,
     mask: bool = False,
     cache: bool | None = None,
     intervals: bool = True,
@@ -465,6 +470,7 @@ def explain(
     user_dictionary: str | PathLike[str] | None = None,
     unwrap: bool = True,
     nli: bool = False,
+    judge: str | None = None,
     mask: bool = False,
     cache: bool | None = None,
     intervals: bool = True,

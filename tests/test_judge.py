@@ -12,9 +12,9 @@ from mock_judge import MockJudge, by_length, chat, fault, sections, verdict
 from support import write_jsonl
 
 import koeval
-from koeval._judge.rubric import built_in_names, read_rubric
+from koeval._judge.rubric import read_rubric
 from koeval._judge.server import Answer
-from koeval._judge.verdicts import read_verdict
+from koeval._judge.verdicts import SCORE, WINNER, read_verdict
 from koeval.metrics._judge import Judge
 
 SPEC = "judge:rubric=fluency,model=mock"
@@ -68,7 +68,7 @@ def test_a_rubric_shows_what_it_needs_and_no_more(server, rubric, names):
     row["histories"] = [[{"role": "user", "content": "수도는?"}]]
     judged(f"judge:rubric={rubric},model=mock", ["서울이요"], **row)
     assert [name for name, _ in sections(server.requests[0])] == names.split()
-    assert len(built_in_names()) == 6 and len(read_rubric(rubric).scale) == 5
+    assert len(read_rubric(rubric).scale) == 5
 
 
 def test_rows_without_what_the_rubric_needs_are_not_sent(server):
@@ -118,7 +118,7 @@ def test_a_text_cannot_close_its_tag(server):
     ],
 )
 def test_a_reworded_verdict_is_read_and_an_unclear_one_is_not(text, choice):
-    assert read_verdict(Answer(text), pairwise=False).choice == choice
+    assert read_verdict(Answer(text), SCORE).choice == choice
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_a_reworded_verdict_is_read_and_an_unclear_one_is_not(text, choice):
     [('{"winner": "답변B"}', "B"), ("Winner: a", "A"), ("무승부", "tie"), ("A or B", None)],
 )
 def test_a_reworded_winner(text, choice):
-    assert read_verdict(Answer(text), pairwise=True).choice == choice
+    assert read_verdict(Answer(text), WINNER).choice == choice
 
 
 @pytest.mark.parametrize("text", ["비", "소나기"], ids=["first", "later"])

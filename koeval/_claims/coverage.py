@@ -30,6 +30,7 @@ class Point(NamedTuple):
     told: float
     start: int
     end: int
+    text: str = ""  # in a judge's words
 
 
 class Covered(NamedTuple):

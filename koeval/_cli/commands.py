@@ -13,6 +13,7 @@ from koeval._cli.options import (
     FormatOption,
     GateOptions,
     InputOptions,
+    JudgeName,
     Labels,
     Mask,
     Modes,
@@ -133,6 +134,7 @@ def explain(
     ] = None,
     source: Annotated[str | None, Option(metavar="TEXT", help=_("The document or prompt."))] = None,
     nli: Nli = False,
+    judge: JudgeName = None,
     mask: Mask = False,
     format: Json = "table",
     plugin: Plugins = None,
@@ -142,8 +144,8 @@ def explain(
 
     load_plugins(plugin)
     metric = metric or explained_by_default(references or None, source)
-    options = tokenizer.keywords() | {"mask": mask}
-    found = explain(prediction, references or None, metric, source=source, nli=nli, **options)
+    options = tokenizer.keywords() | {"nli": nli, "judge": judge, "mask": mask}
+    found = explain(prediction, references or None, metric, source=source, **options)
     inspection.explanation(hide.get()(prediction), metric, found, format)
 
 

@@ -38,6 +38,10 @@ Modes = Annotated[
         ),
     ),
 ]
+JudgeName = Annotated[
+    str | None,
+    Option(metavar="NAME", help=_("Check claims with a language model. Texts go to its server.")),
+]
 Nli = Annotated[
     bool, Option("--nli", help=_("Check summaries with an inference model too. Needs [neural]."))
 ]
@@ -169,6 +173,7 @@ class RunOptions:
         Option(metavar="NAME", help=_("malpyeong, dacon, korquad or sacrebleu-ko-mecab.")),
     ] = None
     nli: Nli = False
+    judge: JudgeName = None
     mask: Mask = False
     plugin: Plugins = None
     cache: Annotated[
@@ -177,6 +182,18 @@ class RunOptions:
     dry_run: Annotated[
         bool, Option("--dry-run", help=_("Show what a judge would be asked, and send nothing."))
     ] = False
+    prices: Annotated[
+        str | None,
+        Option(metavar="IN,OUT", help=_("For --dry-run: prices of a million tokens in and out.")),
+    ] = None
+    write_batch: Annotated[
+        Path | None,
+        Option(metavar="OUT", help=_("Write the judge's requests as an OpenAI batch, and stop.")),
+    ] = None
+    read_batch: Annotated[
+        list[Path] | None,
+        Option(metavar="FILE", help=_("Take the judge's answers from a batch's output.")),
+    ] = None
     intervals: Annotated[bool, Option(help=_("Give 95% intervals."))] = True
     resamples: Annotated[int, Option(metavar="N", help=_("For intervals and tests."))] = 1000
     seed: Annotated[int, Option(metavar="N", help=_("For the resampling."))] = 0

@@ -116,10 +116,15 @@ def dry_run(estimates: Sequence[Estimate], format: Format) -> None:
             "",
             _(
                 "It would send {requests:,} requests to {address}, with about "
-                "{prompt_tokens:,} prompt tokens. Answers in the cache: {cached:,}.",
+                "{prompt_tokens:,} prompt tokens and {answer_tokens:,} answer tokens. "
+                "Answers in the cache: {cached:,}.",
                 **each._asdict(),
             ),
-            "",
         ]
-        print(*map(shown, lines), sep="\n")
+        if each.second_round:
+            lines.append(_("{count:,} of them wait for a first round.", count=each.second_round))
+        print(*map(shown, lines), "", sep="\n")
+    if costs := [each.cost for each in estimates if each.cost is not None]:
+        line = _("That costs about {cost:,.2f}, and more if the model reasons.", cost=sum(costs))
+        print(shown(line))
     print(shown(_("Nothing was sent.")))

@@ -33,6 +33,8 @@ from koeval._errors import InputError, import_extra, printable
 from koeval._explain.agreement import worth_scoring
 from koeval._files import require_folder_of
 from koeval._input import STANDARD_INPUT, ReadOptions, read_corpus, read_texts, system_names
+from koeval._judge import asking
+from koeval._judge.batches import AnswerFiles
 from koeval._labels.reading import read_sheets
 from koeval._labels.sampling import draw, masked_sample
 from koeval._labels.writing import require_no_labels, save_sample
@@ -43,7 +45,7 @@ from koeval._progress import tell
 from koeval._result import RESULT_SUFFIXES, Result, result_of, save_report
 from koeval._run.engine import paired
 from koeval._run.engine import run as run_corpus
-from koeval._run.judges import estimates
+from koeval._run.judges import estimates, exchange_batches, plans
 from koeval._run.settings import Settings
 from koeval._saved.gates import Gates
 
@@ -73,7 +75,9 @@ def score(
     limited = [limit.spec for limit in gates.limits]
     specs = [*(run.metric or []), *limited]
     others = map(str, filter(None, [gating.fail_if_worse, *labels, *(run.plugin or ())]))
-    require_free(_targets(output), [*_names_read(files, inputs, tokenizer), *others], specs)
+    _require_free_for(
+        run, _targets(output), [*_names_read(files, inputs, tokenizer), *others], specs
+    )
     named, sheets = system_names(files), read_sheets(labels)
     results = results_among({name: Path(str(file)) for name, file in named.items()})
     if results is not None and not compared:
@@ -82,8 +86,8 @@ def score(
         )
     if results is not None and inputs != InputOptions():
         raise InputError(_("Saved results hold their own input, so no option for reading applies."))
-    if results is not None and run.dry_run:
-        raise InputError(_("Saved results are not judged again, so there is no dry run of them."))
+    if results is not None and _plans_requests(run):
+        raise InputError(_("Saved results are not judged again, so they have no dry run or batch."))
     with _settings(run, tokenizer) as settings:
         settings = replace(settings, slices=output.by or (), also=limited)
         result: Result
@@ -91,10 +95,12 @@ def score(
             result = compare_results(results, settings, baseline)
         else:
             corpus = corpus_of(files, inputs, keep=output.by or ())
-            if run.dry_run:
-                corpus, baseline = paired(corpus, baseline) if compared else (corpus, None)
-                printing.dry_run(estimates(corpus, settings, baseline), output.format)
-                return
+            if _plans_requests(run):
+                corpus.rows = list(corpus.rows)
+                checked = replace(corpus, warnings=[])  # the run gives the warnings
+                first = paired(checked, baseline)[1] if compared else None
+                if not _goes_on(run, plans(corpus, settings, first), output.format):
+                    return
             needs_texts = _targets(output) or output.by or gates.saved or sheets or run.mask
             if needs_texts:
                 corpus.rows = list(corpus.rows)
@@ -119,6 +125,28 @@ def score(
         raise InputError(join(" ", errors))
     if not all(gate.passed for gate in result._record.gates):
         raise typer.Exit(1)
+
+
+def _plans_requests(run: RunOptions) -> bool:
+    return bool(run.dry_run or run.write_batch or run.read_batch)
+
+
+def _goes_on(run: RunOptions, planned: dict[str, asking.Plan], format: Format) -> bool:
+    """Does the dry run, or deals with the batch files. True if the rows are then to be scored."""
+    if not run.dry_run:
+        return exchange_batches(planned, run.write_batch)
+    if run.prices and not re.fullmatch(r"\d*\.?\d+, ?\d*\.?\d+", run.prices):
+        raise InputError(_("--prices takes two numbers, such as 2.5,10."))
+    prices = list(map(float, run.prices.split(","))) if run.prices else []
+    printing.dry_run(list(estimates(planned, prices)), format)
+    return False
+
+
+def _require_free_for(
+    run: RunOptions, targets: list[Path], names: list[str | None], specs: Iterable[str]
+) -> None:
+    batch = [run.write_batch] if run.write_batch else []
+    require_free([*targets, *batch], [*names, *map(str, run.read_batch or ())], specs)
 
 
 def _writers(result: Result, output: OutputOptions) -> Iterator[Callable[[], None]]:
@@ -171,13 +199,14 @@ def correlate(
     format: Format,
 ) -> None:
     load_plugins(run.plugin)
+    _require_free_for(run, [], _names_read(files, inputs, tokenizer), run.metric or ())
     with _settings(run, tokenizer) as settings:
         corpus = corpus_of(files, inputs, keep=[human])
-        if run.dry_run:
-            printing.dry_run(
-                estimates(worth_scoring(corpus, settings, human), settings, None), format
-            )
-            return
+        if _plans_requests(run):
+            corpus.rows = list(corpus.rows)
+            rated = worth_scoring(replace(corpus, warnings=[]), settings, human)
+            if not _goes_on(run, plans(rated, settings, None), format):
+                return
         table = correlate_corpus(corpus, settings, human)
     if layout := table.attrs["layout"]:
         tell(layout)
@@ -231,10 +260,17 @@ def _layout(inputs: InputOptions, keep: Sequence[str] = ()) -> ReadOptions:
 
 @contextmanager
 def _settings(run: RunOptions, tokenizer: TokenizerOptions) -> Iterator[Settings]:
-    of_command = ("metric", "plugin", "scheduler", "dry_run")
+    of_judge = ("dry_run", "prices", "write_batch", "read_batch")
+    of_command = ("metric", "plugin", "scheduler", *of_judge)
     options = {name: value for name, value in vars(run).items() if name not in of_command}
     settings = Settings.of(run.metric or None, options | tokenizer.keywords())
     with ExitStack() as stack:
+        if run.prices and not run.dry_run:
+            raise InputError(_("--prices is for --dry-run."))
+        if run.read_batch:
+            stack.enter_context(asking.answering_from(AnswerFiles(run.read_batch)))
+        if run.scheduler and _plans_requests(run) and not run.dry_run:
+            raise InputError(_("A cluster cannot use batch files. Leave out --scheduler."))
         if run.scheduler and not run.dry_run:
             distributed = import_extra("distributed", "dask")
             try:

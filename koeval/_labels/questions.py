@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from koeval._errors import InputError
-from koeval._judge.rubric import SCORES, read_rubric
+from koeval._judge.rubric import read_rubric
+from koeval._judge.verdicts import SCORE
 from koeval._messages import _, as_message, join, translate
 from koeval.metrics._base import Metric, RowMean
 from koeval.metrics._judge import Judge
@@ -56,6 +57,8 @@ def name_of(spec: str) -> str:
 
 def is_yes_or_no(metric: Metric) -> bool:
     card = metric.describe()
+    if isinstance(metric, Judge):
+        return card.unit == "pass"
     return card.name in _YES_OR_NO or (card.family == "check" and card.name not in _GRADED)
 
 
@@ -111,8 +114,14 @@ def _of_judge(judge: Judge) -> Question:
     if judge.pairwise:
         raise InputError(_("A sheet hides the baseline, so it cannot ask for pairwise labels."))
     rubric = read_rubric(judge.rubric or "")
-    meanings = {SCORES[0]: _("very poor"), SCORES[-1]: _("very good"), **dict(rubric.scale)}
-    return Question("judge", rubric.criteria, _steps(meanings.get(s, "") for s in SCORES), (0, 1))
+    text = "\n".join(filter(None, [rubric.criteria, *(f"- {item}" for item in rubric.checklist)]))
+    if rubric.is_pass_or_fail:
+        return Question("judge", text, {"O": _("passed"), "X": _("failed")}, (0, 1))
+    if rubric.checklist:
+        share = _("Write the share of these items that the output passes, from 0 to 1.")
+        return Question("judge", text + "\n" + share, {}, (0, 1))
+    meanings = {"1": _("very poor"), "5": _("very good"), **dict(rubric.scale)}
+    return Question("judge", text, _steps(meanings.get(s, "") for s in SCORE.patterns), (0, 1))
 
 
 def _steps(meanings: Iterable[str]) -> dict[str, str]:

@@ -55,6 +55,8 @@ KINDS = {
     "shift": _("shift"),
     "copied": _("copied"),
     "speech_level": _("speech level"),
+    "passed": _("passed"),
+    "failed": _("failed"),
 }
 
 

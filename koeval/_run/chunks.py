@@ -1,7 +1,6 @@
 """Measures one chunk of rows and collects its warnings. A cluster's worker runs the same code."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -24,7 +23,6 @@ from koeval._text.unwrapping import (
 )
 from koeval.metrics._base import Additive, Note, SetMetric
 from koeval.metrics._batch import Batch
-from koeval.metrics._judge import usage_of
 
 # Each of these ends a warning that begins "3 of 120 rows".
 _UNWRAPPED = {
@@ -135,7 +133,7 @@ def measure_chunk(jobs: Sequence[Job], rows: Sequence[Row], cache: AnalysisCache
         _measure(job, *batches[key], output)
     for batch, places in batches.values():
         output.problems.extend(p._replace(rows=places[p.rows]) for p in problems_of_tokens(batch))
-    return output._replace(usage=sum((usage_of(each[0]) for each in batches.values()), Counter()))
+    return output
 
 
 def _measure(job: Job, batch: Batch, places: Ints, output: ChunkOutput) -> None:

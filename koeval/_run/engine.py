@@ -12,6 +12,7 @@ from koeval import _cache
 from koeval._corpus import Corpus, Row
 from koeval._errors import InputError, first_few, unknown
 from koeval._input import landmarks
+from koeval._judge import asking
 from koeval._messages import _
 from koeval._progress import tell, track
 from koeval._run.chunks import ChunkOutput, measure_chunk
@@ -137,8 +138,8 @@ def _on_executor(
 def _measured(
     jobs: Sequence[Job], chunk: list[Row], on_disk: bool, cache: AnalysisCache
 ) -> ChunkOutput:
-    with _cache.using(on_disk):  # a worker does not inherit it
-        return measure_chunk(jobs, chunk, cache)
+    with _cache.using(on_disk), asking.counting() as usage:  # a worker does not inherit these
+        return measure_chunk(jobs, chunk, cache)._replace(usage=+usage)
 
 
 def _with_new_cache(work: "functools.partial[ChunkOutput]") -> ChunkOutput:

@@ -23,7 +23,7 @@ from koeval.metrics._base import Metric
 from koeval.metrics._card import NEEDS, Need
 from koeval.metrics._judge import Judge
 from koeval.metrics._options import as_written, options_of
-from koeval.metrics._registry import Request, borrows_its_name, request, with_mode
+from koeval.metrics._registry import Request, borrows_its_name, parse_options, request, with_mode
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,11 @@ def plan(settings: Settings, example: Row, warnings: list[str], *others: Row) ->
     jobs: dict[str, Job] = {}
     named = list(map(request, [*(settings.metrics or ()), *settings.also]))
     requests = [*_chosen_by_name(settings, examples, warnings), *named]
-    for wanted in with_inference(requests, warnings) if settings.nli else requests:
+    if settings.nli:
+        requests = with_checker(requests, "model=nli", warnings)
+    elif settings.judge is not None:
+        requests = with_checker(requests, f"judge={settings.judge}", warnings)
+    for wanted in requests:
         if need := unmet_need(wanted.metric, *examples):
             raise InputError(
                 _(
@@ -183,16 +187,17 @@ def _reasons_of_reader(warnings: list[str]) -> str:
     return join("", (" " + each for each in warnings if PASSED_OVER in each))
 
 
-def with_inference(requests: list[Request], warnings: list[str]) -> list[Request]:
-    """Metrics that can use an inference model, and name none, get the usual one."""
+def with_checker(requests: list[Request], checker: str, warnings: list[str]) -> list[Request]:
+    """Metrics that check claims, and name no checker, get the options in `checker`."""
     from koeval.metrics._claim_checking import ChecksClaims  # slow to import
 
-    able = [each.metric for each in requests if isinstance(each.metric, ChecksClaims)]
-    if not able:
-        warnings.append(_("nli changes nothing here: no metric can use an inference model."))
+    options = parse_options(checker, ChecksClaims)[0]
+    if not any(isinstance(each.metric, ChecksClaims) for each in requests):
+        name = "judge" if "judge" in options else "nli"
+        warnings.append(_("{name} changes nothing here: no metric checks claims.", name=name))
     return [
-        each._replace(metric=replace(each.metric, model=each.metric.model or "nli"))
-        if isinstance(each.metric, ChecksClaims)
+        each._replace(metric=replace(metric, **options))
+        if isinstance(metric := each.metric, ChecksClaims) and not (metric.model or metric.judge)
         else each
         for each in requests
     ]

@@ -35,6 +35,7 @@ class Options(TypedDict, total=False):
     user_dictionary: str | PathLike[str] | None
     unwrap: bool
     nli: bool
+    judge: str | None
     mask: bool
     cache: bool | None
     intervals: bool
@@ -52,6 +53,7 @@ class Settings:
     modes: list[str] = dataclasses.field(default_factory=list)
     tokenizer: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     nli: bool = False
+    judge: str | None = None  # a model's name, and perhaps options: NAME,temperature=none
     mask: bool = False
     cache: bool | None = None  # the one on disk. None uses it for everything but analyses
     intervals: bool = True
@@ -88,6 +90,8 @@ class Settings:
         require_whole_number("resamples", self.resamples, 20, MAX_RESAMPLES)
         require_whole_number("seed", self.seed, 0)
         require_whole_number("chunk_size", self.chunk_size, 1)
+        if self.judge is not None and (self.nli or not isinstance(self.judge, str)):
+            raise InputError(_("judge must be a model's name, and cannot go with nli."))
         if self.cache not in (True, False, None):
             raise InputError(_("cache must be True or False. KOEVAL_CACHE names its folder."))
         if self.executor is not None and not hasattr(self.executor, "submit"):

@@ -24,7 +24,7 @@ from koeval._run import tasks
 from koeval._run.chunks import ChunkOutput
 from koeval._run.engine import prepare_and_measure
 from koeval._run.measured import Collector, MeasuredCorpus
-from koeval._run.plan import Job, one_of_each_kind, unmet_need, usable_places, with_inference
+from koeval._run.plan import Job, one_of_each_kind, unmet_need, usable_places, with_checker
 from koeval._run.scores import scores
 from koeval._run.settings import Settings
 from koeval._text.tokenizer import CAP_OPTIONS, Tokenizer
@@ -36,6 +36,8 @@ from koeval.metrics._options import option_types, parse_option
 from koeval.metrics._registry import Request, is_built_in, request
 
 _CHEAP_FAMILIES = ("overlap", "edit", "diversity", "label")
+
+_OF_JUDGE = ("judge", "temperature", "max_tokens", "reasoning_effort", "extra", "max_source")
 
 
 def statistic_table(measured: MeasuredCorpus) -> pd.DataFrame:
@@ -128,8 +130,11 @@ def job_of(score: Score, settings: Settings) -> Job:
     """The job that the score's signature describes."""
     metric = metric_of(score, settings)
     card, signed = metric.describe(), signature_fields(score.signature)
-    if signed.get("model", "none") != "none":  # --nli adds a model that the spec does not name
-        metric = with_inference([Request(score.metric, metric, {})], [])[0].metric
+    # --judge and --nli add a checker that the spec does not name.
+    if "judge" in signed or signed.get("model", "none") != "none":
+        of_judge = ",".join(f"{name}={signed[name]}" for name in signed if name in _OF_JUDGE)
+        checker = of_judge if "judge" in signed else "model=nli"
+        metric = with_checker([Request(score.metric, metric, {})], checker, [])[0].metric
     types = option_types(Tokenizer)
     options: dict[str, Any] = {
         name: parse_option(name, signed[name], types[name]) for name in signed.keys() & CAP_OPTIONS

@@ -232,6 +232,11 @@ class Batch:
         if len(places := np.flatnonzero(rows)):
             self._warnings.append((problem, places))
 
+    def warn_each(self, problems: Sequence[str]) -> None:
+        """As `warn`, from one problem for each row. An empty one is no problem."""
+        for problem in filter(None, dict.fromkeys(problems)):
+            self.warn([each == problem for each in problems], problem)
+
     def warn_of_pairs(self, pairs: ArrayLike, problem: str) -> None:
         """As `warn`, from a mask over the references."""
         self.warn(np.bincount(self.owner, np.asarray(pairs, dtype=float), len(self)), problem)

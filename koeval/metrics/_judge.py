@@ -1,10 +1,9 @@
-"""A language model rates each answer, or chooses between it and the baseline's."""
+"""The options of every metric that asks a judge, and the metric that judges by a rubric."""
 
-import hashlib
 import json
 import math
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -12,43 +11,101 @@ import numpy as np
 
 from koeval._arrays import Floats
 from koeval._corpus import Row
-from koeval._errors import InputError, import_extra, require_whole_number
-from koeval._judge import asking, prompts
-from koeval._judge.prompts import Prompt
-from koeval._judge.rubric import Rubric, built_in_names, read_rubric
-from koeval._judge.server import Question, Server, address_of, key_of
+from koeval._errors import InputError, require_whole_number
+from koeval._judge import asking, verdicts
+from koeval._judge.prompts import Prompt, digest
+from koeval._judge.rubric import ITEM, Rubric, built_in_names, read_rubric
+from koeval._judge.server import OWN_FIELDS, Answer, Endpoint, address_of
 from koeval._judge.verdicts import Verdict, read_verdict
 from koeval._messages import _
-from koeval._progress import tell_once
-from koeval.metrics._base import Card, Note, RowMean
+from koeval.metrics._base import Card, Metric, Note, RowMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
-from koeval.metrics._options import File, secret, setting
+from koeval.metrics._options import File, rare, secret, setting
 from koeval.metrics._registry import register
 
 _NEEDS = {
     "source": Need.SOURCES,
+    "passages": Need.SOURCES,
     "references": Need.REFERENCES,
     "source or references": Need.EITHER,
     "conversation": Need.PROMPTS,
+    "system": Need.PROMPTS,
+    "tools": Need.PROMPTS,
 }
-_BLANK = "have nothing but blank text where the rubric needs some"
-_OTHER_CONTEXT = "differ from the baseline's row in what the judge is shown beside the answer"
-_OUTCOMES = {1: "won", 0.5: "tied", 0: "lost"}
+_OTHER_CONTEXT = _("differ from the baseline's row in what the judge is shown beside the answer")
+_NO_ITEM_APPLIES = _("have an answer to which no item of the checklist applies")
 _QUOTED_CHARACTERS = 300
+
+
+@dataclass(frozen=True, kw_only=True)
+class AsksJudge(Metric):
+    temperature: float | None = rare(0)
+    max_tokens: int | None = rare(8000)
+    reasoning_effort: str | None = rare(None)
+    extra: str | dict[str, Any] | None = rare(None)  # any other fields of the request
+    base_url: str | None = setting(None)
+    concurrency: int = setting(8)
+    timeout: float = setting(120)
+    retries: int = setting(3)
+    api_key: str | None = secret()
+
+    def check(self) -> None:
+        require_whole_number("concurrency", self.concurrency, 1, 256)
+        require_whole_number("retries", self.retries, 0, 100)
+        if self.max_tokens is not None:
+            require_whole_number("max_tokens", self.max_tokens, 1)
+        if not 0 < self.timeout <= 86_400:
+            raise InputError(_("timeout must be more than 0 seconds, and at most a day."))
+        if (self.temperature or 0) < 0:
+            raise InputError(_("temperature cannot be negative."))
+        if self.extra is not None:
+            object.__setattr__(self, "extra", _canonical_json(self.extra))
+
+    def _endpoint(self, model: str) -> Endpoint:
+        extra = json.loads(str(self.extra or {}))
+        if self.reasoning_effort:
+            extra["reasoning_effort"] = self.reasoning_effort
+        return Endpoint(
+            address=address_of(self.base_url),
+            model=model,
+            temperature=None if self.temperature is None else float(self.temperature),
+            max_tokens=self.max_tokens,
+            extra=json.dumps(extra, sort_keys=True),
+            concurrency=self.concurrency,
+            timeout=self.timeout,
+            retries=self.retries,
+            api_key=self.api_key,
+        )
+
+
+def _canonical_json(extra: str | dict[str, Any]) -> str:
+    """Equal fields give one text, with no | to break the signature."""
+    with suppress(TypeError, ValueError, RecursionError):
+        fields = json.loads(extra) if isinstance(extra, str) else extra
+        if isinstance(fields, dict) and fields.keys().isdisjoint(OWN_FIELDS):
+            text = json.dumps(fields, sort_keys=True, separators=(",", ":"), allow_nan=False)
+            return text.replace("|", r"\u007c")
+    raise InputError(
+        _(
+            "extra must be a JSON object such as {example}, without these fields: {names}.",
+            example='{"top_p": 0.9}',
+            names=", ".join(OWN_FIELDS),
+        )
+    )
 
 
 class Brief(NamedTuple):
     """The judge's state. In pairwise judging, `rivals` are the baseline's rows by id."""
 
     rubric: Rubric
-    question: Question
+    address: str
     baseline: str = ""
     rivals: Mapping[str, Row] = {}
 
 
 class _Case(NamedTuple):
-    """What to ask about one row: nothing if it has a `problem`, or is the baseline's own text."""
+    """What to ask about one row. Nothing, if it has a `problem` or is the baseline's own text."""
 
     prompts: Sequence[Prompt] = ()
     problem: str = ""
@@ -64,10 +121,10 @@ class _Judged(NamedTuple):
 
 @register
 @dataclass(frozen=True, kw_only=True)
-class Judge(RowMean):
+class Judge(AsksJudge, RowMean):
     card = Card(
         name="judge",
-        summary="A language model's rating by a rubric, from 1 (lowest) to 5, as a rate.",
+        summary="A language model's verdict by a rubric, from 0 (worst) to 1.",
         use="Qualities that no rule can measure. It sends the texts to the server that you name. "
         "In compare, pairwise=true gives the win rate against the baseline.",
         limits="Only as good as the model: measure it on your own ratings with koeval correlate.",
@@ -85,64 +142,52 @@ class Judge(RowMean):
     pairwise: bool = False
     temperature: float | None = 0
     max_tokens: int | None = 2000
-    base_url: str | None = setting(None)
-    concurrency: int = setting(8)
-    timeout: float = setting(120)
-    retries: int = setting(3)
-    api_key: str | None = secret()
 
     def check(self) -> None:
         if not self.rubric or not self.model:
             raise InputError(
-                "Name a rubric and a model, as in judge:rubric=fluency,model=NAME. "
-                f"The rubric is a file, or one of {', '.join(built_in_names())}."
+                _(
+                    "Name a rubric and a model, as in judge:rubric=fluency,model=NAME. "
+                    "The rubric is a file, or one of {names}.",
+                    names=", ".join(built_in_names()),
+                )
             )
-        require_whole_number("concurrency", self.concurrency, 1, 256)
-        require_whole_number("retries", self.retries, 0, 100)
-        if self.max_tokens is not None:
-            require_whole_number("max_tokens", self.max_tokens, 1)
-        if not 0 < self.timeout <= 86_400:
-            raise InputError("timeout must be more than 0 seconds, and at most a day.")
-        if (self.temperature or 0) < 0:
-            raise InputError("temperature cannot be negative.")
+        super().check()
         self._rubric()
 
     def describe(self) -> Card:
-        needs = (*map(_NEEDS.__getitem__, self._rubric().needs), Need.MODEL)
-        card = replace(self.card, needs=needs)
-        summary = _("How often a language model prefers the answer to the baseline's.")
-        return replace(card, unit="pairwise", summary=summary) if self.pairwise else card
+        rubric = self._rubric()
+        card = replace(self.card, needs=(*(_NEEDS[need] for need in rubric.needs), Need.MODEL))
+        if self.pairwise:
+            summary = _("How often a language model prefers the answer to the baseline's.")
+            return replace(card, unit="pairwise", summary=summary)
+        if rubric.is_pass_or_fail:
+            return replace(card, unit="pass", summary=_("Share of rows that the judge passes."))
+        if rubric.checklist:
+            summary = _("Share of a checklist's items that the judge passes.")
+            return replace(card, unit="checklist", summary=summary)
+        return card
 
     def checked_brief(self) -> Brief:
-        brief: Brief = self.state or self._new_brief()
+        brief: Brief = self.state or Brief(self._rubric(), address_of(self.base_url))
         if self.pairwise and not brief.rivals:
-            raise InputError("pairwise=true needs a baseline, so it works in compare only.")
+            raise InputError(_("pairwise=true needs a baseline, so it works in compare only."))
         return brief
-
-    def _new_brief(self) -> Brief:
-        temperature = None if self.temperature is None else float(self.temperature)
-        asked = (str(self.model), temperature, self.max_tokens, prompts.schema(self.pairwise))
-        return Brief(self._rubric(), Question(address_of(self.base_url), *asked))
 
     def against(self, baseline: str, rows: Sequence[Row]) -> "Judge":
         rivals = {row.id: row for row in rows if row.system == baseline}
-        return replace(self, state=self._new_brief()._replace(baseline=baseline, rivals=rivals))
+        brief = Brief(self._rubric(), address_of(self.base_url), baseline, rivals)
+        return replace(self, state=brief)
 
     def prepare(self, corpus: Callable[[], Batch]) -> Brief:
-        brief = self.checked_brief()
-        import_extra("openai", "judge")
-        key_of(self.api_key, brief.question.address)
-        tell_once(f"Texts for the judge go to {brief.question.address}.")
-        return brief
+        return self.checked_brief()
 
     def identity(self) -> dict[str, object]:
         rubric = self._rubric()
-        found: dict[str, object] = {
-            "rubric": f"{rubric.name}@{prompts.digest(rubric, self.pairwise)}"
-        }
+        found: dict[str, object] = {"rubric": f"{rubric.name}@{rubric.digest(self.pairwise)}"}
         if self.pairwise:  # win rates against different baselines do not compare
             texts = sorted((id, row.prediction) for id, row in self.state.rivals.items())
-            found["against"] = hashlib.sha256(json.dumps(texts).encode()).hexdigest()[:12]
+            found["against"] = digest(texts)
         return found
 
     def prompts(self, batch: Batch) -> list[Prompt]:
@@ -150,21 +195,21 @@ class Judge(RowMean):
 
     def values(self, batch: Batch) -> Floats:
         judged = self._judged(batch)
-        problems = [each.problem for each in judged]
-        for problem in filter(None, dict.fromkeys(problems)):
-            batch.warn([each == problem for each in problems], problem)
+        batch.warn_each([each.problem for each in judged])
         return np.array([(each.value, each.flipped, each.both_orders) for each in judged])
 
     def parts(self, totals: Floats) -> dict[str, Any]:
-        _, flipped, both_orders, _ = totals.tolist()
+        _value, flipped, both_orders, _count = totals.tolist()
         return {"flipped": flipped / both_orders} if both_orders else {}
 
     def remark(self, parts: Mapping[str, Any]) -> str:
         if not parts:
             return ""
-        return (
-            f"Win rate against {self.state.baseline}, with a tie as half. "
-            f"{parts['flipped']:.0%} of the verdicts changed with the order of the answers."
+        return _(
+            "Win rate against {baseline}, with a tie as half. "
+            "{flipped:.0%} of the verdicts changed with the order of the answers.",
+            baseline=self.state.baseline,
+            flipped=parts["flipped"],
         )
 
     def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
@@ -174,67 +219,100 @@ class Judge(RowMean):
         return self.checked_brief().rubric if self.state else read_rubric(self.rubric or "")
 
     def _judged(self, batch: Batch) -> list[_Judged]:
-        # Two judges that differ in nothing but their server compare as equal.
-        return batch.shared(_judge_rows, self, self.state.question.address)
-
-
-def usage_of(batch: Batch) -> Counter[str]:
-    """The answers and tokens that the batch's judges have used so far."""
-    return batch.shared(_none_yet)
-
-
-def _none_yet(batch: Batch) -> Counter[str]:
-    return Counter()
+        # A cluster's worker may have another OPENAI_BASE_URL, so the address is in the state.
+        endpoint = replace(self._endpoint(str(self.model)), address=self.state.address)
+        return batch.shared(_judge_rows, self, endpoint)
 
 
 def _cases(batch: Batch, brief: Brief) -> list[_Case]:
     rubric = brief.rubric
+    for name in rubric.columns:
+        batch.column(name)  # raises if there is no such column
+    blank = _("have no text where the rubric needs some ({needs})", needs=", ".join(rubric.needs))
     cases = []
-    for row, answer in zip(batch._rows, batch.predictions.cleaned, strict=True):
-        if (context := prompts.context(rubric, row)) is None:
-            cases.append(_Case(problem=_BLANK))
+    for row, answer in zip(batch.rows, batch.predictions.cleaned, strict=True):
+        if (context := rubric.context(row)) is None:
+            cases.append(_Case(problem=blank))
         elif not brief.rivals:
-            cases.append(_Case([prompts.prompt(rubric, context, answer)]))
-        elif prompts.context(rubric, rival := brief.rivals[row.id]) != context:
+            cases.append(_Case([rubric.prompt(context, answer)]))
+        elif rubric.context(rival := brief.rivals[row.id]) != context:
             cases.append(_Case(problem=_OTHER_CONTEXT))
         else:
             [other] = batch.texts([rival.prediction]).cleaned
             orders = [] if other == answer else [(answer, other), (other, answer)]
-            cases.append(_Case([prompts.prompt(rubric, context, *each) for each in orders]))
+            cases.append(_Case([rubric.prompt(context, *each) for each in orders]))
     return cases
 
 
-def _judge_rows(batch: Batch, judge: Judge, address: str) -> list[_Judged]:
-    question = judge.state.question
-    cases = _cases(batch, judge.state)
-    answers = asking.ask(
-        question,
-        [prompt for case in cases for prompt in case.prompts],
-        lambda: Server(question, key_of(judge.api_key, address), judge.timeout, judge.retries),
-        judge.concurrency,
-        usage_of(batch),
-    )
-    return [
-        _Judged(math.nan, problem=case.problem)
-        if case.problem
-        else _of_verdicts([read_verdict(answers[each], judge.pairwise) for each in case.prompts])
-        for case in cases
+def _judge_rows(batch: Batch, judge: Judge, endpoint: Endpoint) -> list[_Judged]:
+    rubric, cases = judge.state.rubric, _cases(batch, judge.state)
+    answers = asking.ask(endpoint, (prompt for case in cases for prompt in case.prompts))
+    judged = []
+    for case, prediction in zip(cases, batch.predictions.cleaned, strict=True):
+        own = [answers[prompt] for prompt in case.prompts]
+        if case.problem:
+            judged.append(_Judged(math.nan, problem=case.problem))
+        elif judge.pairwise:
+            judged.append(_of_pair(own))
+        elif rubric.checklist:
+            judged.append(_of_checklist(own[0], rubric, prediction))
+        else:
+            judged.append(_of_one(own[0], rubric, prediction))
+    return judged
+
+
+def _of_one(answer: Answer, rubric: Rubric, prediction: str) -> _Judged:
+    verdict = read_verdict(answer, verdicts.PASS if rubric.is_pass_or_fail else verdicts.SCORE)
+    if verdict.choice is None:
+        return _without_verdict(answer)
+    if rubric.is_pass_or_fail:
+        return _Judged(verdict.choice == "pass", [_note(verdict, prediction)])
+    score = int(verdict.choice)
+    return _Judged((score - 1) / 4, [Note(f"rated {score}", verdict.reason)])
+
+
+def _of_checklist(answer: Answer, rubric: Rubric, prediction: str) -> _Judged:
+    if (items := verdicts.read_numbered(answer, len(rubric.checklist), ITEM)) is None:
+        return _without_verdict(answer)
+    found = [
+        Verdict(item["verdict"], f"{asked} → {item.get('reason', '')}", item.get("words", ""))
+        for asked, item in zip(rubric.checklist, items, strict=True)
+        if item["verdict"] != "n/a"
     ]
+    if not found:
+        return _Judged(math.nan, problem=_NO_ITEM_APPLIES)
+    share = sum(each.choice == "pass" for each in found) / len(found)
+    notes = [_note(each, prediction) for each in found]
+    return _Judged(share == 1 if rubric.is_pass_or_fail else share, notes)
 
 
-def _of_verdicts(verdicts: Sequence[Verdict]) -> _Judged:
-    for verdict in verdicts:
-        if verdict.choice is None:
-            note = Note("no verdict", f"No verdict: {verdict.reason[:_QUOTED_CHARACTERS]}".strip())
-            return _Judged(math.nan, [note], verdict.problem)
-    if not verdicts:
+def _note(verdict: Verdict, prediction: str) -> Note:
+    if verdict.choice == "pass":
+        return Note("passed", verdict.reason)
+    return Note("failed", verdict.reason, "", *verdicts.span_in(prediction, verdict.words) or ())
+
+
+def _of_pair(answers: Sequence[Answer]) -> _Judged:
+    """The row's own text is A in the first answer, and B in the second."""
+    if not answers:
         return _Judged(0.5)
-    if len(verdicts) == 1:
-        score = int(verdicts[0].choice or 0)
-        return _Judged((score - 1) / 4, [Note(f"rated {score}", verdicts[0].reason)])
     points, notes = [], []
-    for verdict, side in zip(verdicts, "AB", strict=True):
-        points.append(0.5 if verdict.choice == "tie" else float(verdict.choice == side))
-        outcome = _OUTCOMES[points[-1]]
-        notes.append(Note(outcome, f"As {side}, {outcome}: {verdict.reason}"))
+    for answer, side in zip(answers, "AB", strict=True):
+        choice, reason, _words = read_verdict(answer, verdicts.WINNER)
+        if choice is None:
+            return _without_verdict(answer)
+        points.append(0.5 if choice == "tie" else float(choice == side))
+        said = {"side": side, "reason": reason}
+        notes.append(
+            Note("tied", _("As {side}, tied: {reason}", **said))
+            if choice == "tie"
+            else Note("won", _("As {side}, won: {reason}", **said))
+            if choice == side
+            else Note("lost", _("As {side}, lost: {reason}", **said))
+        )
     return _Judged(sum(points) / 2, notes, flipped=points[0] != points[1], both_orders=True)
+
+
+def _without_verdict(answer: Answer) -> _Judged:
+    note = Note("no verdict", _("No verdict: {answer}", answer=answer.text[:_QUOTED_CHARACTERS]))
+    return _Judged(math.nan, [note], answer.problem or verdicts.UNREADABLE)

@@ -32,6 +32,11 @@ def setting(default: T) -> T:
     return dataclasses.field(default=default, compare=False, metadata={_ROLE: "setting"})
 
 
+def rare(default: T) -> T:
+    """An option that few use. The signature names it only if it is not at its default."""
+    return dataclasses.field(default=default, metadata={_ROLE: "rare"})
+
+
 def secret() -> Any:
     """A field, such as a key, that no spec, signature, repr or pickle holds. It starts as None."""
     return dataclasses.field(default=None, compare=False, repr=False, metadata={_ROLE: "secret"})
@@ -51,7 +56,12 @@ def option_types(cls: Any) -> dict[str, Any]:
 
 def options_of(metric: Any) -> dict[str, Any]:
     """The fields that decide the number."""
-    others = {each.name for each in dataclasses.fields(metric) if _ROLE in each.metadata}
+    others = {
+        each.name
+        for each in dataclasses.fields(metric)
+        if (role := each.metadata.get(_ROLE))
+        and (role != "rare" or getattr(metric, each.name) == each.default)
+    }
     names = option_types(metric.__class__)
     return {name: getattr(metric, name) for name in names if name not in others}
 

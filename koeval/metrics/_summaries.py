@@ -11,11 +11,18 @@ from koeval._arrays import Floats
 from koeval._claims import coverage
 from koeval._claims.checkers import Checker, faithfulness, is_error
 from koeval._claims.weights import measured
+from koeval._judge.claims import JudgeChecker
 from koeval._messages import _
 from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
-from koeval.metrics._claim_checking import ChecksClaims, against_sources, note_of, source_cases
+from koeval.metrics._claim_checking import (
+    ChecksClaims,
+    against_sources,
+    by_key_points,
+    note_of,
+    source_cases,
+)
 from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
 
@@ -53,12 +60,14 @@ class _OfSummary(ChecksClaims, RowMean):
                 batch.sources.unwrapped(row) if pair is None else batch.references.unwrapped(pair)
             )
             missing = (each for each in covered.points if each.told < coverage.MISSING)
-            notes.append([Note("missing", "", text.quote(p.start, p.end)) for p in missing])
+            notes.append([Note("missing", p.text, text.quote(p.start, p.end)) for p in missing])
         return notes
 
 
 def _coverages(batch: Batch, checker: Checker) -> list[tuple[coverage.Covered, int | None]]:
     """By a row's best reference, or by its source if it has none."""
+    if isinstance(checker, JudgeChecker):
+        return by_key_points(batch, checker)
     summaries, references = readings(batch, batch.predictions), readings(batch, batch.references)
     best: dict[int, tuple[coverage.Covered, int | None]] = {}
     for pair, row in enumerate(batch.owner.tolist()):
