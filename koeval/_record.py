@@ -182,7 +182,7 @@ def as_frame(columns: dict[str, Any]) -> pd.DataFrame:
 
 
 def own_copy(table: pd.DataFrame) -> pd.DataFrame:
-    """A copy that shares nothing that can be changed, not even the lists in its cells."""
+    """A deep copy. `DataFrame.copy` would still share the lists in the cells."""
     copy = table.copy()
     for name, cells in table.items():
         if cells.dtype == object and not {list, dict}.isdisjoint(map(type, cells.to_numpy())):

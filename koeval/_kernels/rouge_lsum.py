@@ -13,7 +13,7 @@ from koeval._kernels.ter import places_as_bits
 Sentence = tuple[str, ...]
 
 _BLOCK_TOKENS = 2048
-_FIRST_TRIES = 32  # for each token. Most places are found by then, if they ever are
+_FIRST_TRIES = 32  # sentences tried for each token at first; they find most matches
 
 
 def union_hits(prediction: Sequence[Sequence[str]], reference: Sequence[Sequence[str]]) -> int:
@@ -33,7 +33,7 @@ def _searched_hits(
             holders[token].append(sentence)
     copies = Counter(map(tuple, filter(None, reference)))
     found = dict.fromkeys(copies, 0)
-    # Sentences that the first tries leave open are packed again, so that fewer blocks try all.
+    # Unfinished sentences are packed into fewer blocks before all sentences are tried.
     unsettled = list(copies)
     for tries in (slice(_FIRST_TRIES), slice(_FIRST_TRIES, None)):
         for block in _blocks(unsettled):
@@ -122,7 +122,7 @@ class _Block:
 
 
 def _blocks(sentences: Iterable[Sentence]) -> Iterator[_Block]:
-    """Of sentences of about one length, because the longest sets the cost."""
+    """Packs sentences of similar length together, because the longest decides the cost."""
     block: list[Sentence] = []
     tokens = 0
     for sentence in sorted(sentences, key=len):

@@ -54,7 +54,7 @@ def shift_greedily(prediction: str, reference: str) -> Shifted:
 def _candidates(
     prediction: str, reference: str, bits: dict[Hashable, int], places: dict[str, list[int]]
 ) -> Iterator[tuple[int, int, int]]:
-    """Minus the length, the start and the target of each block that is worth moving."""
+    """The candidate shifts, each as its negated length, its start and its target."""
     beside, to_error, to_reference_error = _errors(prediction, reference, bits)
     for start, token in enumerate(prediction):
         if to_error[start] >= MAX_BLOCK or token not in places:
@@ -76,7 +76,7 @@ def _candidates(
 def _errors(
     prediction: str, reference: str, bits: dict[Hashable, int]
 ) -> tuple[list[int], list[int], list[int]]:
-    """How much of the prediction each reference prefix covers; each token's way to an error."""
+    """The prediction's length aligned to each reference prefix, and distances to the next error."""
     beside = [0] * (len(reference) + 1)
     to_error = [MAX_BLOCK] * (len(prediction) + 1)
     to_reference_error = [MAX_BLOCK] * (len(reference) + 1)

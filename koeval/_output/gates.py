@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from koeval._errors import first_few, printable, shortened
 from koeval._messages import _, join, translate
@@ -67,44 +68,47 @@ def _metric_lines(result: GateResult, most_rows: int | None = None) -> Iterator[
         yield "  " + _("newly failing: {count:,} more rows", count=more)
 
 
+class _Case(NamedTuple):
+    suite: str
+    name: str
+    failures: list[str]
+    details: list[str]
+
+
 def junit(record: Record) -> str:
     """A suite for the gates, and one for each system with a case for each row."""
-    from xml.etree import ElementTree
+    from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
     def safe(text: str) -> str:
         return printable(translate(text)).translate(_NOT_XML)
 
-    suites: dict[str, list[tuple[str, Sequence[str], Sequence[str]]]] = {}
-    for result in record.gates:
-        name = f"{result.system}: --{result.gate.replace('_', '-')} {result.metric}".strip()
-        details = list(_metric_lines(result)) if result.metric else []
-        suites.setdefault("gates", []).append(
-            (name, [result.failure] if result.failure else [], details)
-        )
-    for system, *case in _row_cases(record):
-        suites.setdefault(f"rows.{system}", []).append(tuple(case))
-    root = ElementTree.Element("testsuites", name="koeval")
-    for suite_name, cases in suites.items():
-        suite = ElementTree.SubElement(root, "testsuite", name=safe(suite_name))
-        for name, failures, details in cases:
-            case = ElementTree.SubElement(
-                suite, "testcase", classname=safe(suite_name), name=safe(name)
-            )
-            if failures:
-                body = ElementTree.SubElement(case, "failure", message=safe(join("; ", failures)))
-            else:
-                body = ElementTree.SubElement(case, "system-out")
-            body.text = "\n".join(map(safe, details))
+    root = Element("testsuites", name="koeval")
+    suites: dict[str, Element] = {}
+    for case in [*_gate_cases(record), *_row_cases(record)]:
+        if (suite := safe(case.suite)) not in suites:
+            suites[suite] = SubElement(root, "testsuite", name=suite)
+        element = SubElement(suites[suite], "testcase", classname=suite, name=safe(case.name))
+        if case.failures:
+            body = SubElement(element, "failure", message=safe(join("; ", case.failures)))
+        else:
+            body = SubElement(element, "system-out")
+        body.text = "\n".join(map(safe, case.details))
     for element in (root, *root):
         element.set("tests", str(len(element.findall(".//testcase"))))
         element.set("failures", str(len(element.findall(".//failure"))))
         element.set("errors", "0")
-    ElementTree.indent(root)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "unicode")}\n'
+    indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, "unicode")}\n'
 
 
-def _row_cases(record: Record) -> Iterator[tuple[str, str, list[str], list[str]]]:
-    """For each row: its system, its id, the metrics that it fails, and details."""
+def _gate_cases(record: Record) -> Iterator[_Case]:
+    for result in record.gates:
+        name = f"{result.system}: --{result.gate.replace('_', '-')} {result.metric}".strip()
+        details = list(_metric_lines(result)) if result.metric else []
+        yield _Case("gates", name, [] if result.passed else [result.failure], details)
+
+
+def _row_cases(record: Record) -> Iterator[_Case]:
     rows = record.table("rows")
     scores = {key: of_key[0] for key, of_key in record.by_key().items() if key in rows}
     failed = {key: failing(score, rows[key].to_numpy(float)) for key, score in scores.items()}
@@ -112,9 +116,5 @@ def _row_cases(record: Record) -> Iterator[tuple[str, str, list[str], list[str]]
         notes = {key: row.get(key + NOTES_SUFFIX) for key in scores if failed[key][place]}
         failures = [f"{key}: {note}" if note else key for key, note in notes.items()]
         values = ", ".join(f"{key} {row[key]:.4g}" for key in scores if not math.isnan(row[key]))
-        yield (
-            row["system"],
-            row["id"],
-            failures,
-            [row["prediction"], values] if failures else [values],
-        )
+        details = [row["prediction"], values] if failures else [values]
+        yield _Case(f"rows.{row['system']}", row["id"], failures, details)

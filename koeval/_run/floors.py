@@ -19,7 +19,7 @@ MAX_ROWS = 2000  # a system; a sample of this size fixes the floor well enough
 def floor_table(
     measured: MeasuredCorpus, settings: Settings, *, asked: bool = False
 ) -> pd.DataFrame:
-    """A run of its own. Unless it was `asked` for, only metrics known to be cheap take part."""
+    """Scores the corpus again, so only cheap metrics are included unless the user `asked`."""
     cards = [(job, job.metric.describe()) for job in measured.jobs]
     jobs = [
         replace(job, keeps_notes=False)

@@ -54,7 +54,7 @@ TASKS = {
 }
 
 FIRST_WITHOUT_SOURCES = ["koscore"]
-# Here a line that announces the answer, or offers more help, is no part of it.
+# These tasks ignore a line that announces the answer or offers more help.
 UNFRAMED = ["summarization", "qa"]
 
 # With no task and no metric named: one set for rows with references, one for rows without.
@@ -71,7 +71,7 @@ PROFILES = {
     "korquad": ["exact_match:rule=korquad", "answer_f1:rule=korquad"],
     "sacrebleu-ko-mecab": ["bleu@ko-mecab:effective_order=false"],
 }
-# Users' code and saved results know this score by its first spec. Its mode says what ran.
+# This score keeps the key that it was first released with, so that users' code still finds it.
 RELEASED_KEYS = {
     PROFILES["malpyeong"][1]: "bleu1@ko-mecab:references=mean,level=sentence,smoothing=none"
 }

@@ -81,7 +81,7 @@ class Sample:
 
     @cached_property
     def _sums(self) -> Floats:
-        """By unit, with the columns of all additive jobs side by side."""
+        """Each unit's summed statistics, with the columns of all the jobs side by side."""
         units = self.units.at_most(resampling.MAX_UNITS, self._settings.seed)
         return np.hstack([units.sums(each[self.rows]) for each in self._statistics.values()])
 
@@ -178,7 +178,7 @@ class Uncertainty:
         ours, theirs = self._sample(job, rows), self._sample(job, of_baseline)
         if math.isnan(gap := self.difference(job, rows, of_baseline)):
             return math.nan
-        # Labels often differ in a few rows only, where the jackknife's t-test is too bold.
+        # Labels often differ in only a few rows, where the t-test gives too small a p-value.
         if isinstance(job.metric, Additive) or job.metric.describe().reads_labels:
             test = resampling.tail_p_value if beyond_draws else resampling.p_value
             return test(gap, ours.swapped_gaps(job, theirs))
@@ -221,7 +221,7 @@ def _of_flags(flags: Floats, units: Units, *, paired: bool = False) -> Interval:
 
 
 def _left_out(job: Job, *samples: Sample) -> jackknife.LeftOut:
-    """Of one sample's score, or of the difference between two."""
+    """The jackknife values of one sample's score, or of the difference between two."""
     pieces = [found for each in samples if (found := each.score(job).pieces) is not None]
     if pieces:
         groups = min(jackknife.GROUPS, samples[0].units.count, *map(len, pieces))
@@ -230,7 +230,7 @@ def _left_out(job: Job, *samples: Sample) -> jackknife.LeftOut:
 
 
 def _rate_ends(job: Job, ends: Interval) -> Interval | None:
-    """Where a rate's rows usually lie: one with no bound, such as WER, seldom passes 1."""
+    """The usual range of a rate. An unbounded one, such as WER, is seldom above 1."""
     lowest, highest = ends
     if math.isfinite(highest - lowest):
         return ends
@@ -245,7 +245,7 @@ def _of_gaps(ends: Interval) -> Interval:
 def _finished(
     found: Interval, value: float, units: Units, ends: Interval, rate: Interval | None
 ) -> Interval:
-    """Around the value and inside the range; and for a rate, never of zero width."""
+    """Makes the interval hold the value and stay in range. A rate's never has zero width."""
     low, high = found
     if math.isnan(low + high):
         return _NONE

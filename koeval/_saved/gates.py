@@ -241,7 +241,7 @@ def _paired(saved: Record, run: Record) -> tuple[Record, Cases]:
     added, removed = [id for id in new if id not in taken], [id for id in old if id not in ids]
     cases = Cases(run.systems[0], len(ids), added, removed, changed)
     ids |= {id: f"removed {id}" if id in new else id for id in removed}
-    renamed = {
+    renamed: dict[str, pd.DataFrame] = {
         name: saved.table(name)
         for name in ("rows", "statistics", "findings", "labels")
         if name in saved.table_names

@@ -1,4 +1,4 @@
-"""The grouped jackknife, for set metrics, which the bootstrap's duplicate rows would ruin."""
+"""The grouped jackknife. Set metrics need it, as the bootstrap's repeated rows distort them."""
 
 import math
 from collections.abc import Callable
@@ -18,7 +18,7 @@ class LeftOut:
 
     values: Floats
     sizes: Ints  # how many units each group has
-    interactions: Floats  # for some pairs of groups: what leaving out both adds to each alone
+    interactions: Floats  # for some pairs of groups: the effect of both, less that of each alone
 
     def __sub__(self, other: "LeftOut") -> "LeftOut":
         gaps = self.interactions - other.interactions
@@ -31,15 +31,15 @@ class LeftOut:
     @property
     def standard_error(self) -> float:
         groups = len(self.values)
-        # A score that moves with size differs between groups of two rows and of three. That is
-        # no sampling error, so groups are held against those of their own size.
+        # Diversity depends on the number of rows, which is not sampling error. So each group is
+        # compared only with groups of the same size.
         alike = (self.values[self.sizes == size] for size in np.unique(self.sizes))
         squares = sum(len(each) * float(each.var()) for each in alike)
         variance = (groups - 1) ** 2 / groups * squares / self.freedom
         if not len(self.interactions):
             return math.sqrt(variance)
-        # The jackknife counts what two groups share twice (Efron and Stein). A few pairs measure
-        # that roughly, so taking off all of it would make many intervals too narrow.
+        # The jackknife counts the variance of interactions twice (Efron and Stein). A few pairs
+        # estimate that excess only roughly, so half of it is removed.
         times = (groups - 1) ** 2 * (groups - 2) / groups - groups * (groups - 1) / 2
         excess = times * float(self.interactions.var(ddof=1))
         return math.sqrt(variance - min(excess, variance) / 2)
@@ -48,7 +48,7 @@ class LeftOut:
 def of_rows(
     score: Callable[[Bools], float], value: float, units: Units, seed: int, *, interact: bool
 ) -> LeftOut:
-    """`score` takes a mask of rows. They `interact` if one's worth depends on the others."""
+    """`score` takes a mask of rows. Rows `interact` if one's effect depends on the others."""
     groups = units.at_most(GROUPS, seed)
     values = np.array([score(groups.of_row != group) for group in range(groups.count)])
     pairs = range(GROUPS // 2) if interact and groups.count == GROUPS else ()
@@ -60,20 +60,19 @@ def of_rows(
 
 
 def of_windows(values: Floats, groups: int) -> LeftOut:
-    """For a mean over windows of text: leaving out rows would shift them all, which adds noise."""
+    """For a mean over windows of text. Leaving out rows would shift every later window."""
     runs = np.array_split(values, groups) if groups > 1 else []
     means = [(values.sum() - run.sum()) / (len(values) - len(run)) for run in runs]
     return LeftOut(np.array(means), np.ones(len(means), dtype=int), np.zeros(0))
 
 
 def interval(value: float, left_out: LeftOut) -> tuple[float, float]:
-    """95%."""
     margin = _margin(left_out)
     return value - margin, value + margin
 
 
 def rate_interval(value: float, left_out: LeftOut, unseen: float = 0) -> tuple[float, float]:
-    """On the arcsine scale: near 0 or 1 a rate spreads less, and mostly away from that end.
+    """A 95% interval on the arcsine scale, because a rate near 0 or 1 has a skewed distribution.
 
     `unseen` is a further standard error upward, from rare rows that a sample may not show.
     """
@@ -94,7 +93,7 @@ def p_value(difference: float, left_out: LeftOut) -> float:
     if left_out.freedom < 1 or math.isnan(error := left_out.standard_error):
         return math.nan
     p = 2 * float(stdtr(left_out.freedom, -abs(difference) / error)) if error else 0.0
-    return max(p, 2.0 ** (1 - len(left_out.values)))  # all groups agreeing can show no more
+    return max(p, 2.0 ** (1 - len(left_out.values)))  # the sign test's smallest p-value
 
 
 def _margin(left_out: LeftOut, further_error: float = 0) -> float:

@@ -1,4 +1,4 @@
-"""Intervals of rates, which resampling makes too narrow when few rows, or none, differ."""
+"""Wilson's intervals for rates. The bootstrap is too narrow when few rows, or none, differ."""
 
 import math
 
@@ -11,7 +11,7 @@ _Z = 1.959963984540054
 
 
 def wilson(flags: Floats, units: Units) -> tuple[float, float]:
-    """Wilson's 95% interval, with as many rows as the groups are worth."""
+    """Wilson's 95% interval, on the effective sample size."""
     return wilson_at(float(flags.mean()), effective_size(flags, units))
 
 
@@ -24,7 +24,7 @@ def wilson_at(share: float, size: float) -> tuple[float, float]:
 
 
 def wilson_of_difference(gaps: Floats, units: Units) -> tuple[float, float]:
-    """Of paired flags: Wilson's intervals of the rows gained and lost, joined as Newcombe does."""
+    """For paired flags. Newcombe's method joins the intervals of the rows gained and lost."""
     gained, lost = (gaps > 0).astype(float), (gaps < 0).astype(float)
     gain_down, gain_up = np.abs(np.array(wilson(gained, units)) - gained.mean())
     loss_down, loss_up = np.abs(np.array(wilson(lost, units)) - lost.mean())
@@ -39,7 +39,7 @@ def wilson_of_difference(gaps: Floats, units: Units) -> tuple[float, float]:
 
 
 def unanimous(value: float, units: Units, lowest: float, highest: float) -> tuple[float, float]:
-    """When all units agree, a share of unseen ones may lie at either end. Wilson gives it."""
+    """For a sample whose units all agree. Wilson's bound gives the share that might differ."""
     unseen = wilson(np.zeros(len(units.of_row)), units)[1]
     return value - unseen * max(0, value - lowest), value + unseen * max(0, highest - value)
 
@@ -49,7 +49,7 @@ def _residuals(flags: Floats, units: Units) -> Floats:
 
 
 def effective_size(flags: Floats, units: Units) -> float:
-    """From Kish's size, if a group's rows always agree, up to all rows, if they are unrelated."""
+    """Between Kish's size (a group's rows always agree) and all rows (they are independent)."""
     from scipy.special import stdtrit
 
     rows, share = len(flags), float(flags.mean())
@@ -58,6 +58,6 @@ def effective_size(flags: Floats, units: Units) -> float:
         return least
     variance = float((_residuals(flags, units) ** 2).sum()) / rows**2
     seen = min(rows, share * (1 - share) / variance) if variance else rows
-    # Few groups tell their variance badly, so what it promises is discounted by Student's t.
+    # With few groups the variance is uncertain, so Student's t reduces the size.
     trust = (_Z / float(stdtrit(units.count - 1, 0.975))) ** 2 * (1 - 1 / units.count)
     return min(seen, max(least, seen * trust))

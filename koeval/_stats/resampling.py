@@ -10,13 +10,15 @@ from koeval._arrays import Floats, Ints
 
 
 def ranks_of(names: Sequence[str]) -> Ints:
-    """Numbers that row order cannot change. Shorter names come first, so 9 is before 10."""
+    """Each name's rank in sorted order. Shorter names come first, so 9 is before 10."""
     numbers = {name: n for n, name in enumerate(sorted(sorted(dict.fromkeys(names)), key=len))}
     return np.fromiter(map(numbers.__getitem__, names), np.int64, len(names))
 
 
 @dataclass(frozen=True, eq=False)
 class Units:
+    """What is resampled as one: a group of rows, or a single row."""
+
     of_row: Ints
     count: int
 
@@ -26,7 +28,7 @@ class Units:
         return cls(of_row, len(found))
 
     def at_most(self, count: int, seed: int) -> "Units":
-        """Pooled at random, if there are more than `count`."""
+        """Merges units at random if there are more than `count`."""
         if self.count <= count:
             return self
         pool = np.random.default_rng(seed).permutation(self.count) % count
@@ -42,7 +44,7 @@ _TIE = 1e-12
 
 
 def bootstrap_weights(units: int, resamples: int, seed: int) -> Iterator[Floats]:
-    """How often each resample draws each unit, some resamples at a time."""
+    """Yields how often each resample draws each unit, in blocks of resamples."""
     random = np.random.default_rng(seed)
     for size in _slabs(units, resamples):
         draws = random.integers(units, size=(size, units)) + units * np.arange(size)[:, None]
@@ -55,7 +57,7 @@ def bootstrap_totals(sums: Floats, resamples: int, seed: int) -> Floats:
 
 
 def percentile_interval(values: Floats, units: int) -> tuple[float, float]:
-    """95%, from percentiles moved outward by Student's t, since few units spread too little."""
+    """A 95% percentile interval, widened by Student's t, as it is too narrow with few units."""
     from scipy.special import ndtr, stdtrit
 
     values = values[np.isfinite(values)]
@@ -85,9 +87,9 @@ def p_value(real: float, swapped: Floats) -> float:
 
 
 def tail_p_value(real: float, swapped: Floats) -> float:
-    """As `p_value`, but a gap that no swap reaches takes its p from the swaps' normal curve.
+    """As `p_value`, but uses a normal approximation if no swap is as extreme as the real gap.
 
-    The draws alone give no p under 1 / resamples, which a correction for many pairs needs.
+    A correction for many pairs needs p-values below 1 / resamples, which draws cannot give.
     """
     drawn = p_value(real, swapped)
     spread = math.sqrt(2 * float(np.mean(swapped**2)))

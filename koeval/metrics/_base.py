@@ -77,15 +77,15 @@ class Metric(ABC):
         return None
 
     def identity(self) -> Mapping[str, object]:
-        """What the signature must say besides the options, or in place of one."""
+        """More fields for the signature, such as a model's digest. They may replace options."""
         return {}
 
     def remark(self, parts: Mapping[str, Any]) -> str:
-        """What a table must say beside the score for it to mean anything."""
+        """A sentence that tables print beside the score, such as its controls."""
         return ""
 
     def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
-        """For each row, the findings behind its score. `batch.shared` spares working twice."""
+        """For each row, the findings behind its score. `batch.shared` avoids repeated work."""
         return [()] * len(batch)
 
 
@@ -183,8 +183,8 @@ def over_references(batch: Batch, pair_values: Floats, rule: str) -> Floats:
 def best_pairs(batch: Batch, merit: Floats) -> Ints:
     """Each row's pair of highest merit. NaN comes last.
 
-    A tie goes to the shortest reference and then to the first by code point, and so not to
-    whichever the input happens to list first.
+    A tie goes to the shortest reference, and then to the first by code point, so that the order
+    of the references does not matter.
     """
     if (batch.reference_counts == 1).all():
         return first_pairs(batch)
@@ -206,8 +206,10 @@ def sum_by_row(batch: Batch, pair_values: Floats) -> Floats:
 
 @dataclass(frozen=True, kw_only=True)
 class Pooled(Additive):
-    """With `references=mean`, the corpus is scored against all first references, then against all
-    second ones, and so on; each of those scores weighs as much as the rows give it.
+    """A score from counts that are summed over the corpus, as BLEU and WER are.
+
+    With `references=mean`, the corpus is scored against all first references, then all second
+    ones, and so on. The result is their mean, weighted by the rows that have such a reference.
 
     With `level=sentence`, the score is the mean of the rows' own values.
     """

@@ -57,7 +57,7 @@ class Card:
     undefined_when: str = _("there is nothing to count")
     numbered: bool = False  # a number after the name is the option `order`
     aliases: Mapping[str, Mapping[str, object]] = field(default_factory=dict)
-    # True also says that it is cheap, so that saving a result may measure the floor unasked.
+    # True also means that the metric is cheap, so a saved result always includes its floor.
     chance_floor: bool | None = None
     findings: bool | None = None  # its notes go into the rows and the report
     moves_with_size: bool | None = None

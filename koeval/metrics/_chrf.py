@@ -77,7 +77,7 @@ def _precision_and_recall(counts: Floats) -> tuple[Floats, Floats]:
 
 def _counts(pairs: Pairs, order: int) -> Floats:
     wanted = ngram_totals(pairs.references.lengths, order)
-    # An order that the reference is too short for is not held against the prediction.
+    # If the reference is too short for an order, that order does not count.
     predicted = ngram_totals(pairs.predictions.lengths, order) * (wanted > 0)
     return np.stack([pairs.matches(order), predicted, wanted], axis=1)
 

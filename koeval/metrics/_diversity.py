@@ -229,7 +229,7 @@ def _shared(grams: Sequences) -> tuple[Ints, Ints, Ints]:
 
 
 def _matches(gram: Ints, row: Ints, count: Ints, chosen: Bools) -> Floats:
-    """A count is clipped at the highest of the other rows: at most the second highest of all."""
+    """Clips each count at the highest among the other rows, which is the second highest of all."""
     count = count * chosen[row]
     highest = np.zeros(int(gram.max(initial=0)) + 1, dtype=count.dtype)
     np.maximum.at(highest, gram, count)

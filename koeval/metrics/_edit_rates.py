@@ -117,7 +117,7 @@ def _edit_counts(predictions: list[str], references: list[str]) -> Floats:
     distance, predicted, wanted = (
         np.fromiter(map(len, side), float, len(side)) for side in (edits, predictions, references)
     )
-    # Counting matches takes one step a run; counting edits by kind would take one an edit.
+    # It is faster to count runs of matches, and derive the edits, than to count each edit.
     matches = np.array([sum([run.size for run in each.as_matching_blocks()]) for each in edits])
     insertions = distance - (wanted - matches)
     deletions = distance - (predicted - matches)

@@ -19,7 +19,7 @@ from koeval.metrics._registry import register
 
 
 class _Keys(NamedTuple):
-    """What each stage knows of a text's tokens."""
+    """A text's tokens as each matching stage compares them."""
 
     forms: Sequence[str]
     stems: Sequence[str]

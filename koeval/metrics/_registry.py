@@ -31,7 +31,8 @@ def register(cls: M) -> M:
 
     Use it as a decorator.
     """
-    name = cls.card.name if isinstance(cls, type) else request(cls).spec
+    given: Any = cls
+    name = given.card.name if isinstance(cls, type) else request(cls).spec
     if not re.fullmatch(r"[\w+]+", name):
         raise InputError(
             _("A metric's name takes letters, digits and underscores, not {name!r}.", name=name)
@@ -76,7 +77,7 @@ def usual_names(cls: type[Metric]) -> list[str]:
 
 
 def _is_same(one: Any, other: Any) -> bool:
-    """A notebook cell that runs again defines its class again."""
+    """By name, because running a notebook cell twice defines its class twice."""
     return (one.__module__, one.__name__) == (other.__module__, other.__name__)
 
 
