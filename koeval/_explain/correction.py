@@ -58,8 +58,10 @@ def corrected(record: Record, labels: pd.DataFrame) -> Record:
             continue
         kept.append(given := table.dropna(subset="label").drop(columns="confidence"))
         fixed = _corrected_scores(own, estimates, record.baseline)
-        lines += _lines(fixed, own, estimates, given, record.baseline)
-        warnings += _doubts(key, table)
+        doubts = dict(_doubts(key, table))
+        warnings += doubts.values()
+        for line in _lines(fixed, own, estimates, given, record.baseline):
+            lines.append(line | {"looks_random": line["system"] not in doubts})
         if short := [s.system for s in own if not _has_enough(estimates.get(s.system))]:
             warnings.append(_too_few(key, short, is_alone=len(own) == 1))
             scores += own
@@ -279,12 +281,12 @@ def _miss_rate(labels: pd.DataFrame) -> str:
     )
 
 
-def _doubts(key: str, table: pd.DataFrame) -> Iterator[str]:
-    """A warning for each system whose labelled rows are plainly not a random sample."""
+def _doubts(key: str, table: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    """Each system whose labelled rows are plainly not a random sample, with a warning."""
     for system, rows in table.groupby("system", sort=False):
         values, known = rows["measured"].to_numpy(float), rows["label"].notna().to_numpy()
         if ppi.chance_of_draw(values, known, _units(rows)) < _NOT_RANDOM:
-            yield _(
+            warning = _(
                 "{key} of {system}: the labelled rows are not a random sample, so the estimate "
                 "does not hold. They score {labelled:.2f}, and the others {others:.2f}. Draw "
                 "them with koeval sample.",
@@ -293,6 +295,7 @@ def _doubts(key: str, table: pd.DataFrame) -> Iterator[str]:
                 labelled=values[known].mean(),
                 others=values[~known].mean(),
             )
+            yield str(system), warning
 
 
 def _too_few(key: str, systems: list[str], *, is_alone: bool) -> str:

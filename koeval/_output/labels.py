@@ -24,15 +24,21 @@ def labelled_metrics(record: Record) -> list[list[Score]]:
     return [scores for scores in record.by_key().values() if scores[0].labelled]
 
 
-def at_chance(record: Record) -> Iterator[str]:
-    """A sentence for each metric whose values are not shown to follow its labels."""
+def doubts(record: Record) -> Iterator[str]:
+    """What must be said before any score: a metric at chance, or labels that are not random."""
     for scores in labelled_metrics(record):
-        labels = _of_metric(record, "labels", scores)
-        if labels["label"].nunique() > 1 and not agreement(labels).correlation.low > 0:
+        labels, metric = _of_metric(record, "labels", scores), metric_name(record, scores[0])
+        if not _of_metric(record, "corrected", scores)["looks_random"].all():
             yield _(
-                "{metric} is no better than chance on your {n:,} labels. Trust its corrected "
-                "score, not its values for single rows.",
-                metric=metric_name(record, scores[0]),
+                "The labelled rows are not a random sample, so the estimate of {metric} does not "
+                "hold.",
+                metric=metric,
+            )
+        elif labels["label"].nunique() > 1 and not agreement(labels).correlation.low > 0:
+            yield _(
+                "{metric} is no better than chance, as far as your {n:,} labels can tell. Trust "
+                "its corrected score, not its values for single rows.",
+                metric=metric,
                 n=len(labels),
             )
 

@@ -25,7 +25,7 @@ _MOSTLY_COPIED = 0.7
 def verdict(record: Record, found: list[Finding]) -> list[str]:
     first, *others = (paragraph(record, found) for paragraph in paragraphs_of(record))
     of_labels = [_labelled(record, scores) for scores in labels.labelled_metrics(record)]
-    return list(filter(None, [*labels.at_chance(record), first, *of_labels, *others]))
+    return list(filter(None, [*labels.doubts(record), first, *of_labels, *others]))
 
 
 def paragraphs_of(record: Record) -> list[Paragraph]:

@@ -167,6 +167,7 @@ class Corrected(Struct):
     high: list[Number]
     worth: list[Number]
     more_labels: list[Number]
+    looks_random: list[bool]
     precision: list[Number]
     recall: list[Number]
     correlation: list[Number]
