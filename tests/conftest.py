@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import uuid
 from pathlib import Path
 from typing import NamedTuple
@@ -73,3 +74,25 @@ def analysed(monkeypatch):
 
     monkeypatch.setattr(Analyzer, "analyse", watched)
     return seen
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    found = filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"]))
+    path = next(found, None) or pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def page(browser):
+    """A tab in Chromium. An error in it, or a request to the network, fails the test."""
+    page, faults, local = browser.new_page(), [], ("file:", "data:", "blob:")
+    page.on("pageerror", faults.append)
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("request", lambda each: each.url.startswith(local) or faults.append(each))
+    yield page
+    page.close()
+    assert not faults

@@ -415,3 +415,55 @@ def test_a_label_where_the_metric_has_no_value_is_left_out():
         )
     assert any("'r2', so their labels are left out" in str(each.message) for each in caught)
     assert result.corrected()["labelled"][0] == 79
+
+
+# The page, in Chromium.
+
+
+def downloaded(page, folder):
+    with page.expect_download() as download:
+        page.click("#download")
+    download.value.save_as(folder / "labels.csv")
+    return folder / "labels.csv"
+
+
+@pytest.mark.slow
+def test_the_page_takes_keys_keeps_its_work_and_gives_a_sheet(page, command, tmp_path):
+    hostile = '=1+1 "</script><img src=x onerror=alert(1)>\n<!--'
+    rows = [{"id": n, "source": f"원문 {n}", "prediction": f"{hostile}{n}"} for n in range(12)]
+    given = [write_jsonl(tmp_path / "secret.jsonl", rows), "-m", "unsupported"]
+    command("sample", *given, "-o", tmp_path / "a.html")
+    page.goto((tmp_path / "a.html").as_uri())
+    assert hostile in page.inner_text("#output") and "secret" not in page.inner_text("body")
+    for key in ["o", "x", "1", "o", "z", "ArrowRight", "n"]:
+        page.keyboard.press(key)
+    page.reload()
+    assert page.inner_text("#count") == "4 / 12" and page.inner_text("#place").startswith("#4 ")
+    page.keyboard.press("z")
+    for _ in range(9):
+        page.keyboard.press("x")
+    assert page.is_visible("#done")
+    sheet = downloaded(page, tmp_path)
+    assert "".join(pd.read_csv(sheet)["unsupported"]) == "OXO" + "X" * 9
+    assert pd.read_csv(sheet)["prediction"].str.startswith("'=").all()
+    [value] = command("score", *given, "--labels", sheet, "--format=json").values().values()
+    assert value == pytest.approx(2 / 12)
+
+
+@pytest.mark.slow
+def test_the_page_fits_a_phone_in_korean(page, command, tmp_path):
+    metrics = ["-munsupported", "-mjudge:rubric=faithfulness,model=m", "-mcompression"]
+    command("sample", SUMMARIES, *metrics, "-n", 2, "-o", tmp_path / "a.html", "--lang", "ko")
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.goto((tmp_path / "a.html").as_uri())
+    assert "뒷받침하지 않는" in page.inner_text("#question")
+    for answer in ("오류 없음", "0.75"):
+        for each in page.locator("button:visible, section").all():
+            box = each.bounding_box()
+            assert box["x"] + box["width"] <= 360 and box["y"] + box["height"] <= 640
+            assert box["height"] >= 44
+        page.locator("#choices button", has_text=answer).click()
+    page.fill("#number input", "3.5")
+    page.keyboard.press("Enter")
+    first = pd.read_csv(downloaded(page, tmp_path)).iloc[0]
+    assert first[["unsupported", "judge", "compression"]].tolist() == ["X", 0.75, 3.5]

@@ -1,46 +1,24 @@
 """The report, in headless Chromium."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 import koeval
 
-CHROMIUM = next(
-    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-)
 ATTACK = "</script><script>window.ran = 1</script><img src=x onerror='window.ran = 1'><!--"
 
-pytestmark = [
-    pytest.mark.slow,
-    pytest.mark.skipif(not CHROMIUM, reason="needs Chromium on the PATH"),
-]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
-def opened(browser, tmp_path):
-    page = browser.new_page()
-    faults = []
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("request", lambda each: each.url.startswith(("file:", "data:")) or faults.append(each))
-
+def opened(page, tmp_path):
     def open_report(result):
         result.save(path := tmp_path / "report.html")
         page.goto(path.as_uri())
         return page
 
-    yield open_report
-    page.close()
-    assert not faults
+    return open_report
 
 
 def ids(page):
