@@ -218,6 +218,18 @@ def test_saved_results_are_compared_by_their_labels(two):
     assert "too few labels" in mixed.warnings[-1]
 
 
+def test_masking_keeps_the_correction(two, tmp_path):
+    two["prediction"] += " 연락처는 010-2345-6789입니다."
+    labels = koeval.sample(two, metrics=[wrong], n=80, mask=True).drop(columns="wrong")
+    labels = labels.merge(labels_of(two, 300).drop(columns="prediction"))
+    result = koeval.compare(two, metrics=[wrong], labels=labels, mask=True)
+    result.save(tmp_path / "a.json")
+    assert "2345" not in (tmp_path / "a.json").read_text("utf-8") + labels.to_csv()
+    expected = koeval.compare(two, metrics=[wrong], labels=labels).corrected()
+    for each in (result, koeval.compare({"saved": result})):
+        pd.testing.assert_frame_equal(each.corrected(), expected)
+
+
 def test_gates_use_the_corrected_values(two, command, tmp_path):
     spec = "column:name=flag,higher_is_better=false"
     for name, own in two.groupby("system"):

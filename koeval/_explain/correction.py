@@ -9,6 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any, NamedTuple
 
@@ -76,17 +77,17 @@ def corrected(record: Record, labels: pd.DataFrame) -> Record:
 
 def uncorrected(record: Record) -> Record:
     """With each metric's own values again. The labels are kept."""
-    if "corrected" not in record.tables:
+    if "corrected" not in record.table_names:
         return record
-    tables = dict(record.tables)
-    lines = {(x["metric"], x["system"]): x for x in tables.pop("corrected").to_dict("records")}
+    lines = {(x["metric"], x["system"]): x for x in record.table("corrected").to_dict("records")}
     scores = []
     for score in record.scores:
         if score.labelled:
             low, high = (lines[score.key, score.system][f"measured_{e}"] for e in ("low", "high"))
             score = replace(score, value=score.measured, low=low, high=high)
         scores.append(replace(score, labelled=0, measured=math.nan))
-    return replace(record, scores=scores, tables=tables)
+    makers = {n: partial(record.table, n) for n in record.table_names if n != "corrected"}
+    return replace(record, scores=scores, makers=makers, tables={})
 
 
 def labelled_rows(rows: pd.DataFrame, labels: pd.DataFrame, key: str) -> pd.DataFrame:

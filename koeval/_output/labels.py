@@ -51,8 +51,8 @@ def what_labels_show(record: Record, scores: list[Score]) -> list[str]:
         own = [f"{score.system} {value}" for score, value in zip(scores, own, strict=True)]
     sentences = [
         _(
-            "{metric} is corrected by your {n:,} labels; with its help they do as well as "
-            "{worth:,.0f}.",
+            "{metric} is corrected by your {n:,} labels. With the metric's help, they are "
+            "worth {worth:,.0f}.",
             metric=metric_name(record, scores[0]),
             n=len(labels),
             worth=lines["worth"].sum(),

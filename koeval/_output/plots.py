@@ -163,6 +163,7 @@ def _axis(scores: list[Score]) -> _Axis:
     first = scores[0]
     scale = 100 if first.percent else 1
     unit = translate(mode_name(first.mode)) + (", × 100" if first.percent else "")
+    unit += ", " + translate(_("corrected")) if first.labelled else ""
     label = f"{_short(title(first))} ({unit})"
     return _Axis(label, [(scale * s.value, scale * s.low, scale * s.high) for s in scores])
 

@@ -47,8 +47,8 @@ def summary(record: Record) -> dict[str, Any]:
         "resampling": record.resampling,
         "layout": record.layout,
     }
-    if "corrected" in record.tables:
-        found["corrected"] = record.tables["corrected"].to_dict("records")
+    if "corrected" in record.table_names:
+        found["corrected"] = record.table("corrected").to_dict("records")
     if record.gates:
         found["gates"] = [asdict(each) | {"passed": each.passed} for each in record.gates]
         found["cases"] = list(map(asdict, record.cases))
