@@ -1,4 +1,4 @@
-"""Write koeval/_models/baselines.json: BERTScore between unrelated Korean sentences.
+"""Write koeval/metrics._bertscore.json: BERTScore between unrelated Korean sentences.
 
 The sentences are 1,500 of news and 1,500 of everyday talk; neither set is one that has ratings.
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 from data_sets import parser, records
 
 import koeval
-from koeval._models.baselines import PARTS, short_name
+from koeval.metrics._bertscore import PARTS, short_name
 
 MODELS = (
     "google-bert/bert-base-multilingual-cased",

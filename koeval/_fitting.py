@@ -13,8 +13,9 @@ from koeval._errors import InputError, require_whole_number, unknown
 from koeval._explain.agreement import ratings
 from koeval._files import require_folder_of
 from koeval._input import read_corpus, read_texts
-from koeval._models import discriminator, kneser_ney, regressor, stored
-from koeval._models.baselines import PARTS
+from koeval._messages import _
+from koeval._models import discriminator, regressor, stored
+from koeval._models.language_models import KneserNey, check_ngram_options
 from koeval._models.pretrained import MULTILINGUAL_MINILM
 from koeval._pandas import is_frame, pd
 from koeval._run.engine import run
@@ -25,7 +26,7 @@ from koeval._text.clean import clean
 from koeval._text.tokenizer import TextView, Tokenizer
 from koeval._text.validation import checked_texts
 from koeval.metrics._batch import Batch
-from koeval.metrics._bertscore import BertScore
+from koeval.metrics._bertscore import PARTS, BertScore
 from koeval.metrics._options import File, check_types, option_types
 from koeval.metrics._registry import parse_options, split_spec
 
@@ -77,7 +78,7 @@ def fit(
     given: Any = data
     is_table = isinstance(data, str | os.PathLike) or is_frame(data)
     if isinstance(data, str | os.PathLike) and _is_same_file(data, output):
-        raise InputError(f"Writing {output} would replace the input.")
+        raise InputError(_("Writing {output} would replace the input.", output=output))
     training = TrainingData(
         texts=lambda: read_texts(given) if is_table else checked_texts(data, "data"),
         corpus=lambda: read_corpus({ONLY_SYSTEM: given}),
@@ -97,11 +98,11 @@ def _is_same_file(one: File, other: File) -> bool:
 def fit_data(spec: str, data: TrainingData, output: Path, tokenizer: dict[str, Any]) -> Summary:
     name, mode, written = split_spec(spec)
     if (cls := _KINDS.get(name.lower())) is None:
-        raise unknown("kind of model", name, _KINDS)
+        raise unknown(_("kind of model"), name, _KINDS)
     if mode is not None and cls is not _Ngram:
-        raise InputError(f"{name} takes no mode.")
+        raise InputError(_("{name} takes no mode.", name=name))
     if data.fakes is not None and cls is not _Adversarial:
-        raise InputError(f"{name} takes no fakes.")
+        raise InputError(_("{name} takes no fakes.", name=name))
     options, for_tokenizer = parse_options(written, cls)
     kind = cls(**options)
     check_types(kind)
@@ -116,11 +117,11 @@ class _Ngram:
     discount: float = 0.75
 
     def fit(self, data: TrainingData, batch: Batch, output: Path) -> Summary:
-        kneser_ney.check_options(self.order, self.discount)
+        check_ngram_options(self.order, self.discount)
         if output.suffix != ".json":
-            raise InputError("An n-gram model's name must end in .json.")
+            raise InputError(_("An n-gram model's name must end in .json."))
         texts = batch.texts(data.texts()).forms
-        model = kneser_ney.KneserNey.fit(texts, self.order, self.discount, batch.tokenization())
+        model = KneserNey.fit(texts, self.order, self.discount, batch.tokenization())
         stored.write(output, "ngram", model.content())
         return {"texts": len(texts), "tokens": sum(map(len, texts)), "mode": batch.mode}
 
@@ -154,7 +155,7 @@ class _Baseline:
         require_whole_number("seed", self.seed, 0)
         texts = sorted({text for each in data.texts() if (text := clean(each).strip())})
         if len(texts) < 2:
-            raise InputError("A baseline needs two different texts or more.")
+            raise InputError(_("A baseline needs two different texts or more."))
         ring = [texts[n] for n in np.random.default_rng(self.seed).permutation(len(texts))]
         ring = ring[: self.pairs]
         rows = [Row(ONLY_SYSTEM, str(n), text, (ring[n - 1],)) for n, text in enumerate(ring)]
@@ -166,7 +167,10 @@ class _Baseline:
         state = job.metric.state
         content = {"model": state.model, "layer": state.layer, "pairs": len(rows), **means}
         stored.write(output, "baseline", content)
-        warnings = [f"{len(each.rows):,} pairs {each.text}." for each in measured.problems]
+        warnings = [
+            _("{count:,} pairs {problem}.", count=len(each.rows), problem=each.text)
+            for each in measured.problems
+        ]
         return content | {"warnings": warnings}
 
 
@@ -185,15 +189,15 @@ class _Bleurt:
         human = ratings(rows, data.human)
         low, high = float(np.nanmin(human)), float(np.nanmax(human))
         if low == high:
-            raise InputError(f"Every rating is {low:g}, so there is nothing to learn.")
+            raise InputError(_("Every rating is {low:g}, so there is nothing to learn.", low=low))
         rated = [
             (row, (h - low) / (high - low))
             for row, h in zip(rows, human, strict=True)
-            if h == h and row.references
+            if not np.isnan(h) and row.references
         ]
         if not rated:
-            raise InputError("No row has both a rating and a reference, which bleurt needs.")
-        units = sorted({row.group or row.id for row, _ in rated})
+            raise InputError(_("No row has both a rating and a reference, which bleurt needs."))
+        units = sorted({row.group or row.id for row, _rating in rated})
         order = np.random.default_rng(self.seed).permutation(len(units))
         held = {units[place] for place in order[: int(self.holdout * len(units))]}
         training, testing = (
@@ -214,11 +218,14 @@ class _Bleurt:
             spearman = correlations(regressor.predict(model, testing[0])[0], testing[1])[1]
             summary |= {"held_out_pairs": len(testing[0]), "held_out_spearman": spearman}
         regressor.save(model, output, summary)
-        counts = {
-            "rows have no rating or no reference, and are left out": len(rows) - len(rated),
-            "pairs were truncated": cut,
-        }
-        return summary | {"warnings": [f"{n:,} {what}." for what, n in counts.items() if n]}
+        warnings = []
+        if unrated := len(rows) - len(rated):
+            warnings.append(
+                _("{count:,} rows have no rating or no reference, and are left out.", count=unrated)
+            )
+        if cut:
+            warnings.append(_("{count:,} pairs were truncated.", count=cut))
+        return summary | {"warnings": warnings}
 
     def _check(self, output: Path) -> None:
         require_whole_number("epochs", self.epochs, 1, 1000)
@@ -226,15 +233,19 @@ class _Bleurt:
         require_whole_number("seed", self.seed, 0)
         if not (0 <= self.holdout < 1 and 0 < self.learning_rate < 1):
             raise InputError(
-                "holdout must be from 0 to below 1, and learning_rate between 0 and 1."
+                _("holdout must be from 0 to below 1, and learning_rate between 0 and 1.")
             )
         if output.exists() and (not output.is_dir() or any(output.iterdir())):
-            raise InputError(f"{output} exists already. Name a new or empty folder.")
+            raise InputError(
+                _("{output} exists already. Name a new or empty folder.", output=output)
+            )
 
 
 def _pairs(rated: list[tuple[Row, float]]) -> tuple[list[tuple[str, str]], np.ndarray]:
-    pairs = [(clean(each), clean(row.prediction)) for row, _ in rated for each in row.references]
-    return pairs, np.array([rating for row, rating in rated for _ in row.references])
+    pairs = [
+        (clean(each), clean(row.prediction)) for row, _rating in rated for each in row.references
+    ]
+    return pairs, np.array([rating for row, rating in rated for _each in row.references])
 
 
 _KINDS: dict[str, type[_Ngram | _Adversarial | _Baseline | _Bleurt]] = {

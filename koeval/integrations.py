@@ -7,6 +7,7 @@ import re
 import warnings
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
@@ -15,15 +16,22 @@ from koeval._arrays import Floats
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row
 from koeval._errors import InputError, ScoreWarning, shortened, unknown
 from koeval._input import corpus_of_lists
+from koeval._messages import _, as_message, translate
+from koeval._progress import tell_once
 from koeval._result import result_of
 from koeval._run.engine import run
 from koeval._run.plan import Job, plan, unmet_need, usable_places
 from koeval._run.settings import Options, Settings
-from koeval._training import outputs
-from koeval._training.arrays import Example, examples_of
-from koeval._training.guessing import guess, were_given_the_answers
+from koeval._training.arrays import Example, Vocabulary, examples_of
+from koeval._training.predictions import (
+    Kind,
+    Pair,
+    answers_of,
+    as_lines,
+    guess,
+    were_given_the_answers,
+)
 from koeval._training.rollouts import last_said, rows_of
-from koeval._training.spelling import Speller
 from koeval.metrics._base import Metric, SetMetric
 from koeval.metrics._batch import Batch
 
@@ -32,13 +40,18 @@ if TYPE_CHECKING:
 
 __all__ = ["Reward", "compute_metrics"]
 
+_MAY_BE_PACKED = _(
+    "Some rows hold several answers, which were scored as one conversation. If they are packed "
+    "examples, give compute_metrics packed=True. If not, give packed=False."
+)
 _SAMPLE = Row(ONLY_SYSTEM, "sample", "비가 온다", ("비가 온다",), "비가 온다")
 
 
 class _ComputeMetrics:
-    def __init__(self, tokenizer: Any, kind: outputs.Kind, settings: Settings) -> None:
+    def __init__(self, tokenizer: Any, kind: Kind, packed: bool | None, settings: Settings) -> None:
         self._tokenizer = tokenizer
         self._kind = kind
+        self._packed = packed
         self._settings = settings
         self._cache = self._settings.new_analyses()
         self._waiting: list[Example] = []
@@ -52,29 +65,41 @@ class _ComputeMetrics:
             self._waiting = examples
             return {}
         pairs, doubts = self._texts(examples)
-        corpus = corpus_of_lists({ONLY_SYSTEM: [p for p, _ in pairs]}, [r for _, r in pairs])
+        corpus = corpus_of_lists(
+            {ONLY_SYSTEM: [each[0] for each in pairs]}, [each[1] for each in pairs]
+        )
         result = result_of(run(corpus, self._settings, self._cache), self._settings)
         self.warnings = doubts + result.warnings
         return result.to_flat_dict(intervals=self._settings.intervals)
 
-    def _texts(self, examples: list[Example]) -> tuple[list[outputs.Pair], list[str]]:
+    def _texts(self, examples: list[Example]) -> tuple[list[Pair], list[str]]:
         """The pairs of texts, and what is doubtful about them."""
-        speller = Speller(self._tokenizer)
-        kind, other = guess(examples, speller) if self._kind == "auto" else (self._kind, None)
-        pairs = outputs.pairs(examples, kind, speller)
+        vocabulary = Vocabulary(self._tokenizer)
+        kind, other = guess(examples, vocabulary) if self._kind == "auto" else (self._kind, None)
+        rows = [answers_of(each, kind, vocabulary) for each in examples]
+        pairs = list(chain(*rows) if self._packed else map(as_lines, rows))
         doubts = []
-        if other is not None and outputs.pairs(examples, other, speller) != pairs:
+        if other is not None and [answers_of(each, other, vocabulary) for each in examples] != rows:
             doubts.append(
-                f"The predictions were read as {kind!r}, but may be {other!r}. "
-                "Say which with compute_metrics(..., predictions=...)."
+                _(
+                    "The predictions were read as {kind!r}, but may be {other!r}. "
+                    "Say which with compute_metrics(..., predictions=...).",
+                    kind=kind,
+                    other=other,
+                )
             )
-        if kind == "continued" and were_given_the_answers(examples, speller):
+        if kind == "continued" and were_given_the_answers(examples, vocabulary):
             doubts.append(
-                "Every prediction repeats its label and then goes on, so the model's inputs "
-                "probably held the answers. To generate, give it the prompts alone."
+                _(
+                    "Every prediction repeats its label and then goes on, so the model's inputs "
+                    "probably held the answers. To generate, give it the prompts alone."
+                )
             )
         for doubt in doubts:
-            warnings.warn(doubt, ScoreWarning, stacklevel=3)
+            warnings.warn(translate(doubt), ScoreWarning, stacklevel=3)
+        if self._packed is None and any(len(row) > 1 for row in rows):
+            doubts.append(_MAY_BE_PACKED)
+            tell_once(_MAY_BE_PACKED)  # no ScoreWarning, because conversations are common
         return pairs, doubts
 
 
@@ -82,7 +107,8 @@ def compute_metrics(
     tokenizer: Any,
     metrics: str | Metric | Iterable[str | Metric] | None = None,
     *,
-    predictions: outputs.Kind = "auto",
+    predictions: Kind = "auto",
+    packed: bool | None = None,
     **options: Unpack[Options],
 ) -> _ComputeMetrics:
     """A picklable `compute_metrics` for transformers' trainers, which returns flat floats.
@@ -95,15 +121,17 @@ def compute_metrics(
             by a causal model, ids or logits "aligned" with the labels, a causal model's ids or
             logits for the "next" token, or the frames of a "ctc" model. "auto" tells from the
             arrays, and warns when it is unsure.
+        packed: True scores each answer of a row by itself, as `packing` and `padding_free` need.
+            False takes them as the turns of one conversation.
         **options: Those of `koeval.evaluate`.
 
     After a call, its `warnings` holds that call's.
     """
-    if predictions not in get_args(outputs.Kind):
-        raise unknown("kind of predictions", predictions, get_args(outputs.Kind))
+    if predictions not in get_args(Kind):
+        raise unknown(_("kind of predictions"), predictions, get_args(Kind))
     settings = Settings.of(metrics, {"intervals": False, **options})
     _checked_jobs(settings, _SAMPLE._replace(source=None))
-    return _ComputeMetrics(tokenizer, predictions, settings)
+    return _ComputeMetrics(tokenizer, predictions, packed, settings)
 
 
 class Reward:
@@ -131,12 +159,16 @@ class Reward:
         **options: Unpack[Options],
     ) -> None:
         if not isinstance(if_undefined, int | float | None):
-            raise InputError(f"if_undefined must be a number, not {shortened(if_undefined)}.")
+            raise InputError(
+                _("if_undefined must be a number, not {value}.", value=shortened(if_undefined))
+            )
         self._settings = Settings.of([metric], {"intervals": False, **options})
         self._cache = self._settings.new_analyses()
         self._job, *others = _checked_jobs(self._settings, _SAMPLE)
         if others or not self._gives_row_values():
-            raise InputError("A reward needs one metric, in one mode, that gives each row a value.")
+            raise InputError(
+                _("A reward needs one metric, in one mode, that gives each row a value.")
+            )
         self._card = self._job.metric.describe()
         self._reference_column, self._source_column = reference_column, source_column
         self._if_undefined = if_undefined
@@ -175,8 +207,12 @@ class Reward:
             self._job.metric, given._replace(source="" if has_source else None)
         ):
             raise InputError(
-                f"{self._job.spec} needs {lacking}, and no column gives them. "
-                "Name the column with reference_column= or source_column=."
+                _(
+                    "{spec} needs {lacking}, and no column gives them. Name the column with "
+                    "reference_column= or source_column=.",
+                    spec=self._job.spec,
+                    lacking=lacking,
+                )
             )
         rows = rows_of(predictions, references, sources, prompts)
         if sources is None:
@@ -189,8 +225,14 @@ class Reward:
         rewards, undefined = sign * values, np.isnan(values)
         if undefined.any() and self._if_undefined is None:
             warnings.warn(
-                f"Some rows have no {self._job.spec}, and get the lowest reward. They lack a "
-                f"reference or a source, or {self._card.undefined_when}.",
+                translate(
+                    _(
+                        "Some rows have no {spec}, and get the lowest reward. They lack a "
+                        "reference or a source, or {reason}.",
+                        spec=self._job.spec,
+                        reason=as_message(self._card.undefined_when),
+                    )
+                ),
                 ScoreWarning,
                 stacklevel=3,
             )

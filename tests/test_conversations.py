@@ -10,7 +10,7 @@ from support import write_jsonl
 
 from koeval import InputError
 from koeval._corpus import History, Turn
-from koeval._input import ReadOptions, corpus_of, frame_of, read_corpus
+from koeval._input import ReadOptions, corpus_of, frame_of, read_corpus, turns_of
 
 TURNS = (
     Turn("system", "짧게 답하세요."),
@@ -256,3 +256,17 @@ def test_the_messages_of_langchain_and_of_the_responses_api():
     saved = [{"type": kinds[r], "data": {"type": kinds[r], "content": t}} for r, t in TURNS]
     for messages in (saved, [*MESSAGES[:4], {"type": "reasoning", "summary": []}, MESSAGES[4]]):
         assert rows_of({"messages": messages})[0].history == TURNS[:4]
+
+
+@pytest.mark.parametrize(
+    ("cited", "expected"),
+    [({"citations": [{"cited_text": "9시"}]}, "찾아볼게요.\n문은 아홉 시에 열어요."), ({}, None)],
+)
+def test_parts_that_citations_split_are_one_sentence(cited, expected):
+    texts = [
+        {"type": "text", "text": text} for text in ("찾아볼게요.", "문은 ", "아홉 시", "에 열어요.")
+    ]
+    search = {"type": "server_tool_use", "name": "search", "input": {}}
+    content = [texts[0], search, texts[1], texts[2] | cited, texts[3]]
+    said = turns_of([{"role": "assistant", "content": content}], "messages")[0].text
+    assert said == (expected or "\n".join(part["text"] for part in texts))

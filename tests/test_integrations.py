@@ -105,6 +105,15 @@ def test_arrays_that_cannot_tell_are_warned_of_and_an_option_decides(tokenizer):
         compute_metrics(tokenizer, predictions="ct")
 
 
+def test_packed_examples_are_scored_one_by_one(tokenizer):
+    """Each answer is predicted as the other's, which ROUGE-1 of the whole row cannot see."""
+    arrays = logits([[6, 1, 7, 8, 1, 7]]), np.array([[X, 8, 1, X, 6, 1]])
+    for packed, value, notices in [(True, 0, 0), (False, 1, 0), (None, 1, 1)]:
+        compute = compute_metrics(tokenizer, "rouge1@word", predictions="next", packed=packed)
+        assert compute(arrays) == {"rouge1_word": value}
+        assert sum("packed=True" in each for each in compute.warnings) == notices
+
+
 def test_generating_after_the_answer_is_not_taken_for_success(tokenizer):
     with pytest.warns(UserWarning, match="held the answers"):
         compute_metrics(tokenizer, "wer")(([[*PROMPT, 8, 9, 1, 6, 1]], [[X] * 4 + [8, 9, 1]]))

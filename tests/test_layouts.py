@@ -235,6 +235,19 @@ def test_a_batch_is_joined_on_the_callers_ids(file):
         read(file("a.jsonl", [request(0), failed]))
 
 
+@pytest.mark.parametrize(
+    "body",
+    [
+        {"status": "incomplete", "output": [{"type": "reasoning", "summary": []}]},
+        {"status": "incomplete", "output": []},
+        {"choices": [{"finish_reason": "length", "message": {"role": "assistant"}}]},
+    ],
+)
+def test_a_request_that_was_cut_off_before_its_reply_has_an_empty_one(file, body):
+    cut = request(1, response={"status_code": 200, "body": body})
+    assert column(read(file("a.jsonl", [cut])), "prediction") == [""]
+
+
 def test_logickor_has_a_reference_for_each_turn(file):
     record = {"id": 5, "questions": ["하나", "둘"], "outputs": SAID, "references": [None, GOLD[1]]}
     path = file("a.jsonl", [record])

@@ -105,6 +105,17 @@ def test_a_causal_model_that_is_set_up_as_an_encoder(tmp_path):
     assert ours(tmp_path / "encoder") == cosines(oracle)
 
 
+def test_a_model_in_the_librarys_own_folder_is_found(plain, tmp_path, monkeypatch):
+    stored, revision = tmp_path / "models--team--tiny", "ab" * 20
+    oracle = build(plain, stored / "snapshots" / revision, "cls")
+    (stored / "refs").mkdir()
+    (stored / "refs" / "main").write_text(revision)
+    monkeypatch.setenv("SENTENCE_TRANSFORMERS_HOME", str(tmp_path))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    assert ours("team/tiny") == cosines(oracle)
+    assert "team/tiny@abababab" in score("cosine:model=team/tiny", ["비"], ["비"]).signature
+
+
 def test_missing_weights_are_not_made_up(tmp_path):
     model = save(tmp_path, "BertModel", word_pieces())
     model.config.num_hidden_layers = 2

@@ -16,6 +16,8 @@ ANSWER = "구청이 도서관을 새로 열었다."
     [
         f"<think>짧게 쓰자.</think>\n\n{ANSWER}",
         f"프롬프트가 연 생각이다.\n</think>\n{ANSWER}",
+        f"<thought>\n짧게 쓰자.\n</thought>\n\n{ANSWER}",
+        f"틀이 연 생각이다.</thought>{ANSWER}",
         f"<think>하나</think><think>둘</think> {ANSWER}",
         "**구청**이 *도서관*을 ***새로*** 열었다.",
         "구청이 [도서관](https://example.org/a)을 `새로` 열었다[1][2].",

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain, groupby
 from typing import Any
 
 from koeval._corpus import TOOL_ROLES, History, Row, Turn
@@ -153,12 +154,20 @@ def _turns(message: object, where: str) -> list[Turn]:
     if isinstance(content, Mapping | list):
         parts = content if isinstance(content, list) else [content]
         tools += [_tool_part(part) for part in parts if _is_tool_part(part)]
-        content = "\n".join(text for part in parts for text in _part_texts(part, where))
+        content = _joined(parts, where)
     if content is None and not tools:
         raise InputError(_("{where} has no content.", where=where))
     text = checked_text("" if content is None else content, where)
     said = [Turn(role, text)] if text.strip() or not tools else []
     return [t for t in tools if t.role == "tool"] + said + [t for t in tools if t.role != "tool"]
+
+
+def _joined(parts: Sequence[object], where: str) -> str:
+    """Citations split a sentence into parts that carry their own spaces. Other parts are lines."""
+    is_cited = any(_first(part, ["citations"]) for part in parts if isinstance(part, Mapping))
+    runs = groupby((_part_texts(part, where) for part in parts), bool)  # a tool call ends a run
+    glue = "" if is_cited else "\n"
+    return "\n".join(glue.join(chain(*run)) for has_text, run in runs if has_text)
 
 
 def _tool_part(part: Mapping[str, Any]) -> Turn:

@@ -287,7 +287,17 @@ def _batch_output(table: Table, options: ReadOptions) -> Records:
         causes = (value_at(record, path) for path in ("error", "response.body.error"))
         if cause := next((each for each in causes if each and each is not ABSENT), None):
             raise _failed(table, place, record.get("custom_id"), cause)
+        _fill_missing_reply(value_at(record, "response.body"))
         yield place, record
+
+
+def _fill_missing_reply(body: Any) -> None:
+    """A model that was cut off while it reasoned, or was filtered, has given an empty reply."""
+    if isinstance(output := value_at(body, "output"), list):
+        replies = [item for item in output if value_at(item, "role") == "assistant"]
+        body["output"] = replies or [{"role": "assistant", "content": ""}]
+    if isinstance(message := value_at(body, "choices[0].message"), dict):
+        message["content"] = message.get("content") or message.get("refusal") or ""
 
 
 def _failed(table: Table, place: Place, request: object, cause: object) -> InputError:

@@ -6,6 +6,7 @@ never trains on a text of its fold, so no text is scored by a model that has see
 
 import math
 import random
+import re
 import zlib
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -18,8 +19,8 @@ import numpy as np
 
 from koeval._arrays import Floats, Ints
 from koeval._errors import InputError
+from koeval._messages import _
 from koeval._models import stored
-from koeval._models.corruptions import corrupted
 from koeval._text.analysis import Analysis
 from koeval._text.jamo import has_final
 
@@ -29,6 +30,21 @@ _FAKES_A_TEXT = 2
 _GRAMMAR = ("J", "E", "XS", "VX", "VCP", "NNB")
 
 Analyse = Callable[[list[str]], list[Analysis]]
+
+# After a final consonant, and after a vowel.
+_PARTICLES = [
+    ("이", "가"),
+    ("을", "를"),
+    ("은", "는"),
+    ("과", "와"),
+    ("으로", "로"),
+    ("에", "에"),
+    ("에서", "에서"),
+    ("의", "의"),
+    ("에게", "에게"),
+]
+_ENDINGS = ["다", "고", "는", "게", "지", "며", "기", "던", "지만", "도록"]
+_WORD = re.compile(r"\S+")
 
 
 @dataclass(frozen=True)
@@ -97,7 +113,7 @@ def fit(
 ) -> Discriminator:
     from sklearn.feature_extraction import DictVectorizer
 
-    genuine = _distinct(analyse(real), "real")
+    genuine = _distinct(analyse(real), _("real texts"))
     examples = [(each, each.text) for each in genuine]
     if fakes is None:
         chance = random.Random(seed)
@@ -105,17 +121,17 @@ def fit(
         origins = {fake: origin for fake, origin in made if fake}
         examples += zip(analyse(list(origins)), origins.values(), strict=True)
     else:
-        examples += [(each, each.text) for each in _distinct(analyse(fakes), "fake")]
+        examples += [(each, each.text) for each in _distinct(analyse(fakes), _("fake texts"))]
     is_real = (np.arange(len(examples)) < len(genuine)).astype(int)
     # A fake is held out with the text that it was made from, and also in its own fold.
     folds = np.array([[fold_of(origin), fold_of(each.text)] for each, origin in examples])
 
-    described = [features(each) for each, _ in examples]
+    described = [features(each) for each, _origin in examples]
     seen = Counter(name for each in described for name in each)
     vectorizer = DictVectorizer().fit([{name: 1 for name, count in seen.items() if count > 1}])
     weights, judged_real = _cross_fit(vectorizer.transform(described), is_real, folds)
-    sizes = np.log1p([[len(each.text), len(each.text.split())] for each, _ in examples])
-    _, by_length = _cross_fit(np.column_stack([sizes, np.ones(len(sizes))]), is_real, folds)
+    sizes = np.log1p([[len(each.text), len(each.text.split())] for each, _origin in examples])
+    by_length = _cross_fit(np.column_stack([sizes, np.ones(len(sizes))]), is_real, folds)[1]
     controls = {
         "held_out_accuracy": _balanced_accuracy(judged_real, is_real),
         "held_out_real": float(judged_real[is_real == 1].mean()),
@@ -129,7 +145,12 @@ def _distinct(analyses: Sequence[Analysis], kind: str) -> list[Analysis]:
     by_text = {each.text: each for each in analyses if each.forms}
     if len(by_text) < MIN_TEXTS:
         raise InputError(
-            f"The classifier needs at least {MIN_TEXTS} different {kind} texts, not {len(by_text)}."
+            _(
+                "The classifier needs at least {least} different {kind}, not {count}.",
+                least=MIN_TEXTS,
+                kind=kind,
+                count=len(by_text),
+            )
         )
     return [by_text[text] for text in sorted(by_text)]
 
@@ -144,7 +165,7 @@ def _cross_fit(inputs: Any, is_real: Ints, folds: Ints) -> tuple[Floats, Floats]
         training = np.flatnonzero((folds != fold).all(axis=1))
         held_out = np.flatnonzero(folds[:, 0] == fold)
         if len(set(is_real[training])) < 2:
-            raise InputError("The texts are too few or too alike to train the classifier.")
+            raise InputError(_("The texts are too few or too alike to train the classifier."))
         model = LogisticRegression(class_weight="balanced", fit_intercept=False, max_iter=1000)
         # The same as C=3, an argument that scikit-learn 1.10 deprecates.
         model.fit(inputs[training], is_real[training], sample_weight=np.full(len(training), 3.0))
@@ -155,3 +176,82 @@ def _cross_fit(inputs: Any, is_real: Ints, folds: Ints) -> tuple[Floats, Floats]
 
 def _balanced_accuracy(judged_real: Floats, is_real: Ints) -> float:
     return float(judged_real[is_real == 1].mean() + 1 - judged_real[is_real == 0].mean()) / 2
+
+
+def corrupted(analysis: Analysis, chance: random.Random) -> str | None:
+    """The text with one fault, or None if no kind of fault can change it."""
+    kinds: list[Callable[[Analysis, random.Random], str]] = [
+        _wrong_particle,
+        _wrong_particle,
+        _wrong_ending,
+        _shuffled,
+        _repeated,
+        _word_lost,
+    ]
+    chance.shuffle(kinds)
+    fakes = (kind(analysis, chance) for kind in kinds)
+    return next((fake for fake in fakes if fake.split() != analysis.text.split()), None)
+
+
+def _replaceable(analysis: Analysis, tags: tuple[str, ...]) -> list[tuple[int, int]]:
+    """Morphemes that the text spells whole, and not as part of a contraction."""
+    return [
+        (each.start, each.end)
+        for each in analysis.morphemes()
+        if each.tag.startswith(tags)
+        and each.start
+        and analysis.text[each.start : each.end] == each.form
+    ]
+
+
+def _wrong_particle(analysis: Analysis, chance: random.Random) -> str:
+    text = analysis.text
+    if not (places := _replaceable(analysis, ("JK", "JC"))):
+        return text
+    start, end = chance.choice(places)
+    # A topic can stand for most particles, so it would make no fault.
+    others = [pair for pair in _PARTICLES if text[start:end] not in pair and "는" not in pair]
+    fitting = [pair[not has_final(text[start - 1])] for pair in others]
+    misfit = [pair[pair[0] == text[start:end]] for pair in _PARTICLES if text[start:end] in pair]
+    return text[:start] + chance.choice(fitting + misfit) + text[end:]
+
+
+def _wrong_ending(analysis: Analysis, chance: random.Random) -> str:
+    if not (places := _replaceable(analysis, ("EF", "EC", "ET"))):
+        return analysis.text
+    start, end = chance.choice(places)
+    return analysis.text[:start] + chance.choice(_ENDINGS) + analysis.text[end:]
+
+
+def _shuffled(analysis: Analysis, chance: random.Random) -> str:
+    """Within a few words, and with the closing mark left in place so that it gives nothing away."""
+    body = analysis.text.rstrip(".?! ")
+    words = _WORD.findall(body)
+    first = chance.randrange(max(1, len(words) - 3))
+    words[first : first + 5] = chance.sample(
+        words[first : first + 5], len(words[first : first + 5])
+    )
+    return " ".join(words) + analysis.text[len(body) :]
+
+
+def _repeated(analysis: Analysis, chance: random.Random) -> str:
+    if not (words := list(_WORD.finditer(analysis.text))):
+        return analysis.text
+    first = chance.randrange(len(words))
+    start, end = words[first].start(), words[first : first + chance.randint(1, 2)][-1].end()
+    phrase = analysis.text[start:end].rstrip(".?!")
+    return analysis.text[:start] + f"{phrase} " * chance.randint(1, 2) + analysis.text[start:]
+
+
+def _word_lost(analysis: Analysis, chance: random.Random) -> str:
+    """A predicate goes. This also keeps fakes from being longer than real texts on the whole."""
+    verbs = [each.start for each in analysis.morphemes() if each.tag in ("VV", "VA", "XSV")]
+    words = list(_WORD.finditer(analysis.text))
+    if not verbs or len(words) < 3:
+        return analysis.text
+    place = chance.choice(verbs)
+    word = next(each for each in words if each.end() > place)
+    closing = word[0][len(word[0].rstrip(".?!")) :]
+    return (
+        analysis.text[: word.start()].rstrip(" ") + closing + analysis.text[word.end() :]
+    ).strip()

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from koeval._messages import _
 from koeval._models.pretrained import Pretrained
 
 Vectors = NDArray[np.float32]
@@ -23,7 +24,7 @@ def encode(encoder: Pretrained, texts: Sequence[str]) -> Iterator[tuple[str, Enc
 
     distinct = list(dict.fromkeys(texts))
     inputs, cut = encoder.encode([text.strip() for text in distinct])
-    for places, tensors in encoder.batches(inputs, "Encoding"):
+    for places, tensors in encoder.batches(inputs, _("Encoding")):
         with torch.inference_mode():
             states = encoder.model(**tensors).last_hidden_state.cpu().numpy()
         for place, vectors in zip(places, states, strict=True):

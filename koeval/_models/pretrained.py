@@ -1,33 +1,50 @@
-"""Loads a transformers checkpoint, once, and says in one line what went wrong if it cannot."""
+"""Loads a transformers checkpoint once, and checks its kind and that it reads Korean."""
 
 import functools
 import inspect
 import os
+import re
 import threading
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from koeval._errors import InputError, import_extra
-from koeval._models import hangul, versions
+from koeval._errors import InputError, import_extra, shortened
+from koeval._messages import _, as_message
+from koeval._models import versions
 from koeval._progress import track
 from koeval._version import __version__
 
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 LOADED_AT_ONCE = 4
 
+# The kinds of model.
+ENCODER = _("an encoder")
+CAUSAL = _("a causal language model")
+REGRESSOR = _("a regression checkpoint")
+INFERENCE = _("an inference model")
+
 _CLASSES = {
-    "an encoder": "AutoModel",
-    "a causal language model": "AutoModelForCausalLM",
-    "a regression checkpoint": "AutoModelForSequenceClassification",
-    "an inference model": "AutoModelForSequenceClassification",
+    ENCODER: "AutoModel",
+    CAUSAL: "AutoModelForCausalLM",
+    REGRESSOR: "AutoModelForSequenceClassification",
+    INFERENCE: "AutoModelForSequenceClassification",
 }
 _USUAL_POSITIONS = 512
 _CPU_BATCH_TOKENS = 1024
 _GPU_BATCH_TOKENS = 8192
 
 _loading = threading.Lock()
+
+_HANGUL = re.compile("[가-힣]+")
+_PLAIN_KOREAN = (
+    "나는 어제 친구와 학교에 갔다. 비가 많이 왔지만 우리는 괜찮았고, 밥도 함께 먹었습니다."
+)
+_TOLERATED_LOSS = 0.2
+_WORDS_TRIED = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,15 +55,16 @@ class Pretrained:
     name: str  # with its revision, or the digest of its folder
 
     @classmethod
-    def of(cls, model: Any, tokenizer: Any, name: str) -> "Pretrained":
-        """With the tokenizer made to fit the model."""
-        tokenizer = hangul.repaired(tokenizer)
+    def of(cls, model: Any, tokenizer: Any, name: str, cache: str | None = None) -> "Pretrained":
+        """Fits the tokenizer to the model. `cache` replaces the hub's folder of downloads."""
+        tokenizer = _repaired(tokenizer, cache)
         if len(tokenizer) <= len(tokenizer.all_special_ids):
-            raise InputError(f"{name} has no tokenizer files.")
+            raise InputError(_("{name} has no tokenizer files.", name=name))
         if not _tells_sides_apart(model):
             names = [each for each in tokenizer.model_input_names if each != "token_type_ids"]
             tokenizer.model_input_names = tokenizer.init_kwargs["model_input_names"] = names
-        return cls(model, tokenizer, _positions(model, tokenizer), versions.versioned_name(name))
+        positions = _positions(model, tokenizer)
+        return cls(model, tokenizer, positions, versions.versioned_name(name, cache))
 
     def conditions(self) -> list[object]:
         """What its outputs depend on, besides its inputs. The cache keeps them apart by these."""
@@ -61,7 +79,7 @@ class Pretrained:
 
     def encode(self, *sides: Sequence[str]) -> tuple[list[dict[str, list[int]]], list[bool]]:
         """Inputs for texts or for pairs of texts, and which of them had to be cut."""
-        hangul.require_kept(self.tokenizer, [text for side in sides for text in side], self.name)
+        require_hangul_kept(self.tokenizer, [text for side in sides for text in side], self.name)
         whole = self.tokenizer(*map(list, sides), verbose=False)
         inputs = [dict(zip(whole, each, strict=True)) for each in zip(*whole.values(), strict=True)]
         cut = [len(each["input_ids"]) > self.positions for each in inputs]
@@ -118,7 +136,7 @@ def depth(name: str | os.PathLike[str]) -> int:
 
 @functools.lru_cache(maxsize=LOADED_AT_ONCE)
 def _cached_depth(name: str, stamp: object) -> int:
-    return int(configuration(name, "an encoder").num_hidden_layers)
+    return int(configuration(name, ENCODER).num_hidden_layers)
 
 
 @functools.lru_cache(maxsize=LOADED_AT_ONCE)
@@ -129,8 +147,14 @@ def _cached(
     loaded, missing = load_afresh(name, kind, device, **changes)
     require_weights(name, kind, missing)
     with one_line_errors(name):
-        if kind == "a causal language model" and _reads_ahead(loaded.model):
-            raise InputError(f"{name} is not {kind}: it sees the tokens that it should predict.")
+        if kind == CAUSAL and _reads_ahead(loaded.model):
+            raise InputError(
+                _(
+                    "{name} is not a causal language model: it sees the tokens that it should "
+                    "predict.",
+                    name=name,
+                )
+            )
     return loaded
 
 
@@ -139,7 +163,7 @@ def load_afresh(
 ) -> tuple[Pretrained, list[str]]:
     """The model, and the names of the weights that the checkpoint lacks."""
     is_training = "num_labels" in changes
-    config = configuration(name, kind, is_training, revision)
+    config = configuration(name, kind, is_training, revision=revision)
     config.update(changes)
     transformers = import_extra("transformers", "neural")
     with one_line_errors(name):
@@ -165,27 +189,32 @@ def best_device() -> str:
     return "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
 
 
-def configuration(name: str, kind: str, is_training: bool = False, revision: str = "main") -> Any:
-    """The checkpoint's configuration, if it is of that kind."""
+def configuration(name: str, kind: str, is_training: bool = False, **where: str | None) -> Any:
+    """The checkpoint's configuration, if it is of that kind. `where` is a revision or a cache."""
     import_extra("torch", "neural")
     transformers = import_extra("transformers", "neural")
     require_found(name)
     with one_line_errors(name):
-        config = transformers.AutoConfig.from_pretrained(
-            name, revision=revision, trust_remote_code=False
-        )
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False, **where)
     _require_kind(name, kind, config, is_training)
     return config
 
 
 def require_found(name: str) -> None:
     if (name.startswith((".", "~")) or os.path.isabs(name)) and not os.path.isdir(name):  # noqa: PTH112, PTH117
-        raise InputError(f"Cannot load the model {name}: there is no such folder.")
+        raise InputError(_("Cannot load the model {name}: there is no such folder.", name=name))
 
 
 def require_weights(name: str, kind: str, missing: Iterable[str]) -> None:
-    if needed := sorted(key for key in missing if "pooler" not in key or kind != "an encoder"):
-        raise InputError(f"{name} is not {kind}: it has no trained weights for {needed[0]}.")
+    if needed := sorted(key for key in missing if "pooler" not in key or kind != ENCODER):
+        raise InputError(
+            _(
+                "{name} is not {kind}: it has no trained weights for {weight}.",
+                name=name,
+                kind=kind,
+                weight=needed[0],
+            )
+        )
 
 
 @contextmanager
@@ -214,7 +243,9 @@ def one_line_errors(name: str) -> Iterator[None]:
         raise
     except Exception as error:  # the hub, the network and each file format have their own
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
-        raise InputError(f"Cannot load the model {name}: {cause}") from error
+        raise InputError(
+            _("Cannot load the model {name}: {cause}", name=name, cause=cause)
+        ) from error
 
 
 def _require_kind(name: str, kind: str, config: Any, is_training: bool) -> None:
@@ -225,15 +256,25 @@ def _require_kind(name: str, kind: str, config: Any, is_training: bool) -> None:
         "ConditionalGeneration" in built_as and not has_two_halves
     )
     fits = {
-        "an encoder": not is_causal and not has_two_halves,
-        "a causal language model": is_causal or not built_as,
-        "a regression checkpoint": is_training
-        or ("SequenceClassification" in built_as and config.num_labels == 1),
-        "an inference model": "SequenceClassification" in built_as and config.num_labels > 1,
+        ENCODER: not is_causal and not has_two_halves,
+        CAUSAL: is_causal or not built_as,
+        REGRESSOR: is_training or ("SequenceClassification" in built_as and config.num_labels == 1),
+        INFERENCE: "SequenceClassification" in built_as and config.num_labels > 1,
     }
     if not fits[kind]:
-        outputs = f" with {config.num_labels} outputs" if "Classification" in built_as else ""
-        raise InputError(f"{name} is not {kind}: it is a {built_as or config.model_type}{outputs}.")
+        found = built_as or config.model_type
+        if "Classification" in built_as:
+            found = _(
+                "{architecture} with {count} outputs", architecture=found, count=config.num_labels
+            )
+        raise InputError(
+            _(
+                "{name} is not {kind}: it is a {found}.",
+                name=name,
+                kind=as_message(kind),
+                found=found,
+            )
+        )
 
 
 def _reads_ahead(model: Any) -> bool:
@@ -260,3 +301,66 @@ def _positions(model: Any, tokenizer: Any) -> int:
     if (unused := getattr(table, "padding_idx", None)) is not None:  # RoBERTa starts counting at 2
         stated -= unused + 1
     return int(min(stated, tokenizer.model_max_length))
+
+
+def _repaired(tokenizer: Any, cache: str | None) -> Any:
+    """The tokenizer, or its tokenizer.json taken as it is, if that keeps more Hangul.
+
+    AutoTokenizer rebuilds the steps from the type of the model. So it makes KoGPT2 read bytes,
+    as GPT-2 does, although its vocabulary holds syllables.
+    """
+    from transformers import PreTrainedTokenizerFast
+
+    if _reads_plain_korean(tokenizer):
+        return tokenizer
+    try:
+        saved = PreTrainedTokenizerFast.from_pretrained(
+            tokenizer.name_or_path,
+            cache_dir=cache,
+            model_max_length=tokenizer.model_max_length,
+            model_input_names=tokenizer.model_input_names,
+        )
+    except (OSError, ValueError, ImportError):  # there is no such file
+        return tokenizer
+    vocabulary = saved.get_vocab()
+    texts = [_PLAIN_KOREAN, *sorted(_HANGUL.findall(" ".join(vocabulary)))[:_WORDS_TRIED]]
+    if _lost_share(saved, texts) >= _lost_share(tokenizer, texts):
+        return tokenizer
+    for role, token in tokenizer.special_tokens_map.items():
+        if isinstance(token, str) and token in vocabulary and not getattr(saved, role, None):
+            setattr(saved, role, token)
+    return saved
+
+
+def require_hangul_kept(tokenizer: Any, texts: Sequence[str], model: str) -> None:
+    """Rare words are unknown to a Korean tokenizer too, so only other tokenizers are refused."""
+    if not _reads_plain_korean(tokenizer) and (
+        (lost := _lost_share(tokenizer, texts)) > _TOLERATED_LOSS
+    ):
+        worst = max(texts, key=lambda text: _lost_share(tokenizer, [text]))
+        raise InputError(
+            _(
+                "The tokenizer of {model} loses {lost:.0%} of the Hangul: it reads {text} as "
+                "{tokens}. Name a Korean or multilingual model.",
+                model=model,
+                lost=lost,
+                text=shortened(worst, 30),
+                tokens=shortened(tokenizer.tokenize(worst)),
+            )
+        )
+
+
+@functools.lru_cache(maxsize=8)
+def _reads_plain_korean(tokenizer: Any) -> bool:
+    return _lost_share(tokenizer, [_PLAIN_KOREAN]) == 0
+
+
+def _lost_share(tokenizer: Any, texts: Sequence[str]) -> float:
+    """The share of the syllables that do not come back when the tokens are decoded."""
+    encoded = tokenizer(list(texts), add_special_tokens=False, verbose=False)["input_ids"]
+    given, kept = _syllables(texts), _syllables(list(map(tokenizer.decode, encoded)))
+    return (given - kept).total() / max(1, given.total())
+
+
+def _syllables(texts: Sequence[str]) -> Counter[str]:
+    return Counter("".join(_HANGUL.findall(unicodedata.normalize("NFC", " ".join(texts)))))

@@ -9,11 +9,11 @@ import numpy as np
 from koeval._arrays import Floats
 from koeval._errors import import_extra
 from koeval._files import filling
+from koeval._messages import _
 from koeval._models import pretrained, stored
-from koeval._models.pretrained import Pretrained
+from koeval._models.pretrained import REGRESSOR, Pretrained
 from koeval._progress import track
 
-KIND = "a regression checkpoint"
 _DESCRIPTION = "koeval.json"
 _WARM_UP = 0.1
 _BATCHES_SORTED_TOGETHER = 8
@@ -22,7 +22,7 @@ _BATCHES_SORTED_TOGETHER = 8
 def load(name: str) -> Pretrained:
     if (description := Path(name, _DESCRIPTION)).is_file():
         stored.read(description, "bleurt")
-    return pretrained.load(name, KIND)
+    return pretrained.load(name, REGRESSOR)
 
 
 def predict(model: Pretrained, pairs: Sequence[tuple[str, str]]) -> tuple[Floats, list[bool]]:
@@ -32,7 +32,7 @@ def predict(model: Pretrained, pairs: Sequence[tuple[str, str]]) -> tuple[Floats
     number = {pair: place for place, pair in enumerate(dict.fromkeys(pairs))}
     inputs, cut = model.encode(*zip(*number, strict=True))
     outputs = np.zeros(len(number))
-    for places, tensors in model.batches(inputs, "Rating"):
+    for places, tensors in model.batches(inputs, _("Rating")):
         with torch.inference_mode():
             outputs[places] = model.model(**tensors).logits[:, 0].cpu().numpy()
     return outputs[[number[pair] for pair in pairs]], [cut[number[pair]] for pair in pairs]
@@ -52,7 +52,7 @@ def train(
     torch = import_extra("torch", "neural")
     with torch.random.fork_rng():
         torch.manual_seed(seed)
-        loaded, _ = pretrained.load_afresh(name, KIND, num_labels=1, problem_type="regression")
+        loaded = pretrained.load_afresh(name, REGRESSOR, num_labels=1, problem_type="regression")[0]
         model = loaded.model.train()
         if model.config.pad_token_id is None:  # a causal model finds a text's last token by it
             model.config.pad_token_id = loaded.padding
@@ -61,10 +61,12 @@ def train(
         inputs, cut = loaded.encode(*zip(*pairs, strict=True))
         lengths = [len(each["input_ids"]) for each in inputs]
         random = np.random.default_rng(seed)
-        batches = [each for _ in range(epochs) for each in _batches(lengths, batch_size, random)]
+        batches = [
+            each for _epoch in range(epochs) for each in _batches(lengths, batch_size, random)
+        ]
         weights = [each for each in model.parameters() if each.requires_grad]
         optimizer = torch.optim.AdamW(weights, lr=learning_rate)
-        for step, batch in enumerate(track(batches, "Training", len(batches))):
+        for step, batch in enumerate(track(batches, _("Training"), len(batches))):
             done = (step + 0.5) / len(batches)
             rate = learning_rate * min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP))
             optimizer.param_groups[0]["lr"] = rate

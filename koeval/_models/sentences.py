@@ -1,6 +1,7 @@
 """Sentence vectors from sentence-transformers, which follows all the settings of a folder."""
 
 import functools
+import os
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,11 +11,11 @@ import numpy as np
 
 from koeval._cache import Store
 from koeval._errors import InputError, import_extra, unknown
+from koeval._messages import _
 from koeval._models import pretrained, versions
 from koeval._models.encoder import Vectors
-from koeval._models.pretrained import Pretrained
+from koeval._models.pretrained import ENCODER, Pretrained
 
-_KIND = "an encoder"
 _STORED = np.dtype("<f4")  # in the cache, after one byte that says whether the text was cut
 
 _in_use = threading.Lock()  # a tokenizer keeps the padding and the length of its last call
@@ -30,7 +31,7 @@ class SentenceEncoder:
         """The text of one of the folder's prompts, or of its default one."""
         prompts = self.pipeline.prompts
         if name is not None and not prompts.get(name):
-            raise unknown("prompt", name, [each for each in prompts if prompts[each]])
+            raise unknown(_("prompt"), name, [each for each in prompts if prompts[each]])
         return str(prompts.get(name or self.pipeline.default_prompt_name) or "")
 
     def encode(self, texts: Sequence[str], prompt: str) -> Iterator[tuple[str, Vectors, bool]]:
@@ -49,7 +50,7 @@ class SentenceEncoder:
     ) -> Iterator[list[tuple[str, Vectors, bool]]]:
         with _in_use:
             inputs, cut = self.transformer.encode([prompt + text.strip() for text in distinct])
-        for places in self.transformer.groups(inputs, "Encoding"):
+        for places in self.transformer.groups(inputs, _("Encoding")):
             group = [distinct[place].strip() for place in places]
             with _in_use:
                 vectors = self.pipeline.encode(
@@ -70,7 +71,8 @@ def load(name: str, pooling: str = "auto", device: str | None = None) -> Sentenc
 def _cached(name: str, pooling: str, device: str | None, stamp: object) -> SentenceEncoder:
     from sentence_transformers import SentenceTransformer
 
-    folder = _transformer_folder(name)
+    cache = os.environ.get("SENTENCE_TRANSFORMERS_HOME")  # the library keeps its models there
+    folder = _transformer_folder(name, cache)
     with pretrained.one_line_errors(name):
         pipeline: Any = SentenceTransformer(
             name,
@@ -79,13 +81,15 @@ def _cached(name: str, pooling: str, device: str | None, stamp: object) -> Sente
             model_kwargs={"dtype": "float32"},
         )
         if (model := pipeline.transformers_model) is None or not hasattr(pipeline[0], "processor"):
-            raise InputError(f"{name} is not {_KIND} that begins with a transformer.")
+            raise InputError(
+                _("{name} is not an encoder that begins with a transformer.", name=name)
+            )
         # sentence-transformers fills missing weights with random ones, and does not say which.
-        _, found = type(model).from_pretrained(
-            name, subfolder=folder, config=model.config, output_loading_info=True
+        _model, found = type(model).from_pretrained(
+            name, cache_dir=cache, subfolder=folder, config=model.config, output_loading_info=True
         )
-        pretrained.require_weights(name, _KIND, found["missing_keys"])
-        transformer = Pretrained.of(model, pipeline.tokenizer, name)
+        pretrained.require_weights(name, ENCODER, found["missing_keys"])
+        transformer = Pretrained.of(model, pipeline.tokenizer, name, cache)
         pipeline[0].processor = transformer.tokenizer
         pipeline.max_seq_length = transformer.positions
         for module in pipeline:
@@ -95,13 +99,13 @@ def _cached(name: str, pooling: str, device: str | None, stamp: object) -> Sente
     return SentenceEncoder(pipeline, transformer, pooling)
 
 
-def _transformer_folder(name: str) -> str:
+def _transformer_folder(name: str, cache: str | None) -> str:
     """A folder that is set up for sentence vectors may hold any transformer, a causal one too."""
     from sentence_transformers.util import load_file_path
 
     pretrained.require_found(name)
     with pretrained.one_line_errors(name):
-        if listing := load_file_path(name, "modules.json"):
+        if listing := load_file_path(name, "modules.json", cache_folder=cache):
             return versions.module_folders(listing)[0]
-    pretrained.configuration(name, _KIND)
+    pretrained.configuration(name, ENCODER, cache_dir=cache)
     return ""

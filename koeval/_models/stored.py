@@ -9,6 +9,7 @@ from typing import Any
 
 from koeval._errors import InputError
 from koeval._files import open_text, write_text
+from koeval._messages import _
 
 FORMAT = 1
 
@@ -24,10 +25,22 @@ def read(path: str | PathLike[str], kind: str) -> dict[str, Any]:
     with damage_named(path):
         content: dict[str, Any] = json.loads(text)
         if (found := content.pop("kind")) != kind:
-            raise InputError(f"{path} holds a fitted {found!r}, not {kind!r}.")
+            raise InputError(
+                _(
+                    "{path} holds a fitted {found!r}, not {kind!r}.",
+                    path=path,
+                    found=found,
+                    kind=kind,
+                )
+            )
         if (version := content.pop("format")) != FORMAT:
             raise InputError(
-                f"{path} has format {version!r}; this koeval reads {FORMAT}. Upgrade it."
+                _(
+                    "{path} has format {found}; this koeval reads {known}. Upgrade it.",
+                    path=path,
+                    found=repr(version),
+                    known=FORMAT,
+                )
             )
     return content
 
@@ -39,7 +52,9 @@ def damage_named(path: str | PathLike[str]) -> Iterator[None]:
     except InputError:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, RecursionError) as error:
-        raise InputError(f"{path} is not a model that koeval fitted ({error!r}).") from error
+        raise InputError(
+            _("{path} is not a model that koeval fitted ({error}).", path=path, error=repr(error))
+        ) from error
 
 
 def digest(content: object) -> str:
@@ -49,4 +64,6 @@ def digest(content: object) -> str:
 def require_same_tokens(fitted: Mapping[str, object], now: Mapping[str, object]) -> None:
     if fitted != now:
         then, here = (", ".join(f"{k}={v}" for k, v in each.items()) for each in (fitted, now))
-        raise InputError(f"The model was fitted with {then}, but this run has {here}.")
+        raise InputError(
+            _("The model was fitted with {then}, but this run has {here}.", then=then, here=here)
+        )

@@ -13,13 +13,13 @@ def stamp(name: str | os.PathLike[str]) -> object:
     return tuple((str(file), file.stat().st_mtime_ns) for file in _files(name))
 
 
-def versioned_name(name: str) -> str:
+def versioned_name(name: str, cache: str | None = None) -> str:
     """The name with its revision on the hub, or with the digest of its folder."""
     from huggingface_hub import try_to_load_from_cache
 
     if not Path(name).is_dir():
         for file in ("config.json", "modules.json"):
-            if isinstance(cached := try_to_load_from_cache(name, file), str):
+            if isinstance(cached := try_to_load_from_cache(name, file, cache), str):
                 return f"{name}@{Path(cached).parent.name[:8]}"
         return name
     return f"{Path(name).resolve().name}@{digest(_files(name))}"

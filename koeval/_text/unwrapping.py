@@ -12,7 +12,7 @@ from koeval._text.transcripts import unspoken_spans
 
 Span = tuple[int, int]
 
-_TAG = re.compile(r"<(/?)think(?:ing)?>")
+_TAG = re.compile(r"<(/?)(?:think|thinking|thought)>")  # EXAONE Deep writes <thought>
 _EXTRA_SPACE = re.compile(r"^\s+|(?<=\s)\s+|\s+$")
 
 
@@ -70,8 +70,12 @@ def quick_test(kinds: Wrapping) -> Callable[[str], bool]:
     if kinds & (Wrapping.FRAMING | Wrapping.TRANSCRIPT):
         return bool
     if Wrapping.MARKUP in kinds:
-        return lambda text: "think" in text or may_have_markup(text)
-    return lambda text: "think" in text
+        return lambda text: _has_tag(text) or may_have_markup(text)
+    return _has_tag
+
+
+def _has_tag(text: str) -> bool:
+    return "<" in text and bool(_TAG.search(text))
 
 
 def unwrapped(text: str, kinds: Wrapping) -> Unwrapped:
@@ -91,7 +95,7 @@ def unwrapped(text: str, kinds: Wrapping) -> Unwrapped:
 
 
 def reasoning_is_unclosed(text: str) -> bool:
-    return "think" in text and _TAG.findall(text)[-1:] == [""]
+    return "<" in text and _TAG.findall(text)[-1:] == [""]
 
 
 def _reasoning_spans(text: str) -> list[Span]:

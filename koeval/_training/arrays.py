@@ -1,11 +1,15 @@
-"""Rows of token ids, from the many shapes in which a Trainer gives its arrays."""
+"""Reads a Trainer's arrays as rows of token ids, and decodes the ids."""
 
+import inspect
 from collections.abc import Mapping
+from itertools import dropwhile, takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from koeval._errors import InputError
+from koeval._messages import _
+from koeval._text.clean import MASK
 
 IGNORED = -100
 
@@ -45,10 +49,10 @@ def examples_of(evaluation: Any) -> list[Example]:
     if hasattr(evaluation, "label_ids"):
         evaluation = evaluation.predictions, evaluation.label_ids
     if not isinstance(evaluation, tuple | list) or len(evaluation) < 2:
-        raise InputError("compute_metrics takes an EvalPrediction, or (predictions, labels).")
+        raise InputError(_("compute_metrics takes an EvalPrediction, or (predictions, labels)."))
     predictions, labels = evaluation[:2]
     if labels is None:
-        raise InputError("compute_metrics needs labels, and the evaluation set has none.")
+        raise InputError(_("compute_metrics needs labels, and the evaluation set has none."))
     try:
         if not (isinstance(labels, list) and labels and np.ndim(_first(labels[0])) == 2):
             return _of_batch(predictions, labels, inputs)
@@ -56,14 +60,23 @@ def examples_of(evaluation: Any) -> list[Example]:
         return [example for batch in batches for example in _of_batch(*batch)]
     except (TypeError, ValueError) as error:
         raise InputError(
-            f"compute_metrics needs token ids or logits, and label ids, by row: {error}"
+            _(
+                "compute_metrics needs token ids or logits, and label ids, by row: {error}",
+                error=error,
+            )
         ) from error
 
 
 def _of_batch(predictions: Any, labels: Any, inputs: Any) -> list[Example]:
     predicted, wanted = list(map(_array, _first(predictions))), list(map(_ids, _first(labels)))
     if len(predicted) != len(wanted):
-        raise ValueError(f"there are {len(predicted):,} predictions for {len(wanted):,} labels.")
+        raise InputError(
+            _(
+                "there are {predicted:,} predictions for {labels:,} labels.",
+                predicted=len(predicted),
+                labels=len(wanted),
+            )
+        )
     inputs = inputs.get("input_ids") if isinstance(inputs, Mapping) else inputs
     # A speech model's inputs are sound, and one process may hold only its own share of the rows.
     usable = inputs is not None and len(inputs) == len(wanted) and _are_ids(inputs)
@@ -83,7 +96,7 @@ def _array(row: Any) -> np.ndarray:
     if hasattr(row, "detach"):  # NumPy has no bfloat16
         row = (row.float() if row.is_floating_point() else row).detach().cpu()
     if (array := np.asarray(row)).dtype.kind not in "iuf":
-        raise ValueError("these are not numbers. For texts, use evaluate.")
+        raise InputError(_("these are not numbers. For texts, use evaluate."))
     return array
 
 
@@ -93,7 +106,7 @@ def _are_ids(rows: Any) -> bool:
 
 def _ids(row: Any) -> Ids:
     if (array := _array(row)).ndim != 1:
-        raise ValueError(f"a row has {array.ndim} dimensions.")
+        raise InputError(_("a row has {ndim} dimensions.", ndim=array.ndim))
     return [n if n >= 0 else IGNORED for n in array.astype(int).tolist()]
 
 
@@ -101,3 +114,33 @@ def _likeliest(logits: np.ndarray) -> np.ndarray:
     """The Trainer fills short batches out with logits of -100, which are not token 0."""
     is_padding = (logits == IGNORED).all(axis=1)
     return np.where(is_padding, IGNORED, logits.argmax(axis=1))
+
+
+class Vocabulary:
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # of a processor
+        self.end: int | None = tokenizer.eos_token_id
+        self.padding: int | None = tokenizer.pad_token_id
+        added = getattr(tokenizer, "added_tokens_decoder", {})
+        special = {*tokenizer.all_special_ids, *(n for n, token in added.items() if token.special)}
+        words = {n for n in special if MASK.fullmatch(tokenizer.convert_ids_to_tokens(n))}
+        # An unknown token is text that the model could not spell; dropping it would join its sides.
+        words |= {tokenizer.unk_token_id, getattr(tokenizer, "word_delimiter_token_id", None)}
+        self.controls = special - words | {self.padding, self.end, IGNORED}
+        # Only the tokenizers of CTC models merge repeats, which they do to labels too.
+        decode = getattr(tokenizer, "_decode", tokenizer.decode)
+        self.is_ctc = "group_tokens" in inspect.signature(decode).parameters
+
+    def text(self, ids: Ids) -> str:
+        kept = [n for n in ids if n not in self.controls]
+        options = {"group_tokens": False} if self.is_ctc else {}
+        return str(self._tokenizer.decode(kept, skip_special_tokens=False, **options)).strip()
+
+    def until_end(self, ids: Ids) -> Ids:
+        """BART's output begins with the end token, so that ends a text only once it has begun."""
+        begun = dropwhile(self.controls.__contains__, ids)
+        return list(takewhile(lambda n: n != self.end, begun))
+
+    def count(self, ids: Ids) -> int:
+        """How many of the tokens are text."""
+        return sum(n not in self.controls for n in ids)

@@ -5,11 +5,8 @@ A model is a function. It takes the tokens generated so far, an integer array of
 first call has length 0: a prompt or a source text belongs inside the function.
 """
 
-from koeval.decoding._beam import beam_search
-from koeval.decoding._exhaustive import exhaustive_search
-from koeval.decoding._greedy import greedy
-from koeval.decoding._hypothesis import Hypothesis
 from koeval.decoding._sampling import sample
+from koeval.decoding._search import Hypothesis, beam_search, exhaustive_search, greedy
 from koeval.decoding._transformers import from_transformers
 
 __all__ = [

@@ -5,10 +5,9 @@ import math
 import numpy as np
 
 from koeval._arrays import Floats, Ints
-from koeval.decoding._arguments import TokenIds, check_number, check_whole_number
-from koeval.decoding._hypothesis import Hypothesis
-from koeval.decoding._model import CheckedModel, Model
-from koeval.decoding._prefixes import Prefixes
+from koeval._messages import _
+from koeval.decoding._model import CheckedModel, Model, TokenIds, check_number, check_whole_number
+from koeval.decoding._search import Hypothesis, Prefixes
 
 _ROUNDING = 1e-12  # 0.5 + 0.3 must reach top_p=0.8 after a trip through logarithms
 
@@ -31,8 +30,8 @@ def sample(
     """
     check_whole_number("max_length", max_length)
     check_whole_number("count", count)
-    check_number("temperature", temperature, lambda each: 0 < each < math.inf, "above 0")
-    check_number("top_p", top_p, lambda each: 0 < each <= 1, "above 0 and at most 1")
+    check_number("temperature", temperature, lambda each: 0 < each < math.inf, _("above 0"))
+    check_number("top_p", top_p, lambda each: 0 < each <= 1, _("above 0 and at most 1"))
     if top_k is not None:
         check_whole_number("top_k", top_k)
     if not isinstance(seed, np.random.Generator):
@@ -42,7 +41,7 @@ def sample(
 
     prefixes, places = Prefixes.empty(count), np.arange(count)
     draws: dict[int, Hypothesis] = {}
-    for _ in range(max_length):
+    for _step in range(max_length):
         table = checked(prefixes.tokens)
         weights = _truncated(_tempered(table, temperature), top_k, top_p)
         prefixes = prefixes.extended(np.arange(len(table)), _draw(weights, generator), table)

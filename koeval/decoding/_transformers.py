@@ -8,7 +8,8 @@ import numpy as np
 
 from koeval._arrays import Floats, Ints
 from koeval._errors import InputError, import_extra
-from koeval.decoding._arguments import TokenIds, check_in_vocabulary, token_ids
+from koeval._messages import _
+from koeval.decoding._model import TokenIds, check_in_vocabulary, token_ids
 
 _CACHE_NAMES = ("cache", "past_key_values")  # transformers renamed it during version 5
 
@@ -26,7 +27,7 @@ def from_transformers(
     prompt_ids = _checked_prompt("prompt", prompt, model.get_input_embeddings())
     if not model.config.is_encoder_decoder:
         if decoder_prompt is not None:
-            raise InputError("decoder_prompt is for encoder-decoder models; this one is causal.")
+            raise InputError(_("decoder_prompt is for encoder-decoder models; this one is causal."))
         return _Continuation(model, prompt_ids, source=None)
     if decoder_prompt is None:
         decoder_prompt = _usual_decoder_prompt(model.generation_config)
@@ -50,7 +51,7 @@ class _Continuation:
 
     def __call__(self, prefixes: Ints) -> Floats:
         ids = np.hstack([np.tile(self._start, (len(prefixes), 1)), prefixes])
-        _check_length("The prompt with the generated text", ids.shape[1], self._model.config)
+        _check_length(_("The prompt with the generated text"), ids.shape[1], self._model.config)
         with self._torch.inference_mode():
             cache = self._take_cache(ids)
             inputs = self._inputs(ids if cache is None else ids[:, -1:])
@@ -63,7 +64,7 @@ class _Continuation:
         return np.asarray(table.numpy())
 
     def _encode(self, source: Ints) -> Any:
-        _check_length("The prompt", len(source), self._model.config)
+        _check_length(_("The prompt"), len(source), self._model.config)
         with self._torch.inference_mode():
             return self._model.get_encoder()(input_ids=self._tensor(source[None]))[0]
 
@@ -89,17 +90,22 @@ class _Continuation:
 def _check_model(model: Any) -> None:
     if not (hasattr(model, "can_generate") and model.can_generate()):
         raise InputError(
-            f"{type(model).__name__} is not a transformers model that generates text. "
-            "Load one with AutoModelForCausalLM or AutoModelForSeq2SeqLM."
+            _(
+                "{name} is not a transformers model that generates text. Load one with "
+                "AutoModelForCausalLM or AutoModelForSeq2SeqLM.",
+                name=type(model).__name__,
+            )
         )
     if model.training:
-        raise InputError("The model is in training mode, with dropout on. Call model.eval() first.")
+        raise InputError(
+            _("The model is in training mode, with dropout on. Call model.eval() first.")
+        )
 
 
 def _checked_prompt(name: str, prompt: TokenIds, embeddings: Any) -> Ints:
     ids = token_ids(name, prompt)
     if not len(ids):
-        raise InputError(f"{name} is empty. Give at least the model's start token.")
+        raise InputError(_("{name} is empty. Give at least the model's start token.", name=name))
     check_in_vocabulary(name, ids, len(embeddings.weight))
     return ids
 
@@ -109,11 +115,18 @@ def _usual_decoder_prompt(settings: Any) -> list[int]:
     if start is None:
         start = settings.bos_token_id
     if start is None:
-        raise InputError("The model names no decoder start token. Give it as decoder_prompt.")
+        raise InputError(_("The model names no decoder start token. Give it as decoder_prompt."))
     return [start] if forced is None else [start, forced]
 
 
 def _check_length(subject: str, length: int, config: Any) -> None:
     limit = getattr(getattr(config, "text_config", config), "max_position_embeddings", None)
     if limit is not None and 0 < limit < length:
-        raise InputError(f"{subject} has {length:,} tokens, and the model reads at most {limit:,}.")
+        raise InputError(
+            _(
+                "{subject} has {length:,} tokens, and the model reads at most {limit:,}.",
+                subject=subject,
+                length=length,
+                limit=limit,
+            )
+        )

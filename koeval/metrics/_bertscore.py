@@ -1,26 +1,29 @@
-"""BERTScore."""
+"""BERTScore, and its baselines: the scores of unrelated Korean sentences."""
 
+import json
 import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from importlib import resources
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from koeval._arrays import Floats, f_measure
-from koeval._errors import require_whole_number
+from koeval._errors import InputError, require_whole_number
 from koeval._messages import _
 from koeval._models import pretrained, stored
-from koeval._models.baselines import baseline_of
 from koeval._models.encoder import Encoded, marks_of, unit_length
 from koeval.metrics._base import Card, RowMean, first_pairs, over_references
 from koeval.metrics._batch import Batch
-from koeval.metrics._encoding import ENCODER, model_card, token_vectors
+from koeval.metrics._encoding import model_card, token_vectors
 from koeval.metrics._options import File
 from koeval.metrics._registry import register
 
 MULTILINGUAL_BERT = "google-bert/bert-base-multilingual-cased"
+
+PARTS = ("f", "precision", "recall")
 
 
 class _Prepared(NamedTuple):
@@ -61,7 +64,7 @@ class BertScore(RowMean):
         depth = pretrained.depth(self.model)
         layer = math.ceil(0.75 * depth) if self.layer is None else self.layer
         require_whole_number("layer", layer, 1, depth)
-        encoder = pretrained.load(self.model, ENCODER, layer)
+        encoder = pretrained.load(self.model, pretrained.ENCODER, layer)
         baseline = baseline_of(encoder.name, layer, self.baseline) if self._rescales else None
         if not self.idf:
             return _Prepared(encoder.name, layer, dict.fromkeys(marks_of(encoder), 0), 1, baseline)
@@ -107,3 +110,42 @@ class BertScore(RowMean):
             [self.state.weights.get(each, self.state.other_weight) for each in text.ids]
         )
         return float(best @ weights / weights.sum()) if weights.any() else math.nan
+
+
+def baseline_of(model: str, layer: int, path: File | None) -> list[float]:
+    """From the file that `koeval fit baseline` wrote, or else from those that koeval ships."""
+    name = short_name(model)
+    if path is None:
+        shipped = json.loads(
+            resources.files("koeval._models").joinpath("baselines.json").read_bytes()
+        )
+        if (content := shipped.get(f"{name}:{layer}")) is None:
+            raise InputError(
+                _(
+                    "koeval ships no baseline for layer {layer} of {name}. Make one with "
+                    "`koeval fit baseline:model=...`, and name it with baseline=FILE.",
+                    layer=layer,
+                    name=name,
+                )
+            )
+        return [content[part] for part in PARTS]
+    content = stored.read(path, "baseline")
+    with stored.damage_named(path):
+        if (short_name(content["model"]), content["layer"]) != (name, layer):
+            raise InputError(
+                _(
+                    "{path} is for layer {own_layer} of {own_model}, not for layer {layer} "
+                    "of {name}.",
+                    path=path,
+                    own_layer=content["layer"],
+                    own_model=content["model"],
+                    layer=layer,
+                    name=name,
+                )
+            )
+        return [float(content[part]) for part in PARTS]
+
+
+def short_name(model: str) -> str:
+    """Without the owner and the revision, since older names on the hub have no owner."""
+    return model.rpartition("/")[2].partition("@")[0]

@@ -1,7 +1,8 @@
 """Metrics on embeddings: cosine, RDASS and FISD on sentence vectors, and EmbSim on word vectors."""
 
+import hashlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, Literal
@@ -10,16 +11,18 @@ import numpy as np
 
 from koeval._arrays import Floats, Ints
 from koeval._errors import InputError
+from koeval._files import open_text
 from koeval._input import read_texts
 from koeval._kernels.sequences import Sequences
 from koeval._messages import _
 from koeval._models import pretrained, stored
 from koeval._models.encoder import Vectors, marks_of, unit_length
-from koeval._models.pretrained import MULTILINGUAL_MINILM
-from koeval._models.word_vectors import WordVectors, read_word_vectors
+from koeval._models.pretrained import ENCODER, MULTILINGUAL_MINILM
+from koeval._text.clean import clean, fold_case
+from koeval._text.jamo import readable
 from koeval.metrics._base import Card, Measurement, PairMean, Scorer, SetMetric
 from koeval.metrics._batch import Batch
-from koeval.metrics._encoding import ENCODER, OfSentenceVectors, model_card, token_vectors
+from koeval.metrics._encoding import OfSentenceVectors, model_card, token_vectors
 from koeval.metrics._options import File
 from koeval.metrics._registry import register
 
@@ -166,6 +169,16 @@ def _shuffled(vectors: Vectors) -> Floats:
     return ordered[np.random.default_rng(0).permutation(len(ordered))]
 
 
+@dataclass(frozen=True)
+class WordVectors:
+    by_word: dict[str, Vectors]
+    digest: str
+
+    def of(self, forms: list[str]) -> Vectors:
+        """The vectors of the forms that have one."""
+        return np.array([self.by_word[key] for key in map(readable, forms) if key in self.by_word])
+
+
 @register
 @dataclass(frozen=True, kw_only=True)
 class EmbSim(PairMean):
@@ -246,3 +259,43 @@ def _word_vectors(batch: Batch, model: File) -> tuple[list[Vectors], list[Vector
         for side in token_vectors(batch, model, None)
     )
     return predictions, references
+
+
+def read_word_vectors(path: File, forms: Set[str]) -> WordVectors:
+    """Only the vectors of `forms` are kept, since such files run to gigabytes."""
+    wanted = set(map(readable, forms))
+    by_word: dict[str, Vectors] = {}
+    digest = hashlib.sha256()
+    width = 0
+    with open_text(path) as file:
+        for number, line in enumerate(file, 1):
+            word, *rest = line.rstrip().replace("\t", " ").split(" ", 1)
+            digest.update(line.strip().encode() + b"\n")
+            if not word or (number == 1 and (word + "".join(rest)).isdigit()):
+                continue  # a blank line, or the header of two counts
+            key = readable(fold_case(clean(word)))
+            if width and (key not in wanted or key in by_word):
+                continue
+            vector = _vector(
+                "".join(rest), width, _("{path}, line {number}", path=path, number=number)
+            )
+            width = len(vector)
+            if key in wanted:
+                by_word[key] = vector
+    if wanted and not by_word:
+        raise InputError(
+            _("{path} has a vector for none of the tokens. Is it for another mode?", path=path)
+        )
+    return WordVectors(by_word, digest.hexdigest()[:12])
+
+
+def _vector(text: str, width: int, where: str) -> Vectors:
+    try:
+        vector = np.array(text.split(), dtype=np.float32)
+    except ValueError:
+        vector = np.array([], dtype=np.float32)
+    if not len(vector) or not np.isfinite(vector).all() or width not in (0, len(vector)):
+        raise InputError(
+            _("{where} is not a word followed by a vector of the file's size.", where=where)
+        )
+    return vector

@@ -10,13 +10,11 @@ from koeval._errors import InputError
 from koeval._messages import _
 from koeval._models import pretrained, sentences
 from koeval._models.encoder import Encoded, Vectors, encode
-from koeval._models.pretrained import MULTILINGUAL_MINILM
+from koeval._models.pretrained import ENCODER, MULTILINGUAL_MINILM
 from koeval._models.sentences import SentenceEncoder
 from koeval.metrics._base import Card, Metric
 from koeval.metrics._batch import Batch, Texts
 from koeval.metrics._options import File
-
-ENCODER = "an encoder"
 
 _SIDES = {
     "prediction": _("prediction"),

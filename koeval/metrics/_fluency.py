@@ -14,15 +14,14 @@ from koeval._arrays import Floats, divide
 from koeval._errors import InputError, require_whole_number, shortened
 from koeval._input import read_texts
 from koeval._messages import _
-from koeval._models import causal, discriminator, kneser_ney, pretrained, stored
+from koeval._models import discriminator, pretrained, stored
 from koeval._models.discriminator import Discriminator
-from koeval._models.kneser_ney import KneserNey
+from koeval._models.language_models import KneserNey, causal_losses, check_ngram_options
 from koeval.metrics._base import Additive, Card
 from koeval.metrics._batch import Batch
 from koeval.metrics._options import File
 from koeval.metrics._registry import register
 
-_CAUSAL = "a causal language model"
 _ROUNDING = 1e-4  # servers report a certain token as a hair above 0
 _LARGEST_LOSS = 700  # a token; exp of more is not a float
 
@@ -64,7 +63,7 @@ class Perplexity(Additive):
                 )
             )
         require_whole_number("window", self.window, 2)
-        kneser_ney.check_options(self.order, self.discount)
+        check_ngram_options(self.order, self.discount)
 
     @cached_property
     def _fitted(self) -> KneserNey | None:
@@ -91,7 +90,7 @@ class Perplexity(Additive):
             return KneserNey.fit(texts, self.order, self.discount, batch.tokenization())
         if self._fitted or self.model is None:
             return self._fitted
-        lm = pretrained.load(self.model, _CAUSAL)
+        lm = pretrained.load(self.model, pretrained.CAUSAL)
         return lm.name, min(self.window, lm.positions)
 
     def identity(self) -> dict[str, object]:
@@ -115,8 +114,8 @@ class Perplexity(Additive):
             cells = batch.column(self.logprobs)
             found[:, :2] = [_given_loss(batch, row, cell) for row, cell in enumerate(cells)]
         else:
-            lm = pretrained.load(str(self.model), _CAUSAL)
-            found[:, :2] = causal.losses(lm, texts, self.state[1], self.start_token)
+            lm = pretrained.load(str(self.model), pretrained.CAUSAL)
+            found[:, :2] = causal_losses(lm, texts, self.state[1], self.start_token)
         found[:, 3] = np.array(list(map(len, texts))) * (found[:, 1] > 0)
         return found
 

@@ -1,4 +1,4 @@
-"""An n-gram language model with interpolated Kneser-Ney smoothing."""
+"""The loss of texts under a causal transformer, or under a Kneser-Ney n-gram model."""
 
 import math
 from collections import Counter
@@ -6,9 +6,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
+from koeval._arrays import Floats
 from koeval._errors import InputError, require_whole_number
 from koeval._limits import MAX_ORDER
+from koeval._messages import _
 from koeval._models import stored
+from koeval._models.pretrained import Pretrained, require_hangul_kept
 
 # No token holds a line break.
 START, END = "\nstart", "\nend"
@@ -16,10 +21,55 @@ START, END = "\nstart", "\nend"
 Gram = tuple[str, ...]
 
 
-def check_options(order: int, discount: float) -> None:
+def causal_losses(lm: Pretrained, texts: Sequence[str], window: int, start_token: bool) -> Floats:
+    """For each text, its summed loss in nats and how many tokens that covers."""
+    import torch
+
+    number = {text: place for place, text in enumerate(dict.fromkeys(texts))}
+    require_hangul_kept(lm.tokenizer, list(number), lm.name)
+    start = [_start_id(lm)] if start_token else []
+    encoded = lm.tokenizer(list(number), add_special_tokens=False, verbose=False)["input_ids"]
+    spans = [
+        (text, *span) for text, ids in enumerate(encoded) for span in _windows(start + ids, window)
+    ]
+    inputs = [{"input_ids": ids, "attention_mask": [1] * len(ids)} for _text, ids, _first in spans]
+    found = np.zeros((len(number), 2))
+    for places, tensors in lm.batches(inputs, _("Reading")):
+        with torch.inference_mode():
+            logits = lm.model(**tensors).logits
+            for row, place in enumerate(places):
+                text, ids, first = spans[place]
+                targets = tensors["input_ids"][row, first : len(ids)]
+                predicted = logits[row, first - 1 : len(ids) - 1]
+                loss = torch.nn.functional.cross_entropy(predicted, targets, reduction="sum")
+                found[text] += loss.item(), len(targets)
+    return found[[number[text] for text in texts]]
+
+
+def _start_id(lm: Pretrained) -> int:
+    """A tokenizer's class may invent a token that the model lacks; then its configuration knows."""
+    size = len(lm.model.get_input_embeddings().weight)
+    for source in (lm.tokenizer, lm.model.config.get_text_config()):
+        for role in ("bos_token_id", "eos_token_id"):
+            if isinstance(candidate := getattr(source, role, None), int) and 0 <= candidate < size:
+                return candidate
+    raise InputError(_("{name} has no start token. Give start_token=false.", name=lm.name))
+
+
+def _windows(ids: list[int], window: int) -> Iterator[tuple[list[int], int]]:
+    """Each window, and its first token to score. Later ones look back half a window or more."""
+    done = 1
+    while done < len(ids):
+        end = min(len(ids), window if done == 1 else done + window // 2)
+        begin = max(0, end - window)
+        yield ids[begin:end], done - begin
+        done = end
+
+
+def check_ngram_options(order: int, discount: float) -> None:
     require_whole_number("order", order, 1, MAX_ORDER)
     if not 0 < discount < 1:
-        raise InputError("discount must be between 0 and 1.")
+        raise InputError(_("discount must be between 0 and 1."))
 
 
 class KneserNey:
@@ -53,7 +103,7 @@ class KneserNey:
     ) -> "KneserNey":
         counts = Counter(gram for text in texts if text for gram in _grams(text, order))
         if not counts:
-            raise InputError("The texts to fit to hold no tokens.")
+            raise InputError(_("The texts to fit to hold no tokens."))
         return cls(counts, discount, tokenization)
 
     @classmethod
@@ -61,7 +111,7 @@ class KneserNey:
         content = stored.read(path, "ngram")
         with stored.damage_named(path):
             counts = {tuple(gram): int(count) for *gram, count in content["counts"]}
-            [_] = set(map(len, counts))  # one order, and at least one n-gram
+            [_order] = set(map(len, counts))  # fails unless all n-grams have one length
             return cls(counts, float(content["discount"]), content["tokenization"])
 
     def content(self) -> dict[str, Any]:
