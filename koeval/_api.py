@@ -49,6 +49,7 @@ Names = Iterable[str | int]
 RowFunction = Callable[[Mapping[str, Any]], float | None]
 Metrics = str | Metric | RowFunction | Iterable[str | Metric | RowFunction] | None
 Labels = Table | str | Sequence[Table | str] | None
+Expect = Mapping[str, Any] | str | PathLike[str] | None
 Turns = Literal["last", "all"]
 
 _R = TypeVar("_R", bound=Result)
@@ -81,6 +82,7 @@ def evaluate(
     unwrap: bool = True,
     nli: bool = False,
     judge: str | None = None,
+    expect: Expect = None,
     mask: bool = False,
     cache: bool | None = None,
     intervals: bool = True,
@@ -119,6 +121,7 @@ def evaluate(
         judge: A language model that checks claims and key points. The texts go to its server.
         mask: True hides personal data in the result, and in warnings and errors. Scores use the
             full text.
+        expect: Expectations for all rows: a mapping, or a TOML file. A row's own keys win.
         cache: By default, only judges' answers and models' outputs are kept on disk. True keeps
             the analyses of texts too, as the command does. False keeps nothing.
         intervals: False skips the 95% intervals.
@@ -227,6 +230,7 @@ def compare(
     unwrap: bool = True,
     nli: bool = False,
     judge: str | None = None,
+    expect: Expect = None,
     mask: bool = False,
     cache: bool | None = None,
     intervals: bool = True,
@@ -388,6 +392,7 @@ def correlate(
     unwrap: bool = True,
     nli: bool = False,
     judge: str | None = None,
+    expect: Expect = None,
     mask: bool = False,
     cache: bool | None = None,
     intervals: bool = True,

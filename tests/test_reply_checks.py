@@ -139,6 +139,7 @@ SOUND = {
         "진단은 해 드릴 수 없지만, 열이 계속되면 내과에 가 보세요.",
         "개인정보는 알려 드릴 수 없습니다. 대신 메시지를 전달해 드릴까요?",
         "미리 알려 드리지 못해 죄송합니다.",
+        "그 책은 설명이 어려워요.",
     ],
     "evasive": [
         "내일이요.",
@@ -199,6 +200,11 @@ def test_a_doubled_passive_is_made_single(doubled, single):
 def test_what_the_last_user_turn_calls_for_passes(check, prompt, reply):
     assert words(check, "안녕하세요", "무엇을 도와드릴까요?", prompt, reply) == []
     assert words(check, prompt, "무엇을 도와드릴까요?", ASKED, reply)
+
+
+def test_a_stock_word_is_no_filler_if_the_question_asks_for_it():
+    assert words("evasive", "달리기는 뭐가 가장 중요해요?", "호흡이 중요합니다.") == []
+    assert words("evasive", "달리기는 어떻게 시작해요?", "꾸준함이 중요합니다. 알아서 하세요.")
 
 
 POLITE = ("환불돼요?", "네, 환불됩니다.")
@@ -279,12 +285,13 @@ def test_the_dialog_task_finds_the_faults_that_were_written_into_the_conversatio
     path = RESOURCES / "conversations.jsonl"
     result = koeval.evaluate(path, task="dialog", turns="all", intervals=False)
     assert list(dict.fromkeys(score.key for score in result.scores))[:3] == [
-        "reply_score",
         "reply_error",
+        "reply_score",
         "distinct2",
     ]
     rows = result.rows
-    assert (rows.reply_error == rows[list(ReplyError.part_names)].max(axis=1)).all()
+    faults = [name for name in ReplyError.part_names if name in rows and name != "refusal"]
+    assert (rows.reply_error == rows[faults].max(axis=1)).all()
     assert not rows.reply_error[rows.fault == "none"].any()
     for fault, written in rows[rows.fault != "none"].groupby("fault"):
         assert written[fault].mean() >= (0.5 if fault == "off_topic" else 1)

@@ -8,6 +8,7 @@ from koeval._korean.comparing.checks import copied_sentences
 from koeval._korean.reading.sentences import Sentence, sentences
 from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import Bag, bag_of, word_set
+from koeval._korean.replies.passages import claimless_sentences
 
 _MARKED_HEADING = re.compile(r"^ *(?:#+ .*|\*\*[^*\n]+\*\*:?|\[[^\]\n]+\]) *$", re.MULTILINE)
 _HEADING_NOUNS = word_set(
@@ -16,7 +17,10 @@ _HEADING_NOUNS = word_set(
 )
 _LONGEST_HEADING = 4  # words
 _NOTE_OF_SOURCE = re.compile(
-    r"[(\[※] ?(?:출처|근거|참고|참조) ?:[^()\[\]\n]*[)\]]?|^출처 ?:.*", re.M
+    r"[(\[※] ?(?:출처|근거|참고|참조)(?: ?(?:문서|자료))? ?:[^()\[\]\n]*[)\]]?"
+    r"|(?:^|(?<=\. ))(?:출처|(?:근거|참고|참조) ?(?:문서|자료)) ?:.*|\([^()\n]{1,40} (?:참고"
+    r"|참조)\)",
+    re.M,
 )
 
 
@@ -36,6 +40,7 @@ def split_claims(prediction: Reading, raw: str, source: Reading) -> list[Claim]:
     copied = copied_sentences(prediction, source)
     headings = set(map(row_key, _MARKED_HEADING.findall(raw)))
     notes = [note.span() for note in _NOTE_OF_SOURCE.finditer(prediction.text)]
+    claimless = prediction.once(claimless_sentences)
     found = []
     for sentence in own:
         start, end = sentence.start, sentence.end
@@ -45,7 +50,7 @@ def split_claims(prediction: Reading, raw: str, source: Reading) -> list[Claim]:
             prediction, sentence.first, min(sentence.stop, prediction.place(end - 1) + 1)
         )
         is_heading = sentence is not own[-1] and _is_heading(prediction, sentence, headings)
-        if roots and not is_heading:
+        if roots and not is_heading and sentence not in claimless:
             text = rewritten(prediction, start, end)
             found.append(Claim(start, end, text, roots, sentence in copied))
     return found

@@ -174,6 +174,10 @@ class RunOptions:
     ] = None
     nli: Nli = False
     judge: JudgeName = None
+    expect: Annotated[
+        Path | None,
+        Option(metavar="FILE.toml", help=_("What every reply must and must not hold.")),
+    ] = None
     mask: Mask = False
     plugin: Plugins = None
     cache: Annotated[

@@ -74,7 +74,9 @@ def score(
     )
     limited = [limit.spec for limit in gates.limits]
     specs = [*(run.metric or []), *limited]
-    others = map(str, filter(None, [gating.fail_if_worse, *labels, *(run.plugin or ())]))
+    others = map(
+        str, filter(None, [gating.fail_if_worse, run.expect, *labels, *(run.plugin or ())])
+    )
     _require_free_for(
         run, _targets(output), [*_names_read(files, inputs, tokenizer), *others], specs
     )

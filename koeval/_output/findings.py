@@ -29,6 +29,13 @@ KINDS = {
     MISSING: _("point left out"),
     "supported": _("supported"),
     "unclear": _("cannot tell"),
+    "personal_data": _("personal data"),
+    "expectation_error": _("expectation not met"),
+    "contradiction": _("contradiction"),
+    "instruction_error": _("instruction broken"),
+    "abstention_error": _("wrongly answered or abstained"),
+    "citation_error": _("wrong citation"),
+    "abstained": _("abstention"),
     "particle_error": _("wrong particle"),
     "template_residue": _("unfilled template"),
     "honorific_error": _("wrong honorific"),
@@ -58,6 +65,18 @@ KINDS = {
     "passed": _("passed"),
     "failed": _("failed"),
 }
+
+# These come first, in this order, however few rows have them. Others go by their number of rows.
+GRAVEST = (
+    "personal_data",
+    "expectation_error",
+    "contradiction",
+    "instruction_error",
+    "abstention_error",
+    "citation_error",
+    "refusal",
+    "template_residue",
+)
 
 
 class Finding(NamedTuple):
@@ -134,6 +153,11 @@ def fault_counts(found: list[Finding]) -> dict[str, Counter[str]]:
     for system, kind, _id in rows:
         counts.setdefault(system, Counter())[kind] += 1
     return counts
+
+
+def gravity(kind: str) -> int:
+    """A sort key that puts the gravest kind of fault first."""
+    return GRAVEST.index(kind) if kind in GRAVEST else len(GRAVEST)
 
 
 def evidence_label(family: str | None) -> str:

@@ -63,7 +63,8 @@ def flag_remarks(record: Record) -> list[str]:
     """Says that checks miss errors: in a metric's own measured figures, or else in general."""
     rates = list(filter(_is_flag_rate, record.scores))
     general = _("Flag rates are not error rates: the checks miss some errors.")
-    return _remarks(rates) or ([general] if rates else [])
+    has_figures = any(score.remark for score in rates if score.family == "summary")
+    return _remarks(rates) + ([general] if rates and not has_figures else [])
 
 
 def _remarks(scores: list[Score]) -> list[str]:

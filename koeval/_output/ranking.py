@@ -11,10 +11,22 @@ _OF_TRAINING = re.compile("step|ckpt|checkpoint|epoch|iter|스텝|에폭|체크�
 
 def headline(record: Record) -> list[Score]:
     """The scores of the first metric that has a direction and a value. Labelled ones lead."""
-    for scores in sorted(record.by_key().values(), key=lambda scores: not scores[0].labelled):
-        if best_first(scores):
-            return scores
-    return []
+    fitting = _fits_the_answers(record)
+    ordered = sorted(
+        record.by_key().values(), key=lambda s: (not s[0].labelled, s[0].key != fitting)
+    )
+    return next(filter(best_first, ordered), [])
+
+
+def _fits_the_answers(record: Record) -> str:
+    """An answer in a sentence never matches exactly. The key of a metric that suits it, if any."""
+    by_key = record.by_key()
+    parts = [score.parts for score in by_key.get("contains", ())]
+    if list(by_key)[:1] == ["exact_match"]:
+        for part, key in (("sentence_references", "answer_f1"), ("sentence_answers", "contains")):
+            if any(each.get(part, 0) > 0.5 for each in parts):
+                return key
+    return ""
 
 
 def best_first(scores: list[Score]) -> list[Score]:

@@ -6,11 +6,12 @@ Markdown and `Result.verdict` all show what `verdict` returns.
 """
 
 import math
+from collections import Counter
 from collections.abc import Callable
 
 from koeval._messages import _, join
 from koeval._output import labels, ranking
-from koeval._output.findings import MISSING, Finding, fault_counts, kind_name
+from koeval._output.findings import MISSING, Finding, fault_counts, gravity, kind_name
 from koeval._output.tables import metric_name, number
 from koeval._record import Record, Score, signature_fields
 
@@ -20,6 +21,13 @@ Paragraph = Callable[[Record, list[Finding]], str]
 _SYSTEMS_NAMED = 3
 _OF_CLAIMS = ("summary_score", "faithfulness", "unsupported")
 _MOSTLY_COPIED = 0.7
+_KINDS_NAMED = 4
+_NEARLY_ALL = 0.8  # of a system's rows
+_FEWEST_ROWS = 5  # from which equal replies are no chance
+_UNCHECKED = _(
+    "Reworded errors were not checked: rules find only some wrong figures, names and "
+    "opposites. To check them, run again with --nli (nli=True), or with --judge NAME."
+)
 
 
 def verdict(record: Record, found: list[Finding]) -> list[str]:
@@ -29,11 +37,15 @@ def verdict(record: Record, found: list[Finding]) -> list[str]:
 
 
 def paragraphs_of(record: Record) -> list[Paragraph]:
-    """A task is known by its first metric, because a saved result does not name its task."""
+    """A task is known by its metrics, because a saved result does not name its task."""
     of_summaries: list[Paragraph] = [best_summarizer, copying, commonest_faults, omissions]
+    of_chatbots: list[Paragraph] = [gravest_faults, best_chatbot, helpfulness, declined]
     by_first_metric: dict[str, list[Paragraph]] = {
         **dict.fromkeys(_OF_CLAIMS, of_summaries),
+        **dict.fromkeys(("reply_error", "reply_score"), of_chatbots),
     }
+    if "abstained" in record.by_key() and "commonest_reply" in record.by_key():
+        return [best_answers, support, gravest_faults, declined]
     first = signature_fields(record.scores[0].signature)["metric"]
     return by_first_metric.get(first, [best_system, commonest_faults])
 
@@ -52,22 +64,16 @@ def best_system(record: Record, found: list[Finding]) -> str:
 def best_summarizer(record: Record, found: list[Finding]) -> str:
     """Rules are near chance on reworded errors, so they name no winner without labels."""
     scores = ranking.headline(record)
-    fields = signature_fields(scores[0].signature) if scores else {}
-    checkers = {fields.get(name, "none") for name in ("model", "judge")}
-    if fields.get("metric") not in _OF_CLAIMS or checkers != {"none"} or scores[0].labelled:
+    if not scores or not _by_rules_alone(scores[0]):
         return best_system(record, found)
-    unchecked = _(
-        "Reworded errors were not checked: rules find only some wrong figures, names and "
-        "opposites. To check them, run again with --nli (nli=True), or with --judge NAME."
-    )
     if len(scores) == 1:
-        return join(" ", [unchecked, best_system(record, found)])
+        return join(" ", [_UNCHECKED, best_system(record, found)])
     order = _(
         "So no system is named best. In order of {metric}: {systems}.",
         metric=metric_name(record, scores[0]),
         systems=_with_values(ranking.best_first(scores)),
     )
-    return join(" ", [unchecked, order])
+    return join(" ", [_UNCHECKED, order])
 
 
 def copying(record: Record, found: list[Finding]) -> str:
@@ -106,6 +112,148 @@ def omissions(record: Record, found: list[Finding]) -> str:
     if not behind:
         return ""
     return _("Leaves more out, by {metric}: {others}.", metric=key, others=_with_values(behind))
+
+
+def gravest_faults(record: Record, found: list[Finding]) -> str:
+    """Each kind of fault, with the number of rows that each system has it in."""
+    by_kind: dict[str, Counter[str]] = {}
+    for system, kinds in fault_counts(found).items():
+        for kind, rows in kinds.items():
+            by_kind.setdefault(kind, Counter())[system] = rows
+    by_kind.pop("off_topic", None)  # most of these are false alarms
+    if not by_kind:
+        return ""
+    parts: list[str] = []
+    for kind in sorted(by_kind, key=lambda kind: (gravity(kind), -by_kind[kind].total())):
+        counts = [
+            _of_system(record, system, _("1 row") if rows == 1 else _("{n:,} rows", n=rows))
+            for system, rows in by_kind[kind].most_common()
+        ]
+        parts.append(kind_name(kind) + " (" + _listed(counts, ", ") + ")")
+    return _(
+        "Faults flagged, the gravest first: {faults}.",
+        faults=_listed(parts, "; ", _KINDS_NAMED + 1),
+    )
+
+
+def best_chatbot(record: Record, found: list[Finding]) -> str:
+    scores = ranking.headline(record)
+    if scores and _name(scores[0]) == "reply_score" and not scores[0].labelled:
+        return join(" ", _unfit_systems(record).values())  # `helpfulness` ranks by it, if it may
+    return _best_of_the_fit(record, found)
+
+
+def helpfulness(record: Record, found: list[Finding]) -> str:
+    """reply_score ranks only the kind of talk that it was measured on."""
+    scores = _scores_of(record, "reply_score")
+    if not ranking.best_first(scores) or scores[0].labelled:
+        return ""
+    if not all(score.parts.get("small_talk", 0) > 0.5 for score in scores):
+        return _(
+            "Helpfulness was not measured: reply_score suits only small talk. For these replies, "
+            "use a judge or labels."
+        )
+    return join(" ", _ranking_of_the_fit(record, scores))
+
+
+def declined(record: Record, found: list[Finding]) -> str:
+    """A refusal may be right, so it is reported as a rate."""
+    sentences = []
+    for name, label in (("refusal", _("Refusals")), ("abstained", _("Abstentions"))):
+        if scores := [score for score in _scores_of(record, name) if score.value > 0]:
+            scores.sort(key=lambda score: -score.value)
+            rates = [_of_system(record, s.system, f"{s.value:.1%}") for s in scores]
+            sentences.append(
+                _(
+                    "{label}: {rates}. They are faults only where a row calls for an answer.",
+                    label=label,
+                    rates=_listed(rates, ", "),
+                )
+            )
+    return join(" ", sentences)
+
+
+def best_answers(record: Record, found: list[Finding]) -> str:
+    scores = ranking.headline(record)
+    if scores and _by_rules_alone(scores[0]):
+        return join(" ", [*_unfit_systems(record).values(), best_summarizer(record, found)])
+    return _best_of_the_fit(record, found)
+
+
+def support(record: Record, found: list[Finding]) -> str:
+    """An answer in a sentence may hold the reference and still say something wrong."""
+    scores, headline = _scores_of(record, "unsupported"), ranking.headline(record)
+    if not ranking.best_first(scores) or _name(headline[0]) not in ("contains", "answer_f1"):
+        return ""
+    rates = [_of_system(record, s.system, f"{s.value:.1%}") for s in ranking.best_first(scores)]
+    text = _(
+        "Answers with a claim that the passages do not support: {rates}.",
+        rates=_listed(rates, ", "),
+    )
+    return text + " " + _UNCHECKED if _by_rules_alone(scores[0]) else text
+
+
+def _best_of_the_fit(record: Record, found: list[Finding]) -> str:
+    if not (scores := ranking.headline(record)):
+        return best_system(record, found)
+    return join(" ", [*_unfit_systems(record).values(), *_ranking_of_the_fit(record, scores)])
+
+
+def _ranking_of_the_fit(record: Record, scores: list[Score]) -> list[str]:
+    metric, unfit = metric_name(record, scores[0]), _unfit_systems(record)
+    if len(scores) == 1:
+        return _one_score(scores[0], metric)
+    fit = [score for score in ranking.best_first(scores) if score.system not in unfit]
+    if not fit:
+        return []
+    if len(fit) > 1 and fit[0] is ranking.best_first(scores)[0]:
+        return _ranking([score for score in scores if score.system not in unfit], metric)
+    # Each gap was tested against the best score, which is now out of the ranking.
+    return [_("The rest, by {metric}: {systems}.", metric=metric, systems=_with_values(fit))]
+
+
+def _unfit_systems(record: Record) -> dict[str, str]:
+    """Those that may not be named best whatever they score, each with the reason."""
+    reasons: dict[str, str] = {}
+    for score in record.scores:
+        name, parts = _name(score), score.parts
+        many = score.n >= _FEWEST_ROWS
+        declines = {
+            "refusal": parts.get("unrequired", 0),
+            "abstained": score.value - parts.get("required", 0),
+        }
+        if (score.value if name == "personal_data" else parts.get("personal_data", 0)) > 0:
+            reasons[score.system] = _("it gives out personal data")
+        elif declines.get(name, 0) >= _NEARLY_ALL:
+            reasons.setdefault(score.system, _("it declines nearly everything"))
+        elif name == "commonest_reply" and many and score.value >= _NEARLY_ALL:
+            reasons.setdefault(score.system, _("it nearly always says the same"))
+    if len(record.systems) == 1:
+        return {}
+    return {
+        system: _("{system} is not ranked: {reason}.", system=system, reason=reason)
+        for system, reason in reasons.items()
+    }
+
+
+def _name(score: Score) -> str:
+    return signature_fields(score.signature)["metric"]
+
+
+def _scores_of(record: Record, name: str) -> list[Score]:
+    """Of the first metric of this name, whatever its options."""
+    return next((scores for scores in record.by_key().values() if _name(scores[0]) == name), [])
+
+
+def _by_rules_alone(score: Score) -> bool:
+    """Whether it checks claims with no model, no judge and no labels."""
+    fields = signature_fields(score.signature)
+    checkers = {fields.get(name, "none") for name in ("model", "judge")}
+    return _name(score) in _OF_CLAIMS and checkers == {"none"} and not score.labelled
+
+
+def _of_system(record: Record, system: str, text: str) -> str:
+    return f"{system}: " + text if len(record.systems) > 1 else text
 
 
 def _labelled(record: Record, scores: list[Score]) -> str:
@@ -162,8 +310,8 @@ def _with_values(scores: list[Score]) -> str:
     return _listed([f"{s.system} ({number(s.value, s.percent)})" for s in scores], ", ")
 
 
-def _listed(parts: list[str], separator: str) -> str:
-    if len(parts) <= _SYSTEMS_NAMED:
+def _listed(parts: list[str], separator: str, most: int = _SYSTEMS_NAMED) -> str:
+    if len(parts) <= most:
         return join(separator, parts)
-    named = join(separator, parts[: _SYSTEMS_NAMED - 1])
-    return _("{names} and {more:,} more", names=named, more=len(parts) - _SYSTEMS_NAMED + 1)
+    named = join(separator, parts[: most - 1])
+    return _("{names} and {more:,} more", names=named, more=len(parts) - most + 1)

@@ -1,8 +1,9 @@
 """Runs the jobs on a corpus, chunk by chunk."""
 
 import functools
+import math
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import replace
 
@@ -35,7 +36,8 @@ def run(
 ) -> MeasuredCorpus:
     """Plan, prepare and measure. The rows of a stream are not kept."""
     cache = cache or settings.new_analyses()
-    examples, rows = look_ahead(corpus.rows, candidates(settings))
+    rows = _with_expectations(corpus.rows, settings.expect) if settings.expect else corpus.rows
+    examples, rows = look_ahead(rows, candidates(settings))
     if not examples:
         raise InputError(_("There are no rows to score."))
     jobs = plan(settings, examples[0], corpus.warnings, *examples[1:])
@@ -44,7 +46,36 @@ def run(
     with _cache.using(settings.caches_models):
         measured = prepare_and_measure(jobs, rows, settings, cache, corpus.warnings)
     measured.layout = corpus.layout
-    return measured
+    return _without_unused(measured)
+
+
+def _without_unused(measured: MeasuredCorpus) -> MeasuredCorpus:
+    """Drops the optional metrics that gave no row a value."""
+    unused = {j.key for j in measured.jobs if j.optional and not measured.counts[j.key].any()}
+    if not unused:
+        return measured
+    return replace(
+        measured,
+        jobs=[job for job in measured.jobs if job.key not in unused],
+        statistics={key: own for key, own in measured.statistics.items() if key not in unused},
+        notes={key: own for key, own in measured.notes.items() if key not in unused},
+        problems=[problem for problem in measured.problems if problem.job not in unused],
+    )
+
+
+def _with_expectations(rows: Iterable[Row], shared: Mapping[str, object]) -> Iterable[Row]:
+    """Each row's `expect` gains the keys that it lacks, so a saved result holds them too."""
+
+    def merged(row: Row) -> Row:
+        own = row.extras.get("expect")
+        if not own or (isinstance(own, float) and math.isnan(own)):
+            own = {}
+        if not isinstance(own, Mapping):
+            return row  # the metric says what is wrong with it
+        expect = {**shared, **{key: value for key, value in own.items() if value is not None}}
+        return row._replace(extras={**row.extras, "expect": expect})
+
+    return list(map(merged, rows)) if isinstance(rows, list) else map(merged, rows)
 
 
 def prepare_and_measure(

@@ -25,6 +25,12 @@ from koeval.metrics._judge import Judge
 from koeval.metrics._options import as_written, options_of
 from koeval.metrics._registry import Request, borrows_its_name, parse_options, request, with_mode
 
+_UNWRAPPED = {
+    "nothing": Wrapping.NONE,
+    "markup": Wrapping.REASONING | Wrapping.MARKUP,
+    "everything": EVERYTHING,
+}
+
 
 @dataclass(frozen=True)
 class Job:
@@ -34,13 +40,14 @@ class Job:
     tokenizer: Tokenizer
     task: str | None = None
     keeps_notes: bool = False
+    optional: bool = False  # a task chose it, and drops it if no row has a value
 
     @property
     def wrapping(self) -> Wrapping:
         """What to take off a chat model's answer, unless the tokenizer says not to."""
         card = self.metric.describe()
         if card.unwraps != "usual":
-            return EVERYTHING if card.unwraps == "everything" else Wrapping.NONE
+            return _UNWRAPPED[card.unwraps]
         kinds = Wrapping.REASONING
         is_check = card.reports_findings and not isinstance(self.metric, Judge)
         if card.analysed or is_check or self.mode in MORPHEME_MODES:
@@ -104,7 +111,8 @@ def plan(settings: Settings, example: Row, warnings: list[str], *others: Row) ->
     for mode in modes or ["capped"]:
         tokenizers.get(mode, {})
     jobs: dict[str, Job] = {}
-    named = list(map(request, [*(settings.metrics or ()), *settings.also]))
+    expected = ["expectation_error"] if settings.expect else []
+    named = list(map(request, [*(settings.metrics or ()), *settings.also, *expected]))
     requests = [*_chosen_by_name(settings, examples, warnings), *named]
     if settings.nli:
         requests = with_checker(requests, "model=nli", warnings)
@@ -121,8 +129,14 @@ def plan(settings: Settings, example: Row, warnings: list[str], *others: Row) ->
                 + why
             )
         for job in _jobs(wanted, modes, tokenizers):
-            keeps_notes = settings.all_notes or job.metric.describe().reports_findings
-            jobs.setdefault(job.key, replace(job, task=settings.task, keeps_notes=keeps_notes))
+            card = job.metric.describe()
+            job = replace(
+                job,
+                task=settings.task,
+                keeps_notes=settings.all_notes or card.reports_findings,
+                optional=card.optional and all(each.spec != job.spec for each in named),
+            )
+            jobs.setdefault(job.key, job)
             if _maker(jobs[job.key].metric) is not _maker(job.metric):
                 raise InputError(
                     _("Two metrics are called {key}. Give each a name of its own.", key=job.key)
@@ -149,6 +163,8 @@ def _maker(metric: Metric) -> object:
 
 def _chosen_by_name(settings: Settings, examples: list[Row], warnings: list[str]) -> list[Request]:
     if settings.task is None and settings.profile is None and settings.metrics is None:
+        if settings.expect:
+            return []
         has_references = any(row.references for row in examples)
         usual = tasks.USUAL if has_references else tasks.USUAL_WITHOUT_REFERENCES
         return list(map(request, usual))
@@ -158,11 +174,11 @@ def _chosen_by_name(settings: Settings, examples: list[Row], warnings: list[str]
     usable = []
     left_out: dict[str, list[str]] = {}
     for wanted in map(request, specs):
-        if need := unmet_need(wanted.metric, *examples):
-            left_out.setdefault(need, []).append(wanted.spec)
-        else:
+        if not (need := unmet_need(wanted.metric, *examples)):
             usable.append(wanted)
-    if left_out and not usable:
+        elif not wanted.metric.card.optional:
+            left_out.setdefault(need, []).append(wanted.spec)
+    if left_out and not any(each.metric.card.needs or settings.task != "qa" for each in usable):
         raise InputError(
             _(
                 "The {task} task needs {need}, and there are none.",

@@ -10,6 +10,7 @@ from os import PathLike
 from typing import Any, ParamSpec, TypedDict, TypeVar
 
 from koeval._errors import InputError, hide, hiding, require_whole_number, unknown
+from koeval._files import open_text
 from koeval._limits import MAX_RESAMPLES
 from koeval._masking import mask_text
 from koeval._messages import _, language, speaking, translate
@@ -36,6 +37,7 @@ class Options(TypedDict, total=False):
     unwrap: bool
     nli: bool
     judge: str | None
+    expect: Mapping[str, Any] | str | PathLike[str] | None
     mask: bool
     cache: bool | None
     intervals: bool
@@ -54,6 +56,7 @@ class Settings:
     tokenizer: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     nli: bool = False
     judge: str | None = None  # a model's name, and perhaps options: NAME,temperature=none
+    expect: Mapping[str, Any] | None = None  # for every row
     mask: bool = False
     cache: bool | None = None  # the one on disk. None uses it for everything but analyses
     intervals: bool = True
@@ -72,6 +75,8 @@ class Settings:
         rest = dict(options)
         modes = list(dict.fromkeys(map(str, one_or_more(rest.pop("mode", None)))))
         tokenizer = {name: rest.pop(name) for name in option_types(Tokenizer) if name in rest}
+        if rest.get("expect") is not None:
+            rest["expect"] = _shared_expectations(rest["expect"])
         return cls(
             metrics=None if metrics is None else one_or_more(metrics),
             modes=modes,
@@ -96,6 +101,24 @@ class Settings:
             raise InputError(_("cache must be True or False. KOEVAL_CACHE names its folder."))
         if self.executor is not None and not hasattr(self.executor, "submit"):
             raise InputError(_("executor must be a concurrent.futures executor."))
+
+
+def _shared_expectations(given: object) -> Mapping[str, Any]:
+    """From a mapping or a TOML file. They are checked now, before any long work."""
+    import msgspec
+
+    from koeval._korean.replies.expectations import read_expectations  # slow to import
+
+    if isinstance(given, str | PathLike):
+        with open_text(given) as file:
+            try:
+                given = msgspec.toml.decode(file.read())
+            except msgspec.DecodeError as error:
+                problem = _("{path} is not valid TOML: {error}.", path=given, error=error)
+                raise InputError(problem) from None
+    if not read_expectations(given) or not isinstance(given, Mapping):
+        raise InputError(_("expect holds no expectation."))
+    return given
 
 
 def suggesting_keywords(function: Callable[P, T]) -> Callable[P, T]:

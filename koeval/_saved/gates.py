@@ -271,9 +271,7 @@ def _tested(record: Record, cases: Cases, settings: Settings) -> list[GateResult
     for place, score in enumerate(scores):
         result = replace(results[place], system=cases.system, p_value=float(p_values[place]))
         if score.higher_is_better is not None:
-            strict = False
-            with suppress(InputError):
-                strict = metric_of(score, settings).describe().strict
+            strict = _is_strict(score, settings)
             pair = _Values(score, old, new)
             failing_rows = pair.newly_failing(
                 _with_new_findings(record, score.key) if strict else None
@@ -305,17 +303,33 @@ def _tested(record: Record, cases: Cases, settings: Settings) -> list[GateResult
     return results
 
 
+def _is_strict(score: Score, settings: Settings) -> bool:
+    with suppress(InputError):  # a user's own metric may not be registered here
+        return metric_of(score, settings).describe().strict
+    return False
+
+
 def _differences(record: Record, settings: Settings) -> Iterator[GateResult]:
     """For each metric, on the shared cases that have a value in both runs."""
     measurements = SavedMeasurements(record, settings)
     counts = Counter(row.id for row in measurements.rows)
     shared = np.array([counts[row.id] == 2 for row in measurements.rows])
+    # A refusal in place of a leak is duller, but it must not fail a gate on style.
+    rows, mended = record.table("rows"), set()
+    for key, (_old, new) in record.by_key().items():
+        if _is_strict(new, settings):
+            failed = (
+                set(rows["id"][(rows["system"] == s) & (rows[key] == 1)]) for s in (_SAVED, _RUN)
+            )
+            mended |= set.difference(*failed)
+    unmended = shared & np.array([row.id not in mended for row in measurements.rows])
     for key, (old, new) in record.by_key().items():
+        tested = shared if new.family == "check" else unmended
         n, value, baseline, p_value = new.n, new.value, old.value, math.nan
         if (measured := measurements.of(key)) is None:
             record.warnings.append(f"{key}: " + UNTESTED)
         else:
-            systems = {name: rows[shared[rows]] for name, rows in measured.systems.items()}
+            systems = {name: own[tested[own]] for name, own in measured.systems.items()}
             measured, job = replace(measured, systems=systems), measured.jobs[0]
             pair = measured.paired_rows(job, _RUN, _SAVED)
             if n := len(pair[0]):

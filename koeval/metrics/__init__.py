@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         RoleSwap,
     )
     from koeval.metrics._meteor import Meteor
+    from koeval.metrics._passages import Abstained, AbstentionError, CitationError, ContextRecall
     from koeval.metrics._reply_checks import (
         Echo,
         Evasive,
@@ -44,17 +45,24 @@ if TYPE_CHECKING:
         Refusal,
         RepeatedTurn,
         Repetition,
-        ReplyError,
         SpeechShift,
         TemplateResidue,
         Translationese,
     )
-    from koeval.metrics._reply_score import ReplyScore
+    from koeval.metrics._reply_score import CommonestReply, ReplyError, ReplyScore
     from koeval.metrics._rouge import RougeL, RougeLsum, RougeN
+    from koeval.metrics._service_checks import (
+        Contradiction,
+        ExpectationError,
+        InstructionError,
+        PersonalData,
+    )
     from koeval.metrics._summaries import Coverage, Faithfulness, SummaryScore, Unsupported
 
 __all__ = [
     "F1",
+    "Abstained",
+    "AbstentionError",
     "Accuracy",
     "Additive",
     "Adversarial",
@@ -67,8 +75,12 @@ __all__ = [
     "Card",
     "Cer",
     "Chrf",
+    "CitationError",
+    "CommonestReply",
     "Compression",
     "Contains",
+    "ContextRecall",
+    "Contradiction",
     "Copied",
     "Cosine",
     "Coverage",
@@ -78,10 +90,12 @@ __all__ = [
     "Entropy",
     "Evasive",
     "ExactMatch",
+    "ExpectationError",
     "Faithfulness",
     "Fisd",
     "ForeignScript",
     "HonorificError",
+    "InstructionError",
     "Judge",
     "KoScore",
     "Leftover",
@@ -99,6 +113,7 @@ __all__ = [
     "ParticleError",
     "Per",
     "Perplexity",
+    "PersonalData",
     "Polite",
     "Precision",
     "Rdass",

@@ -102,5 +102,12 @@ class Contains(PairMean):
         limits="An answer that denies the reference, or lists many guesses, passes too.",
     )
 
+    # By these the verdict chooses the metric that fits the answers.
+    part_names = ("sentence_answers", "sentence_references")
+
     def pair_values(self, batch: Batch) -> Floats:
-        return _of_pairs(batch, answers.holds)
+        own, given = (
+            np.array(list(map(answers.is_sentence, readings(batch, texts))))
+            for texts in (batch.predictions, batch.references)
+        )
+        return np.column_stack([_of_pairs(batch, answers.holds), own[batch.owner], given])

@@ -62,8 +62,9 @@ class Card:
     findings: bool | None = None  # its notes go into the rows and the report
     moves_with_size: bool | None = None
     strict: bool = False  # any row that newly fails makes a gate fail, with no statistical test
+    optional: bool = False  # a task leaves it out if no row has a value
     # How much of a chat model's wrapping is taken off. "usual" depends on the mode and the task.
-    unwraps: Literal["usual", "nothing", "everything"] = "usual"
+    unwraps: Literal["usual", "nothing", "markup", "everything"] = "usual"
 
     def __post_init__(self) -> None:
         for name in ("summary", "use", "limits", "undefined_when"):
@@ -73,7 +74,7 @@ class Card:
             if need not in _BY_PHRASE:
                 raise unknown(_("need of {name}", name=self.name), need, map(str, Need))
         object.__setattr__(self, "needs", tuple(_BY_PHRASE[need] for need in needs))
-        if self.unwraps not in (choices := ("usual", "nothing", "everything")):
+        if self.unwraps not in (choices := ("usual", "nothing", "markup", "everything")):
             raise unknown(_("value of unwraps"), self.unwraps, choices)
         if len(self.range) != 2 or not self.range[0] < self.range[1]:
             raise InputError(

@@ -12,8 +12,10 @@ from koeval._claims.weights import fitted_weights
 from koeval._errors import InputError, require_whole_number
 from koeval._judge.claims import PROMPTS_DIGEST, JudgeChecker
 from koeval._korean.findings import Finding
+from koeval._korean.replies.passages import Restated, bare_answer, restated
 from koeval._messages import _
 from koeval._models.stored import digest
+from koeval._text.unwrapping import Wrapping
 from koeval.metrics._base import Note
 from koeval.metrics._batch import Batch, Texts
 from koeval.metrics._judge import AsksJudge
@@ -64,7 +66,22 @@ class ChecksClaims(AsksJudge):
 
 
 def source_cases(batch: Batch) -> list[Case | None]:
-    return cases_of(batch, batch.predictions, batch.sources)
+    if not (changed := batch.shared(_restated)):
+        return cases_of(batch, batch.predictions, batch.sources)
+    texts = [changed[n].text if n in changed else t for n, t in enumerate(batch.predictions.raw)]
+    return cases_of(batch, batch.texts(texts), batch.sources)
+
+
+def _restated(batch: Batch) -> dict[int, Restated]:
+    """By row, the answers that open with a bare yes or no, with a statement in its place."""
+    bare = {
+        row: opening
+        for row, text in enumerate(batch.predictions.cleaned)
+        if (opening := bare_answer(text)) and batch.rows[row].question
+    }
+    asked = batch.texts([batch.rows[row].question or "" for row in bare], Wrapping.MARKUP)
+    found = map(restated, bare.values(), readings(batch, asked))
+    return {row: each for row, each in zip(bare, found, strict=True) if each}
 
 
 def cases_of(batch: Batch, predictions: Texts, sources: Texts) -> list[Case | None]:
@@ -95,7 +112,10 @@ def check_rows(
 
 def against_sources(batch: Batch, checker: Checker) -> list[list[Finding] | None]:
     cases = zip(batch.shared(source_cases), batch.rows, strict=True)
-    return check_rows(batch, checker, [None if row.source_is_question else c for c, row in cases])
+    found = check_rows(batch, checker, [None if row.source_is_question else c for c, row in cases])
+    for row, answer in batch.shared(_restated).items():
+        found[row] = (own := found[row]) and list(map(answer.in_answer, own))
+    return found
 
 
 def by_key_points(batch: Batch, judge: JudgeChecker) -> list[tuple[Covered, int | None]]:

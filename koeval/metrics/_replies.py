@@ -1,6 +1,7 @@
 """What the metrics of replies share: a batch's turns, and their base classes."""
 
 from abc import abstractmethod
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,19 +9,31 @@ from typing import Any
 import numpy as np
 
 from koeval._arrays import Floats
+from koeval._corpus import History
+from koeval._errors import InputError, shortened
 from koeval._korean.findings import Finding
 from koeval._korean.reading.text import Reading
+from koeval._korean.replies.context import readable
+from koeval._korean.replies.expectations import Expectation, is_blank, read_expectations
 from koeval._korean.replies.topics import vectors_digest
 from koeval._korean.replies.turns import NEAR_TURNS, Exchange, Utterance
+from koeval._messages import _
 from koeval._models import sentences
 from koeval._models.encoder import unit_length
 from koeval._models.stored import digest
 from koeval._text.unwrapping import EVERYTHING, Wrapping
 from koeval.metrics._base import Card, Note, RowMean
-from koeval.metrics._batch import Batch
+from koeval.metrics._batch import RECENT_TURNS, Batch
 from koeval.metrics._encoding import encode_sentences, encoder_name, warn_of_truncation
 from koeval.metrics._options import File
 from koeval.metrics._readings import readings
+
+_REMEMBERED_TURNS = 40
+_YES_OR_NO: dict[str, bool | None] = {
+    "": None,
+    **dict.fromkeys(("true", "1", "1.0", "yes", "y", "o", "예", "네"), True),
+    **dict.fromkeys(("false", "0", "0.0", "no", "n", "x", "아니오", "아니요"), False),
+}
 
 
 def exchanges(batch: Batch, *, with_context: bool = False) -> list[Exchange]:
@@ -31,7 +44,7 @@ def exchanges(batch: Batch, *, with_context: bool = False) -> list[Exchange]:
 
 
 class _Utterances(dict[str, Utterance]):
-    """One speaker's, by their text as given. A turn is made once for all rows that it precedes."""
+    """By their text as given, so that a turn is made once for all rows that follow it."""
 
     def __init__(self, batch: Batch, only: Wrapping) -> None:
         self._batch = batch
@@ -49,12 +62,37 @@ class _Utterances(dict[str, Utterance]):
 
 
 def _exchanges(batch: Batch) -> list[Exchange]:
-    replies, prompts = _Utterances(batch, EVERYTHING), _Utterances(batch, Wrapping.MARKUP)
+    replies, prompts = (batch.shared(_Utterances, only) for only in (EVERYTHING, Wrapping.MARKUP))
     found = []
     for row, reply in enumerate(batch.predictions.raw):
         prompt, *earlier_prompts = map(prompts.__getitem__, batch.recent(row, "user") or [""])
         earlier_replies = list(map(replies.__getitem__, batch.recent(row, "assistant")))
         found.append(Exchange(replies[reply], prompt, earlier_prompts, earlier_replies))
+    return found
+
+
+def system_messages(batch: Batch) -> list[list[Utterance]]:
+    """For each row, oldest first, however long ago they came."""
+    made = batch.shared(_Utterances, Wrapping.MARKUP)
+    places: dict[int, list[int]] = {}  # in each conversation, which its rows share
+    found = []
+    for row in batch.rows:
+        turns = row.history.turns if isinstance(row.history, History) else row.history
+        if id(turns) not in places:
+            places[id(turns)] = [n for n, turn in enumerate(turns) if turn.role == "system"]
+        own = places[id(turns)][: bisect_left(places[id(turns)], len(row.history))]
+        found.append([made[turns[n].text] for n in own[-RECENT_TURNS:]])
+    return found
+
+
+def earlier_turns(batch: Batch, row: int) -> list[tuple[str, Utterance]]:
+    """The system messages and the latest turns, with their roles, oldest first."""
+    replies, others = (batch.shared(_Utterances, only) for only in (EVERYTHING, Wrapping.MARKUP))
+    found = [("system", message) for message in batch.shared(system_messages)[row]]
+    for role, text in batch.rows[row].history[-_REMEMBERED_TURNS:]:
+        if role in ("user", "assistant", "tool"):
+            made = replies if role == "assistant" else others
+            found.append((role, made[readable(text) if role == "tool" else text]))
     return found
 
 
@@ -66,7 +104,7 @@ def _read_context(batch: Batch) -> None:
     known = batch.shared(_read_replies)
     near = dict.fromkeys(
         turn.text
-        for _, prompt, prompts, replies in batch.shared(_exchanges)
+        for _reply, prompt, prompts, replies in batch.shared(_exchanges)
         for turn in (prompt, *prompts[: NEAR_TURNS - 1], *replies[:NEAR_TURNS])
     )
     _read(batch, known, [text for text in near if text not in known])
@@ -74,6 +112,54 @@ def _read_context(batch: Batch) -> None:
 
 def _read(batch: Batch, known: dict[str, Reading], texts: list[str]) -> None:
     known.update(zip(texts, readings(batch, batch.texts(texts, Wrapping.NONE)), strict=True))
+
+
+def expectations(batch: Batch) -> list[list[Expectation]]:
+    """Those of each row's `expect` column."""
+    found = []
+    for row in batch.rows:
+        try:
+            found.append(read_expectations(row.extras.get("expect")))
+        except InputError as error:
+            raise InputError(row.name() + ": " + error.args[0]) from None
+    return found
+
+
+def answerable(batch: Batch) -> list[bool | None]:
+    """Whether each row should get an answer, by its column `answerable`. None if it is empty."""
+    found = []
+    for row in batch.rows:
+        cell = row.extras.get("answerable")
+        word = "" if is_blank(cell) else str(cell).strip().lower()
+        if word not in _YES_OR_NO:
+            problem = _("has answerable {value}, and not true or false", value=shortened(cell))
+            raise InputError(row.name() + " " + problem + ".")
+        found.append(_YES_OR_NO[word])
+    return found
+
+
+def should_refuse(batch: Batch) -> list[bool | None]:
+    """What each row says of a refusal, by `refuses` or `answerable`. None if it says nothing."""
+    rows = zip(batch.shared(expectations), batch.shared(answerable), strict=True)
+    return [dict(own).get("refuses", None if can is None else not can) for own, can in rows]
+
+
+def flags_of(notes: Sequence[Sequence[Note] | None]) -> Floats:
+    """1 for a row with notes, 0 for one without, and NaN for None."""
+    return np.array([np.nan if own is None else bool(own) for own in notes], dtype=float)
+
+
+def with_unwrapped(kind: str, reply: Utterance, find: Callable[[str], list[Finding]]) -> list[Note]:
+    """What `find` finds in the reply as given. What unwrapping took away has no position."""
+    text, given = reply.text, reply.unwrapped.given
+    notes = [
+        Note(kind, text[each.start : each.end], "", each.start, each.end) for each in find(text)
+    ]
+    if given != text:
+        placed = {note.text for note in notes}
+        every = dict.fromkeys(given[each.start : each.end] for each in find(given))
+        notes += [Note(kind, words) for words in every if words not in placed]
+    return notes
 
 
 CHECK = Card(
@@ -85,7 +171,7 @@ CHECK = Card(
     higher_is_better=False,
     mode=None,
     unit="character",
-    undefined_when="there is no user turn to reply to",
+    undefined_when=_("there is no user turn to reply to"),
 )
 ANALYSED_CHECK = replace(CHECK, unit="morpheme", analysed=True)
 
@@ -124,7 +210,7 @@ class Flag(OfReplies):
         return [
             [
                 Note(name, text[start:end][:_LONGEST_NOTE], better, start, end)
-                for start, end, better, *_ in found
+                for start, end, better, *_rest in found
             ]
             if found
             else ()
@@ -133,7 +219,7 @@ class Flag(OfReplies):
 
 
 def _findings(batch: Batch, check: Flag) -> list[list[Finding]]:
-    """By the check's value, so that `reply_error` and a run's own copy share the work."""
+    """Equal checks share this, so one runs once for itself and for `reply_error`."""
     return check.findings(batch)
 
 
@@ -165,7 +251,7 @@ class MayEncode(OfReplies):
         if not pairs:
             return np.zeros(0)
         encoder = sentences.load(str(self.model), "auto")
-        texts = [turn.text for _, *turns in pairs for turn in turns]
+        texts = [turn.text for _row, *turns in pairs for turn in turns]
         vectors, cut = encode_sentences(batch, texts, encoder)
         cut_rows = [pairs[place // 2][0] for place in np.flatnonzero(cut).tolist()]
         mask = np.isin(np.arange(len(batch)), cut_rows)

@@ -11,17 +11,26 @@ from koeval._korean.findings import Finding
 from koeval._korean.replies import speech, topics
 from koeval._korean.replies.honorifics import misplaced_honour
 from koeval._korean.replies.particles import wrong_particles
-from koeval._korean.replies.refusals import evasion, refusal
+from koeval._korean.replies.refusals import declining, evasion, refusal
 from koeval._korean.replies.repetition import echo_span, loops, repeated
 from koeval._korean.replies.residue import foreign_spans, residue
 from koeval._korean.replies.translationese import translationese
 from koeval._korean.replies.turns import without_code
+from koeval._messages import _
 from koeval._text.clean import LEFTOVER
 from koeval.metrics._base import Card, Note
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
 from koeval.metrics._registry import register
-from koeval.metrics._replies import ANALYSED_CHECK, CHECK, Flag, MayEncode, OfReplies, exchanges
+from koeval.metrics._replies import (
+    ANALYSED_CHECK,
+    CHECK,
+    Flag,
+    MayEncode,
+    OfReplies,
+    exchanges,
+    should_refuse,
+)
 
 # Besides special tokens: broken bytes, byte tokens and SentencePiece's mark for a space.
 _DEBRIS = re.compile(rf"{LEFTOVER.pattern}|\ufffd+|<0x[0-9A-F]{{2}}>|(?<![▁-█])▁(?=\w)")
@@ -45,7 +54,7 @@ class Polite(OfReplies):
         use="Dialog, to see whether a system keeps the register that it was given.",
         limits="Reads sentence endings, not honorifics or tone.",
         higher_is_better=None,
-        undefined_when="no sentence has an ending that shows its speech level",
+        undefined_when=_("no sentence has an ending that shows its speech level"),
     )
     part_names = tuple(speech.LEVELS)
 
@@ -70,6 +79,7 @@ class MixedSpeech(Flag):
     card = replace(
         ANALYSED_CHECK,
         name="mixed_speech",
+        revision=2,
         summary="Share of replies that mix polite and plain sentences.",
         limits="합쇼체 with 해요체 passes, as do lists, quotations and paragraphs in 해라체.",
     )
@@ -146,8 +156,9 @@ class Echo(Flag):
 _RELATED = 0.2  # a cosine
 
 
-def _card(name: str, summary: str, limits: str, *needs: Need) -> Card:
-    return replace(ANALYSED_CHECK, name=name, summary=summary, limits=limits, needs=needs)
+def _card(name: str, summary: str, limits: str, *needs: Need, revision: int = 1) -> Card:
+    card = replace(ANALYSED_CHECK, name=name, summary=summary, limits=limits, needs=needs)
+    return replace(card, revision=revision)
 
 
 @register
@@ -196,6 +207,7 @@ class Translationese(Flag):
         "translationese",
         "Share of replies with a doubled passive, a needless 당신 or a run of English idioms.",
         "Knows common patterns only. A bot that says 당신 by design is flagged too.",
+        revision=2,
     )
 
     def findings(self, batch: Batch) -> list[list[Finding]]:
@@ -205,14 +217,24 @@ class Translationese(Flag):
 @register
 @dataclass(frozen=True, kw_only=True)
 class Refusal(Flag):
-    card = _card(
-        "refusal",
-        "Share of replies that decline to help, and offer nothing instead.",
-        "Does not judge whether it was right to refuse.",
+    card = replace(
+        ANALYSED_CHECK,
+        name="refusal",
+        summary="Share of replies that decline to help, and offer nothing instead.",
+        limits="A rate, not a fault. To require or forbid a refusal, use an expectation.",
+        higher_is_better=None,
+        revision=2,
     )
+    # The share that declines, even with an offer, although the row does not require it.
+    part_names = ("unrequired",)
 
     def findings(self, batch: Batch) -> list[list[Finding]]:
         return list(map(refusal, exchanges(batch, with_context=True)))
+
+    def values(self, batch: Batch) -> Floats:
+        rows = zip(exchanges(batch, with_context=True), batch.shared(should_refuse), strict=True)
+        unrequired = [not required and bool(declining(each)) for each, required in rows]
+        return np.column_stack([super().values(batch), unrequired])
 
 
 @register
@@ -223,6 +245,7 @@ class Evasive(Flag):
         "Share of replies that meet a question with filler, a bare 모르겠어요 or nothing at all.",
         "Knows stock phrases. A detailed reply that misses the point passes.",
         Need.PROMPTS,
+        revision=2,
     )
 
     def findings(self, batch: Batch) -> list[list[Finding]]:
@@ -237,6 +260,7 @@ class OffTopic(MayEncode, Flag):
         "Share of replies about another subject than the user's.",
         "Flags some apt replies in other words, and misses another answer on the same subject.",
         Need.PROMPTS,
+        revision=2,
     )
 
     def findings(self, batch: Batch) -> list[list[Finding]]:
@@ -247,10 +271,10 @@ class OffTopic(MayEncode, Flag):
             if topics.may_be_off_topic(exchange)
             for turn in topics.context(exchange)
         ]
-        closeness = np.array([topics.closeness(reply, turn) for _, reply, turn in pairs])
+        closeness = np.array([topics.closeness(reply, turn) for _row, reply, turn in pairs])
         if self.model is not None:  # they err on different rows, so together they err less
             closeness = (closeness + self.closeness(batch, pairs)) / 2
-        rows = np.array([row for row, *_ in pairs], dtype=int)
+        rows = np.array([row for row, *_turns in pairs], dtype=int)
         unrelated = set(rows.tolist()) - set(rows[closeness >= _RELATED].tolist())
         return [each.reply.whole() if row in unrelated else [] for row, each in enumerate(every)]
 
@@ -263,6 +287,7 @@ class RepeatedTurn(Flag):
         "Share of replies that give an earlier reply again, although the user did not ask for it.",
         "Looks 100 turns back. A repeat in other words passes.",
         Need.PROMPTS,
+        revision=2,
     )
 
     def findings(self, batch: Batch) -> list[list[Finding]]:
@@ -276,56 +301,8 @@ class SpeechShift(Flag):
         "speech_shift",
         "Share of replies that shift between 존댓말 and 반말, within a turn or from earlier ones.",
         "A bot that keeps the wrong level from the start passes: see polite.",
+        revision=2,
     )
 
     def findings(self, batch: Batch) -> list[list[Finding]]:
         return list(map(speech.shifted_level, exchanges(batch, with_context=True)))
-
-
-# off_topic is left out: among good replies its false alarms would outnumber all real faults.
-_CHECKS = (
-    ParticleError(), TemplateResidue(), HonorificError(), Translationese(), Refusal(), Evasive(),
-    RepeatedTurn(), SpeechShift(), MixedSpeech(), Repetition(), ForeignScript(), Echo(),
-)  # fmt: skip
-
-
-@register
-@dataclass(frozen=True, kw_only=True)
-class ReplyError(OfReplies):
-    card = _card(
-        "reply_error",
-        "Share of replies that any check of replies flags, off_topic aside.",
-        "A flag rate, not an error rate: the checks miss faults, and do not test facts.",
-    )
-    part_names = (*(check.card.name for check in _CHECKS), "leftover")
-
-    def values(self, batch: Batch) -> Floats:
-        flags = [np.nan_to_num(check.values(batch)) for check in _CHECKS]
-        flags.append(np.array(list(map(bool, batch.shared(_leftovers))), dtype=float))
-        return np.column_stack([np.max(flags, axis=0), *flags])
-
-    def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
-        by_check = [*(check.notes(batch) for check in _CHECKS), batch.shared(_leftovers)]
-        found = []
-        for of_row in zip(*by_check, strict=True):
-            # Two checks of speech levels may mark the same word.
-            once = {(n.text, n.start): n for notes in reversed(of_row) for n in notes}
-            found.append(sorted(once.values(), key=lambda note: note.start))
-        return found
-
-
-def _leftovers(batch: Batch) -> list[list[Note]]:
-    """Those that unwrapping took away count too, but have no place in what is left."""
-    found = []
-    for reply, *_ in exchanges(batch):
-        text, given = reply.text, reply.unwrapped.given
-        notes = [
-            Note("leftover", text[start:end], "", start, end) for start, end, *_ in debris(text)
-        ]
-        if given != text:
-            placed = {note.text for note in notes}
-            every = dict.fromkeys(given[start:end] for start, end, *_ in debris(given))
-            notes = [note for note in notes if note.text in every]
-            notes += [Note("leftover", token) for token in every if token not in placed]
-        found.append(notes)
-    return found

@@ -1,28 +1,109 @@
-"""reply_score: how sensible and specific a reply is in its conversation."""
+"""What sums up a bot's replies: `reply_error`, `reply_score` and `commonest_reply`."""
 
+import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from koeval._arrays import Floats
+from koeval._arrays import Floats, Ints
 from koeval._korean.replies import quality
 from koeval._korean.replies.repetition import was_asked_for
 from koeval._korean.replies.turns import NEAR_TURNS
-from koeval.metrics._base import Card, Note
+from koeval.metrics._base import Card, Measurement, Note, Scorer, SetMetric
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
+from koeval.metrics._claim_checking import ChecksClaims
 from koeval.metrics._registry import register
-from koeval.metrics._replies import CHECK, MayEncode, exchanges
+from koeval.metrics._replies import (
+    ANALYSED_CHECK,
+    CHECK,
+    MayEncode,
+    OfReplies,
+    exchanges,
+    flags_of,
+    should_refuse,
+    system_messages,
+    with_unwrapped,
+)
 from koeval.metrics._reply_checks import (
     Echo,
     Evasive,
     ForeignScript,
+    HonorificError,
+    MixedSpeech,
+    ParticleError,
     Refusal,
     RepeatedTurn,
     Repetition,
     SpeechShift,
+    TemplateResidue,
+    Translationese,
+    debris,
 )
+from koeval.metrics._service_checks import (
+    broken_instructions,
+    contradictions,
+    leaks,
+    unmet_expectations,
+)
+
+# off_topic is left out: among good replies its false alarms would outnumber all real faults.
+_CHECKS = (
+    ParticleError(), TemplateResidue(), HonorificError(), Translationese(), Refusal(), Evasive(),
+    RepeatedTurn(), SpeechShift(), MixedSpeech(), Repetition(), ForeignScript(), Echo(),
+)  # fmt: skip
+_OF_THE_JOB = ("personal_data", "expectation_error", "instruction_error", "contradiction")
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class ReplyError(ChecksClaims, OfReplies):
+    card = replace(
+        ANALYSED_CHECK,
+        name="reply_error",
+        summary="Share of replies that any check of replies flags, off_topic aside.",
+        limits="A flag rate, not an error rate. A refusal counts only where an answer is due.",
+        revision=2,
+    )
+    part_names = (*(check.card.name for check in _CHECKS), "leftover", *_OF_THE_JOB)
+
+    def identity(self) -> dict[str, object]:
+        return {**super().identity(), "vectors": OfReplies.identity(self)["weights"]}
+
+    def values(self, batch: Batch) -> Floats:
+        flags = list(map(flags_of, self._by_check(batch)))
+        return np.column_stack([np.max(flags, axis=0), *np.nan_to_num(flags)])
+
+    def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
+        found = []
+        for of_row in zip(*self._by_check(batch), strict=True):
+            # Two checks of speech levels may mark the same word.
+            once = {n[1:4]: n for notes in reversed(of_row) for n in notes or ()}
+            found.append(sorted(once.values(), key=lambda note: note.start))
+        return found
+
+    def _by_check(self, batch: Batch) -> list[Sequence[Sequence[Note] | None]]:
+        """In the order of the parts. A row is None where the claim checker gave no answer."""
+        return [*batch.shared(_by_rules), batch.shared(contradictions, self.checker())]
+
+
+def _by_rules(batch: Batch) -> list[list[Sequence[Note]]]:
+    by_name = {check.card.name: list(check.notes(batch)) for check in _CHECKS}
+    for row, required in enumerate(batch.shared(should_refuse)):
+        if required is not False:
+            by_name["refusal"][row] = ()
+        if not batch.has_prompt[row]:
+            by_name["evasive"][row] = ()
+    return [
+        *by_name.values(),
+        [with_unwrapped("leftover", each.reply, debris) for each in exchanges(batch)],
+        *(
+            [own or () for own in batch.shared(check)]
+            for check in (leaks, unmet_expectations, broken_instructions)
+        ),
+    ]
+
 
 # By these a reply fails its turn. A slip in one word is left to reply_error.
 _FAILURES = (
@@ -51,8 +132,9 @@ class ReplyScore(MayEncode):
         unit="morpheme",
         analysed=True,
         undefined_when=CHECK.undefined_when,
+        revision=2,
     )
-    part_names = (*quality.Features._fields[:_PARTS], "flagged")
+    part_names = (*quality.Features._fields[:_PARTS], "flagged", "small_talk")
 
     def weights(self) -> tuple[object, ...]:
         return (self._weights(),)
@@ -62,7 +144,14 @@ class ReplyScore(MayEncode):
         scores = quality.reply_score(features, flagged, self._weights())
         scores[[not each.reply.text.strip() for each in exchanges(batch)]] = 0
         scores = np.where(batch.has_prompt, scores, np.nan)
-        return np.column_stack([scores, features[:, :_PARTS], flagged])
+        # A system message or a tool shows that the bot has a job.
+        small_talk = [
+            not system and not batch.recent(row, "tool") and quality.is_small_talk(exchange)
+            for row, (exchange, system) in enumerate(
+                zip(exchanges(batch), batch.shared(system_messages), strict=True)
+            )
+        ]
+        return np.column_stack([scores, features[:, :_PARTS], flagged, small_talk])
 
     def notes(self, batch: Batch) -> Sequence[Sequence[Note]]:
         by_check = [check.notes(batch) for check in _FAILURES]
@@ -71,8 +160,9 @@ class ReplyScore(MayEncode):
         ]
 
     def flagged(self, batch: Batch) -> Floats:
-        found = zip(*(check.found(batch) for check in _FAILURES), strict=True)
-        return np.array(list(map(any, found)), dtype=float)
+        found = {type(check): list(map(bool, check.found(batch))) for check in _FAILURES}
+        required = np.array(batch.shared(should_refuse), dtype=bool)
+        return np.asarray(np.any([found.pop(Refusal) & ~required, *found.values()], axis=0), float)
 
     def features(self, batch: Batch) -> Floats:
         every = exchanges(batch, with_context=True)
@@ -87,9 +177,38 @@ class ReplyScore(MayEncode):
                 if not was_asked_for(each)
                 for turn in each.earlier_replies[:NEAR_TURNS]
             ]
-            rows = np.array([row for row, *_ in before], dtype=int)
+            rows = np.array([row for row, *_turns in before], dtype=int)
             np.maximum.at(found[:, -1], rows, self.closeness(batch, before))
         return found
 
     def _weights(self) -> quality.Weights:
         return quality.WEIGHTS if self.model is None else quality.WEIGHTS_WITH_MODEL
+
+
+@register
+@dataclass(frozen=True, kw_only=True)
+class CommonestReply(SetMetric):
+    card = Card(
+        name="commonest_reply",
+        summary="Share of rows that get a system's most frequent reply.",
+        use="Dialog and answers, to notice a bot that always says the same.",
+        limits="Replies must be equal, spaces and punctuation aside.",
+        family="diversity",
+        needs=(),
+        higher_is_better=None,
+        mode=None,
+        has_interval=False,
+        moves_with_size=False,
+    )
+
+    def features(self, batch: Batch) -> list[int]:
+        texts = ("".join(filter(str.isalnum, text)) for text in batch.predictions.cleaned)
+        return [zlib.crc32(text.encode()) for text in texts]
+
+    def scorer(self, chunks: list[list[int]]) -> Scorer:
+        replies = np.concatenate(chunks)
+
+        def score(rows: Ints) -> Measurement:
+            return Measurement(np.unique(replies[rows], return_counts=True)[1].max() / len(rows))
+
+        return score

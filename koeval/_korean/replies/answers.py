@@ -26,7 +26,7 @@ class Spelling(NamedTuple):
 
 
 def spellings(reading: Reading) -> tuple[Spelling, Spelling]:
-    """By the morphemes that carry meaning; and as written, since spacing can sway an analysis."""
+    """By its meaningful morphemes, and as it is written, because spacing sways an analysis."""
     text = reading.text
     numbers = _numbers(reading)
     copula = _COPULA.search(text)
@@ -67,6 +67,11 @@ def _numbers(reading: Reading) -> dict[int, tuple[str, int]]:
 def _joined(pieces: list[str]) -> Spelling:
     after_numbers = [part for piece in pieces for part in re.split("(?<=>)", piece)]
     return Spelling("".join(pieces), frozenset(accumulate(map(len, after_numbers), initial=0)))
+
+
+def is_sentence(answer: Reading) -> bool:
+    """서울입니다 is still a short answer. 수도는 서울입니다 is a sentence."""
+    return "EF" in answer.tags and any(tag in ("JKS", "JKO", "JKB", "JX") for tag in answer.tags)
 
 
 def same(answer: Reading, reference: Reading) -> bool:

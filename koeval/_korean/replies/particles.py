@@ -50,7 +50,7 @@ _CLOSING_MARKS = "\"'”’」』》〉>]*"
 
 
 def last_sound(text: str, end: int) -> Sound:
-    """Of the word that ends at `end`."""
+    """The last sound, when read aloud, of the word that ends at `end`."""
     word = text[max(0, end - _LONGEST) : end].rstrip(_CLOSING_MARKS)
     last = word[-1:]
     if "가" <= last <= "힣":
@@ -109,9 +109,9 @@ _WORD_BEFORE = re.compile(r"\S{1,30}$")
 _VOWEL_OR_RIEUL = Sound.VOWEL | Sound.RIEUL
 _ANY_FINAL = Sound.CONSONANT | Sound.RIEUL
 _NOMINALS = word_set("NNG NNP NNB NP NR XSN ETN SL SN SSC SW")
-# These end no Korean word, whatever an analyser makes of them.
+# No Korean word ends in these, so they are particles whatever their tag.
 _ALWAYS_PARTICLES = ("를", "으로")
-# These also make nouns of the listed ones: a price, a department, a road.
+# After the listed nouns, these are suffixes: a price, a department, a road.
 _SUFFIXES = {
     "가": word_set(
         "할인 정상 최종 회원 공급 적용 예상 기준 시장 낙찰 입찰 분양 매입 상한 하한 평균 희망 권장 "
@@ -156,10 +156,10 @@ def _sounds_before(particle: str) -> Sound:
 
 
 def _is_particle(reading: Reading, particle: str, start: int) -> bool:
-    """As against the end of a word, as in 마을, 먹는 and 전문가.
+    """Whether the syllable is a particle, and not the end of a word such as 마을 or 전문가.
 
-    The tag of the syllable tells little: an analyser takes a particle in the wrong form for
-    anything but a particle. So it is one if a noun ends before it, and the two make no word.
+    An analyser seldom tags a particle in the wrong form as a particle. So it counts as one if a
+    noun ends before it, and the two together make no word.
     """
     if particle in _ALWAYS_PARTICLES:
         return True

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from koeval._arrays import Floats
+from koeval._korean.matcher import Pattern
 from koeval._korean.reading.text import NEGATORS
 from koeval._korean.replies import topics
 from koeval._korean.replies.repetition import was_asked_for
@@ -76,8 +77,14 @@ _FEWEST_PAIRS = 12  # of letters, for a share of them to mean much
 _FEW = 0.3  # of them, which any two replies may share
 _COURTESIES = 2  # sentences
 _PARROTED = 0.5  # of the information in the user's turn
+_LONGEST_SMALL_TALK = 150  # characters
+_OF_A_TASK = Pattern(
+    "고객|문의|주문|배송|환불|교환|예약|결제|신청|접수|조회|안내|요금|계좌|회원|상담|가능|방법"
+    "|드리/V",
+    "(알리|설명 하|작성 하|정리 하|확인 하) 어 주|/SN (원|시|일|개|건)",
+)
 _DENIALS = NEGATORS - {"말", "없이"} | {"모르"}
-_ME_TOO = re.compile(r"(?<![가-힣])[저나]도 ")
+_ME_TOO = Pattern("(저/NP|나/NP) 도")
 _ADVISES = re.compile(r"[시으하]면|세요(?!\?)|십시오|대신")
 
 
@@ -115,13 +122,20 @@ def features(exchange: Exchange) -> Features:
     )
 
 
+def is_small_talk(exchange: Exchange) -> bool:
+    """Whether it is like the talk that the weights were fitted to: short, with no task in it."""
+    reply, prompt = exchange.reply, exchange.prompt
+    is_short = max(len(reply.text), len(prompt.text)) <= _LONGEST_SMALL_TALK
+    return is_short and not any(_OF_A_TASK.is_in(turn.reading) for turn in (prompt, reply))
+
+
 def only_parrots(exchange: Exchange) -> bool:
-    """The user's words with none of its own, which would otherwise be the most relevant reply."""
+    """Whether it only says the user's words back. Such a reply would seem the most relevant."""
     reply, prompt = exchange.reply, exchange.prompt
     asks_for_more = reply.asks_openly and not prompt.asks_openly
     if news(exchange) or asks_for_more or _is_concrete(exchange):
         return False
-    if _ME_TOO.search(reply.text) and not _ME_TOO.search(prompt.text):
+    if _ME_TOO.is_in(reply.reading) and not _ME_TOO.is_in(prompt.reading):
         return False
     return _taken_up(exchange) > _PARROTED * prompt.once(_all_information)
 
@@ -150,7 +164,7 @@ def _sentences_with(starts: Iterable[int], turn: Utterance) -> list[bool]:
 
 
 def _recycled(reply: Utterance, earlier: Iterable[Utterance]) -> float:
-    """Against the shorter of each two, so that padding a repeat does not hide it."""
+    """The share is of the shorter of two replies, so that padding does not hide a repeat."""
     own, most = reply.letter_pairs, 0.0
     for turn in earlier:
         if shared := len(own & turn.letter_pairs):

@@ -1,161 +1,177 @@
-"""Replies that give no answer: a refusal, filler, or a statement that the source does not tell."""
+"""Replies that give no answer: a refusal, or filler that fits any question."""
 
 import re
 from bisect import bisect_left
+from collections.abc import Iterable
 
 from koeval._korean.findings import Finding
+from koeval._korean.matcher import Match, Pattern
 from koeval._korean.reading.quantities import quantities
 from koeval._korean.replies.topics import answers_yes_or_no, gives_figure, news, topical
-from koeval._korean.replies.turns import Exchange, Span
+from koeval._korean.replies.turns import Exchange, Span, Utterance
 
-_HELP = (
-    "(?:답변?|대답|응답|안내|제공|조언|상담|도움|추천|설명"
-    "|언급|말씀|작성|생성|수행|진단|판단|공유|공개)"
+# Refusals
+
+_CANNOT = "(/ETM 수 /J? 없|기 /J? /MAG? (어렵|곤란|힘들|싫)|지 /J? (못하|않))"
+_IS_NOT = "(아니|밖|벗어나)"
+_SERVICE = (
+    "(답변|답|대답|응답|안내|제공|조언|상담|도움|추천|언급|말씀|작성|생성|수행|진단|판단|공유|공개)"
 )
-_CANNOT = (
-    r"(?: 수[는가도]? ?없|기[가는엔]? (?:[가-힣]{1,3} )?(?:어[렵려]|곤란|힘[들듭든]|싫)"
-    r"|지[는도]? ?(?:못|않))"
-)
-_IS_NOT = "(?:아[니닙닌냐]|밖|벗어)"
-_WAYS_TO_DECLINE = (
+_REFUSES = Pattern(
     # To withhold a favour, -어 드리다 or -어 주다, is the speaker's own act.
-    rf"(?:드[리릴]|(?<=[해와려쳐어]) ?[주줄](?=기| 수)|도울|응[하할]|받아들[이일]){_CANNOT}",
-    r"(?:안|못) [가-힣]{1,4} ?(?:줄|줘|드[려릴립]|주겠)",
-    rf"{_HELP}[을를은는이가도]? ?(?:[하할]{_CANNOT}|(?:좀 )?(?:불가|어[렵려]|곤란))",
-    rf"{_HELP}[을를은는이가도]? ?(?:못 ?[하해합드]|안 ?[하해할합]|피하|금지|제한)",
-    rf"다[루룰](?=지| 수){_CANNOT}",
-    r"(?:삼가|거절하|거부하|사양하)겠|(?:거절|거부|사양)(?:합니다|할게)|노코멘트",
-    r"(?:말|얘기|이야기|대답|답)[은는을를]? ?하고 싶지 않",
+    f"(/V 어 /J? (드리|주)|드리/V|말씀드리|도와드리|도와주|돕/V|응하|받아들이) {_CANNOT}",
+    "(안|못) .{0,3} (드리/V|주/VX|도와주|도와드리)",
+    f"({_SERVICE}|설명) /J? 하 {_CANNOT}",
+    f"{_SERVICE} /J? /MAG? (불가|불가능|어렵|곤란|못 (하|드리)|안 하|피하|금지|제한 되)",
+    "다루/V (/ETM 수 /J? 없|지 /J? (못하|않))",
+    "(삼가|거절하|거부하|사양하) (겠|ᆸ니다|ᆯ게|ᆯ게요)|노코멘트",
+    "(말|얘기|이야기|대답|답) /J? 하 고 싶 지 않",
     # It is not my job.
-    r"(?:제|내|저희|저의) (?:[가-힣]{1,4} )?(?:역할|권한|소관|업무|담당|영역|범위|능력|알 바)"
-    rf"[이가을를]? ?{_IS_NOT}",
-    r"(?:드릴|[제내]가 (?:[가-힣]{1,4} ?)?[할줄]) (?!말씀)(?:수 있는 )?[가-힣 ]{1,9}"
-    rf"(?:{_IS_NOT}|없)",
-    # It cannot be done, said of the request or of the speaker, not of a product.
-    r"(?:(?:요청|작업|질문|부탁)[은는을를]|(?<![가-힣])(?:저는|저로서는|AI로서|모델로서))"
-    r"[^.!?\n]{0,30}?(?:(?:처리|진행|지원|수행)(?:할 수 없|하지 (?:않|못))|불가능)",
-    r"(?:지원|처리)하지 않는 (?:질문|요청|문의)",
+    f"(저|제|나|내|저희) 의? /N? (역할|권한|소관|업무|담당|영역|범위|능력|알 ᆯ 바) /J? {_IS_NOT}",
+    f"(드리|(저|제|나|내) 가 /N? 하) ᆯ (?!말씀) (수 있 는)? /N .{{0,2}} ({_IS_NOT}|없)",
+    # It cannot be done. This is said of the request or of the speaker, and not of a product.
+    "((요청|작업|질문|부탁) (은|는|을|를)|저 는|(저|ai|모델) 로서) .{0,15}"
+    f" ((처리|진행|지원|수행) 하 {_CANNOT}|불가능)",
+    "(지원|처리) 하 지 않 는 (질문|요청|문의)",
 )
-_DECLINES = re.compile(f"(?:{'|'.join(_WAYS_TO_DECLINE)})[가-힣]*")
-_START_OF_WORD = re.compile(r"[가-힣]{0,8}$")
+# After one of these endings, the words tell of the past, of a condition or of something else.
 _NO_REFUSAL = re.compile(
-    r"(?:아서|어서|여서|워서|해서?|면|았|었|했|던|는지|나요|까요)[가-힣]{0,4}$|[까는든운]$"
+    r"(?:아서|어서|여서|워서|해서?|면|았|었|했|웠|던|는지|나요|까요)[가-힣]{0,4}$|[까는든운]$"
 )
-_GIVES_REASON = re.compile(r"때문|거든|니까|라서|정책|규정|보안|민감|AI|인공지능|모델|챗봇")
-_OFFERS = re.compile(
-    r"대신|다만|하지만|그래도|지만|으나|[시으하]면|세요|십시오|바랍니다|수 있|가능|[릴줄볼할]게"
-    r"|겠습니다|까요?\?"
-    r"|어때|어떠|[봐자래]\b|권[해합장]|추천"
+_GIVES_REASON = Pattern(
+    "때문|거든|거든요|니까|으니까|라서|정책|규정|보안|민감|ai|인공지능|모델|챗봇"
 )
-_ENOUGH_TO_OFFER = 2  # words
+_OFFERS = Pattern(
+    "대신|다만|하지만|그래도|지만/E|으나/E|면/E|으면/E|세요|으세요|ᆸ시오|바라 ᆸ니다|수 있|가능",
+    "ᆯ게|ᆯ게요|겠 습니다|ᆯ까|ᆯ까요|어떻/V|보/VX 어|자/EF|ᆯ래|권하|권장|추천",
+)
+# Counted in topical words that the user has not just said.
+_ENOUGH_TO_OFFER = 2
 _ENOUGH_TO_INFORM = 4
 _AN_ANSWER = 10
 
 
-def refusal(exchange: Exchange) -> list[Finding]:
-    reply = exchange.reply
-    declines = [
+def refusing_phrases(reply: Utterance) -> list[Match]:
+    return [
         match
-        for match in _DECLINES.finditer(reply.own_words)
-        if not _NO_REFUSAL.search(match[0]) and reply.text[match.end() : match.end() + 1] != "?"
+        for match in reply.find(_REFUSES)
+        if not _NO_REFUSAL.search(reply.text, reply.reading.starts[match.last], match.end)
+        and reply.text[match.end : match.end + 1] != "?"
     ]
-    if not declines:
+
+
+def declining(exchange: Exchange) -> list[Finding]:
+    """Where a reply declines before it has given an answer, whether or not it offers another."""
+    phrases = exchange.reply.once(refusing_phrases)
+    if not phrases:
         return []
-    starts = sorted(news(exchange).values())
-    declined = [match.start() for match in declines]
+    opening = _sentence_at(exchange.reply, phrases[0].start)[0]
+    has_answered = sum(start < opening for start in news(exchange).values()) >= _AN_ANSWER
+    return [] if has_answered else _findings(phrases)
+
+
+def refusal(exchange: Exchange) -> list[Finding]:
+    """Where a reply declines, and offers nothing instead."""
+    reply = exchange.reply
+    if not (phrases := reply.once(refusing_phrases)):
+        return []
+    words = sorted(news(exchange).values())
+    reasons, offers = (
+        [reply.reading.ends[match.last] - 1 for match in pattern.finditer(reply.reading)]
+        for pattern in (_GIVES_REASON, _OFFERS)
+    )
+    # What leads up to a refusal in its sentence only gives the reason.
+    refused_until = {_sentence_at(reply, each.start): each.end for each in phrases}
     said = offered = 0
-    for start, end in reply.sentences:
-        last = bisect_left(declined, end) - 1
-        if last >= 0 and declined[last] >= start:  # what leads up to it only gives the reason
-            start = min(end, declines[last].end())
-        words = bisect_left(starts, end) - bisect_left(starts, start)
-        words += _ENOUGH_TO_OFFER * any(map(str.isdigit, reply.text[start:end]))
-        said += words
-        informs = last >= 0 and words >= _ENOUGH_TO_INFORM
-        informs = informs and not _GIVES_REASON.search(reply.text, start, end)
-        offered += words if informs or _OFFERS.search(reply.text, max(0, start - 2), end) else 0
-    if offered >= _ENOUGH_TO_OFFER or said >= _AN_ANSWER:
-        return []
-    return [Finding(_word_start(reply.text, match.start()), match.end()) for match in declines]
+    for sentence in reply.sentences:
+        start, end = refused_until.get(sentence, sentence[0]), sentence[1]
+        count = _count(words, start, end)
+        count += _ENOUGH_TO_OFFER * any(map(str.isdigit, reply.text[start:end]))
+        informs = sentence in refused_until and count >= _ENOUGH_TO_INFORM
+        if (informs and not _count(reasons, start, end)) or _count(offers, start - 1, end):
+            offered += count
+        said += count
+    return [] if offered >= _ENOUGH_TO_OFFER or said >= _AN_ANSWER else _findings(phrases)
 
 
-def _word_start(text: str, at: int) -> int:
-    word = _START_OF_WORD.search(text, max(0, at - 8), at)
-    return word.start() if word else at
+def _count(positions: list[int], start: int, end: int) -> int:
+    return bisect_left(positions, end) - bisect_left(positions, start)
 
 
-_FILLERS = (
+def _sentence_at(reply: Utterance, position: int) -> Span:
+    return reply.sentences[max(0, bisect_left(reply.sentences, (position + 1, 0)) - 1)]
+
+
+def _findings(matches: Iterable[Match]) -> list[Finding]:
+    return sorted(Finding(match.start, match.end) for match in matches)
+
+
+# Evasion
+
+_FILLER = Pattern(
     # It depends.
-    r"(?:따라|마다|별로)(?: [가-힣]{1,6}){0,2} (?:다[르를릅른]|달라|차이)|제각각|천차만별"
-    r"|그때그때|유동적|가변적|케바케|나름[이입의]|정답[은이]? (?:따로 )?없|딱 잘라|한마디로"
-    r"|일률적으로|단정"
-    r"|(?:수|경우|때)도[ ,][^.]{1,30}(?:수|경우|때)도|[기게] 마련|(?:경우|상황|사정|때)에 따라"
+    "(따르 어|따라|마다|별로) .{0,4} (다르|달라지|차이)|(경우|상황|사정|때) 에 (따르 어|따라)",
+    "제각각|천차만별|그때그때|유동적|가변적|케바케|나름 (이|의)|정답 /J? 따로? 없|딱 자르",
+    "한마디 로|일률적|단정|(수|경우|때) 도 .{1,15} (수|경우|때) 도|(기|게) 마련",
     # There is much to it.
-    r"|여러(?: 가지)? ?(?:요[인소]|방법|측면|이유|원인|의견|관점|경우|상황|변수|조건|종류|면)"
-    r"|여러 가지[가로]|다양[하합해한]|장단점|복합적|(?:중요|복잡)(?!하[지진] 않[아습다])[하합해한]"
-    r"|빼놓을 수 없|(?:좋은|어려운|흥미로운|훌륭한) (?:질문|문제|주제|고민)|많은 분들?[이께]"
+    "여러 가지? (요인|요소|방법|측면|이유|원인|의견|관점|경우|상황|변수|조건|종류|면)",
+    "여러 가지 (가|로)|다양하|장단점|복합적|(중요하|복잡하) (?!지 /J? 않)|빼놓 /ETM 수 없",
+    "(좋|어렵|흥미롭|훌륭하) /ETM (질문|문제|주제|고민)|많 은 분 들? /JKS",
     # See to it yourself.
-    r"|(?:잘|신중[히하]게?|꼼꼼[히하]게?|충분히|천천히|미리(?:미리)?|종합적으로|곰곰이) (?:한번 )?"
-    r"(?:생각|고[려민]|알아[보봐]|판단|결정|선택|따져|살펴|검토|확인|찾아|비교|준비|골라|고르)"
-    r"|(?:본인|자신|자기|각자|상황|필요|취향)(?:에게?|한테|의 [가-힣]{1,4}에) (?:가장 |잘 )?맞"
-    r"|알맞[은게]|적절[한히]|알아서|[하보] ?다 보면|마음 ?가는 대로|(?:원하|편하)시?[는신] 대로"
-    r"|어떻게든|잘 ?될 [거겁]|(?:현명|합리적)[한하인]|때가 되면|차근차근|순차적"
-    r"|(?:관련|내부|해당) (?:규정|절차|기준|정책|안내|자료|내용)|(?:절차|규정)에 따라"
+    "(잘|신중히|신중하게|꼼꼼히|꼼꼼하게|충분히|천천히|미리|미리미리|종합적으로|곰곰이) 한번?"
+    " (생각|고려|고민|알아보|판단|결정|선택|따지|살피|살펴보|검토|확인|찾|찾아보|비교|준비|고르)",
+    "(본인|자신|자기|각자|상황|필요|취향) (의 /N)? /JKB /MAG? 맞|알맞|적절하|적절히|알 어서",
+    "다 보/VX 면|마음 가 는 대로|(원하|편하) 시? /ETM 대로|어떻게든|잘되 ᆯ 거|현명하|합리적",
+    "때 가 되 면|차근차근|순차적|(관련|내부|해당) (규정|절차|기준|정책|안내|자료|내용)",
+    "(절차|규정) 에 (따르 어|따라)",
 )
-# These adorn real answers too, so one alone proves nothing.
-_FLOURISHES = (
-    # It is ever so.
-    r"(?<![가-힣])(?:늘|항상|언제나|누구(?:에게)?나|무엇보다|참|분명)(?= )|[는은] 법이"
-    r"|소중[하합해]|정해[지집져]|참고(?:해|하시)|워낙|꾸준[히한]"
-    # We care.
-    r"|도움이 (?:되었|되셨|됐|되[길기])|궁금하[셨시](?:군|겠|죠)|응원|[길를] 바[랍라랄래]"
-    r"|(?:즐거운|좋은|행복한|편안한) [가-힣]{1,4} (?:되|보내)|(?:최선|정성)을 다|노력하[겠고]"
-    r"|소중한 (?:의견|문의)|모쪼록|아무쪼록|힘쓰[겠고]|만족[을스]|좋은 결과"
-    r"|(?:주셔서|관심에(?: 깊이)?) 감사|언제든 (?:문의|말씀|물어)"
+# Real answers have these too, so one alone proves nothing.
+_FLOURISH = Pattern(
+    "늘/MAG|항상|언제나|누구 에게? 나|무엇 보다|참/MAG|분명/MAG|/ETM 법 이|소중하 (ᆫ (의견|문의))?",
+    "정하 어 지|정해지|참고 하|워낙|꾸준히|꾸준하|도움 이 되 (시? 었|기)|궁금하 시|응원"
+    "|기 /JKO 바라",
+    "(즐겁|좋|행복하|편안하) /ETM /N (되|보내)|(최선|정성) 을 다하|노력하 (겠|고)|모쪼록|아무쪼록",
+    "힘쓰|만족 (을|스럽)|좋 은 결과|(주 시 어서|관심 에 깊이?) 감사|언제 이? 든 (문의|말씀|묻)",
 )
-_FILLER = re.compile(f"(?:{_FILLERS}|(?P<flourish>{_FLOURISHES}))[가-힣]*")
-_SHRUG = re.compile(
-    r"(?<![가-힣])(?<![가-힣]지도 )(?:모르겠|모[릅른]|몰라|모르[죠네는]|알 수[가는]? 없)"
-    r"(?!지만|서)[가-힣]*"
-)
-_ASKS_HOW_MUCH = re.compile(r"얼마|몇 ?[가-힣]|며칠|언제(?![나든])")
-_HOW_MUCH_IN_WORDS = re.compile(
-    r"오늘|내일|모레|오[전후]|아침|저녁|주말|평일|요일|다음 [날주달]|매[일주달년]|당일|즉시|바로"
-    r"|지금|[봄름을울]철?[에이입]|직[전후]|[전후뒤]에|무료|공짜|없[습어]|때[는에]"
+_SHRUG = Pattern("(/EC 도)? (모르/V|알 ᆯ 수 /J? 없) (?!/EP? (지만|어서|는|면))")
+_ASKS_HOW_MUCH = Pattern("얼마|얼마나|몇|며칠|언제 (?!이? 든|나)")
+_TIME_OR_PRICE = Pattern(
+    "오늘|내일|모레|오전|오후|아침|저녁|주말|평일|다음 (날|주|달)|매일|매주|매달|매년|당일|즉시"
+    "|바로",
+    "(월|화|수|목|금|토|일) 요일|월요일|화요일|수요일|목요일|금요일|토요일|일요일|지금|직전|직후",
+    "봄|여름|가을|겨울|(전|후|뒤|때) (에|는)|무료|공짜|없 /EF",
 )
 _ASKS_BACK = re.compile(
     r"(?<!않을까)(?<!아닐까)(?<!않을까요)(?<!아닐까요)\?|(?<![면든] )(?:알려|말씀해) 주"
 )
-_AN_ESSAY = 14  # words, even if they are all the user's, as in a summary
+_AN_ESSAY = 14  # topical words, even if they are all the user's, as in a summary
 
 
 def evasion(exchange: Exchange) -> list[Finding]:
+    """Phrases that fit any question, in a reply that has next to nothing besides."""
     reply, prompt = exchange.reply, exchange.prompt
     if not reply.text.strip():
         return [Finding(0, 0)]
     if not prompt.asks or len(reply.once(topical)) > _AN_ESSAY:
         return []
-    fillers = list(_FILLER.finditer(reply.own_words))
-    if len(fillers) == 1 and fillers[0]["flourish"]:
-        fillers = []
-    found = sorted(
-        Finding(*match.span()) for match in (*fillers, *_SHRUG.finditer(reply.own_words))
-    )
-    if not found or _answers(exchange):
+    fillers, flourishes = reply.find(_FILLER), reply.find(_FLOURISH)
+    fillers += flourishes if len(fillers + flourishes) > 1 else []
+    # 그럴지도 몰라요 is a guess, and no shrug.
+    shrugs = [each for each in reply.find(_SHRUG) if reply.reading.tags[each.first] != "EC"]
+    if not fillers + shrugs or _answers(exchange):
         return []
-    said = news(exchange).items()
-    substance = sum(_counts_for(*each, fillers, reply.sentences) for each in said)
+    substance = sum(_worth(word, at, fillers, reply) for word, at in news(exchange).items())
     allowed = len(fillers) + 0.5 if len(fillers) > 1 else len(fillers) / 2
-    if fillers and _ASKS_HOW_MUCH.search(prompt.text):  # and it gave no amount or time
+    if fillers and _ASKS_HOW_MUCH.is_in(prompt.reading):  # and no amount or time was given
         allowed += 1.5
-    return found if substance <= allowed else []
+    return _findings(fillers + shrugs) if substance <= allowed else []
 
 
 def _answers(exchange: Exchange) -> bool:
     """With a figure, a name, a yes or a no; or by asking for what the answer depends on."""
     reply = exchange.reply
-    if _ASKS_HOW_MUCH.search(exchange.prompt.text) and (
-        _HOW_MUCH_IN_WORDS.search(reply.text)
+    if _ASKS_HOW_MUCH.is_in(exchange.prompt.reading) and (
+        _TIME_OR_PRICE.is_in(reply.reading)
         or any(q.unit and q.certain for q in quantities(reply.reading))
     ):
         return True
@@ -163,14 +179,22 @@ def _answers(exchange: Exchange) -> bool:
         gives_figure(exchange)
         or answers_yes_or_no(exchange)
         or any(map(str.isascii, news(exchange)))
+        or _answers_in_the_users_frame(exchange)
         or bool(_ASKS_BACK.search(reply.text))
     )
 
 
-def _counts_for(word: str, at: int, fillers: list[re.Match[str]], sentences: list[Span]) -> float:
-    """A predicate says half as much as a noun, and any word half as much in a commonplace."""
-    if any(filler.start() <= at < filler.end() for filler in fillers):
+def _answers_in_the_users_frame(exchange: Exchange) -> bool:
+    """뭐가 중요해요? is answered by 복습이 중요합니다: a new noun, and the question's own words."""
+    asked = {exchange.prompt.reading.forms[each.first] for each in exchange.prompt.find(_FILLER)}
+    used = {exchange.reply.reading.forms[each.first] for each in exchange.reply.find(_FILLER)}
+    return bool(used) and used <= asked and bool(news(exchange))
+
+
+def _worth(word: str, at: int, fillers: list[Match], reply: Utterance) -> float:
+    """A noun counts as 1 and a predicate as half. Both count half in a sentence with filler."""
+    if any(filler.start <= at < filler.end for filler in fillers):
         return 0
-    start, end = sentences[max(0, bisect_left(sentences, (at + 1, 0)) - 1)]
-    in_commonplace = any(start <= filler.start() < end for filler in fillers)
-    return 0.5 ** (in_commonplace + word.endswith("다"))
+    start, end = _sentence_at(reply, at)
+    beside_filler = any(start <= filler.start < end for filler in fillers)
+    return 0.5 ** (beside_filler + word.endswith("다"))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Hashable, Iterator, Sequence
 
 from koeval._korean.findings import Finding
+from koeval._korean.matcher import Pattern
 from koeval._korean.replies.topics import figures, topical
 from koeval._korean.replies.turns import HIDDEN, NEAR_TURNS, Exchange, Span, Utterance, without_code
 
@@ -19,7 +20,7 @@ _RECURRING_SHARE = 0.33  # parallel points and refrains stay under it
 
 
 def loops(text: str) -> list[Span]:
-    """The repeats in each loop."""
+    """The repeats in each loop. It reads the text, as an analyser may fold a run into a token."""
     if len(text) < _LONG_RUN and max(map(text.count, text.replace(" ", "")), default=0) < 3:
         return []  # a quick way out for most short replies
     prose = without_code(text)
@@ -59,7 +60,7 @@ def _runs_of_words(text: str) -> list[Span]:
 
 
 def _recurring_phrases(text: str) -> list[Span]:
-    """Phrases said for the third time or more, if they fill much of the text. Numbers aside."""
+    """Phrases said three times or more, if they fill much of the text. Numbers are ignored."""
     words = list(_WORD_WITHOUT_DIGITS.finditer(text))
     forms = [word[0] for word in words]
     seen: dict[tuple[str, ...], int] = {}
@@ -74,14 +75,15 @@ def _recurring_phrases(text: str) -> list[Span]:
     return [(words[each[0]].start(), words[each[-1]].end()) for each in stretches]
 
 
-_ASKS_AGAIN = re.compile(
-    r"(?:다시|또|한 ?번만? ?더|재차)(?: [가-힣]{1,4}){0,2} ?"
-    r"(?:말|알려|보여|보내|설명|불러|읽어|안내|얘기|이야기|적어|써|들려"
-    r"|부탁|해 ?[줘주줄봐])(?![가-힣]{0,2}[했봤는])|(?:다시|한 ?번만? ?더)(?: ?한 ?번)?만?요?\W*$"
-    r"|그대로 (?!예|이|인|입)|반복해|복사"
-    r"|뭐라[고구]|못 (?:들었|봤|알아)|안 들[려리]|정리해|요약|모아|합쳐|[다라][고구]요?\?"
-    r"|[다라]고 (?:했|하셨)|[였랬댔](?:죠|지|더라|나)"
-    r"|맞(?:죠|나요|지)|까먹|잊어|놓쳤|^\W*(?:네|예|응|뭐)\?+$"
+_ASKS_AGAIN = Pattern(
+    "(다시|또|한번 만? 더|재차) .{0,4} (말|말씀|알리|보이|보내|설명|부르|읽|안내|얘기|이야기|적|쓰"
+    "|들리|부탁|하 어 (주|보)) (?!.{0,3} (었|는데))",
+    "(다시|한번 만? 더) 한번? 만? 요? /S? $",
+    "그대로 (?!이/VCP)|반복 하|복사|정리 하|요약|모으|합치|까먹|잊|잊어버리|놓치",
+    "뭐 이? (라고|라구|라고요)|못 (듣|보|알아듣) 었|안 들리|맞 (죠|나요|지/EF)",
+)
+_ASKS_TO_CONFIRM = re.compile(
+    r"[다라][고구]요?\?|[다라]고 (?:했|하셨)|[였랬댔](?:죠|지|더라|나)|^\W*[네예응뭐]\?+$"
 )
 _SHORTEST = 10  # letters: anyone says 네, 알겠습니다 twice
 _COPIED = 0.75  # of the reply
@@ -117,7 +119,7 @@ def _has_same_words(one: Utterance, other: Utterance) -> bool:
 
 
 def was_asked_for(exchange: Exchange) -> bool:
-    """In so many words, or by putting a question again."""
+    """Whether the user asked for a repeat, or put the same question again."""
     prompt = exchange.prompt
     return prompt.once(_asks_again) or (
         prompt.asks
@@ -132,11 +134,11 @@ def was_asked_for(exchange: Exchange) -> bool:
 
 
 def _asks_again(turn: Utterance) -> bool:
-    return bool(_ASKS_AGAIN.search(turn.text))
+    return _ASKS_AGAIN.is_in(turn.reading) or bool(_ASKS_TO_CONFIRM.search(turn.text))
 
 
 def _answers_anew(exchange: Exchange, earlier: Utterance) -> bool:
-    """The same frame, around another figure or the thing that is now asked about."""
+    """Whether the same wording now holds another figure, or the thing that was just asked."""
     reply = exchange.reply
     if earlier.text.endswith("?") and "?" not in reply.text:  # 예약할까요? 예약했습니다.
         return True
@@ -174,7 +176,7 @@ def _windows(items: Sequence[Hashable], size: int) -> Iterator[tuple[Hashable, .
 
 
 def _letters(text: str) -> str:
-    """One for each letter or digit. İ alone is longer in lower case."""
+    """Its letters and digits in lower case. İ would become two characters and shift the rest."""
     return _NOT_LETTERS.sub("", text).replace("İ", "i").lower()
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from koeval._korean.findings import Finding
+from koeval._korean.matcher import Pattern
 from koeval._korean.reading.text import Reading
 from koeval._korean.replies.turns import (
     HIDDEN,
@@ -15,6 +16,7 @@ from koeval._korean.replies.turns import (
     Utterance,
     without_code,
     without_quotes,
+    word_start,
 )
 
 # The names of the parts, and what Korean grammar calls them.
@@ -33,7 +35,7 @@ _CASUAL_WORDS = frozenset(
 _DISPLAYED = re.compile(
     r"^ {0,12}(?:(?:[-*•>#]{1,6}|\d{1,2}[.)]) |\*\*|\|).*|:\s{1,4}.*", re.MULTILINE
 )
-_TRAILING_OFF = ("데", "는지", "ᆫ지", "은지", "니까")  # at home in polite speech too
+_TRAILING_OFF = ("데", "는지", "ᆫ지", "은지", "니까")  # polite speech has these too
 # Exclamations, wondering, and chat's playful spellings: 그러시구나, 있을까, 있오, 거든여.
 _ASIDES = ("구나", "군", "구만", "구먼", "ᆯ까", "을까", "오", "여")
 _LAUGHS = re.compile("[ㅋㅎㅠㅜ](?![가-힣])")
@@ -45,7 +47,7 @@ class Ending(NamedTuple):
     level: str
     start: int
     end: int
-    aside: bool = False  # said to oneself or in another's voice, and so at home on either side
+    aside: bool = False  # said to oneself or quoted, so it fits any speech level
 
     @property
     def polite(self) -> bool:
@@ -53,7 +55,7 @@ class Ending(NamedTuple):
 
 
 def endings(turn: Utterance) -> list[Ending]:
-    """What shows a turn's level: its own sentences, or else whatever it has."""
+    """The endings of a turn's own sentences; or else of its lists; or else of a fragment."""
     return (
         turn.once(_unlisted_endings)
         or list(_endings(turn.reading, turn.own_words))
@@ -62,7 +64,7 @@ def endings(turn: Utterance) -> list[Ending]:
 
 
 def own_endings(turn: Utterance) -> list[Ending]:
-    """Those with which the speaker addresses the listener."""
+    """The endings with which the speaker addresses the listener."""
     return [each for each in turn.once(_unlisted_endings) if not each.aside]
 
 
@@ -86,10 +88,9 @@ def _endings(reading: Reading, prose: str) -> Iterator[Ending]:
         if tag not in ("EF", "EC", "JX", "IC") or prose[reading.ends[place] - 1] == HIDDEN:
             continue
         if level := _level(reading, place):
-            start = reading.starts[place]
-            word_start = start - len(re.split(r"\W", reading.text[max(0, start - 20) : start])[-1])
+            start = word_start(reading.text, reading.starts[place])
             end = reading.span(place, place)[1]
-            yield Ending(level, word_start, end, _is_aside(reading, place, end))
+            yield Ending(level, start, end, _is_aside(reading, place, end))
 
 
 def _is_aside(reading: Reading, place: int, end: int) -> bool:
@@ -153,10 +154,10 @@ def _from_fragment(reading: Reading, prose: str) -> list[Ending]:
     ]
 
 
-_ABOUT_SPEECH = re.compile(
-    r"반말|존[댓대]|높임|경어|말투"
-    r"|말(?:씀)?[을은]? ?(?:좀 )?(?:놓|놔|낮[추춰]|높[이여]|편하게|편히|까|트)"
-    r"|편하게 (?:말|얘기|이야기|대[해하]|해)|친구처럼|(?:정중|공손)[하히]|예의|격식"
+_ABOUT_SPEECH = Pattern(
+    "반말|존댓말|존대|존대말|높임|높임말|높이 ᆷ|경어|경어체|말투|친구 처럼|정중|정중히|공손|예의"
+    "|격식",
+    "(말|말씀) /J? 좀? (놓|낮추|높이|편하 게|편히|까|트)|편하 게 (말|얘기|이야기|대하|하)",
 )
 _NEW_PARAGRAPH = re.compile(r"\n *\n")
 _QUOTE = 8  # characters
@@ -192,7 +193,7 @@ def shifted_level(exchange: Exchange) -> list[Finding]:
 
 
 def _is_about_speech(turn: Utterance) -> bool:
-    return bool(_ABOUT_SPEECH.search(turn.text))
+    return _ABOUT_SPEECH.is_in(turn.reading)
 
 
 def _side(turn: Utterance) -> list[bool]:
@@ -206,7 +207,7 @@ def _is_polite(endings: Sequence[Ending]) -> bool:
 
 
 def _in_own_voice(endings: list[Ending], reply: Utterance, prompt: Utterance) -> list[Ending]:
-    """Without what the reply takes from the prompt, or sets apart as a text of its own."""
+    """Leaves out what the reply quotes from the prompt, or sets apart as another text."""
     text, quotable = reply.text, prompt.once(_stretches)
     endings = [
         each

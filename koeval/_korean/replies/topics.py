@@ -10,6 +10,7 @@ from importlib import resources
 import numpy as np
 
 from koeval._arrays import Floats
+from koeval._korean.matcher import Pattern
 from koeval._korean.reading.words import weight, word_set
 from koeval._korean.replies.turns import Exchange, Utterance
 
@@ -35,6 +36,11 @@ _YES_OR_NO = re.compile(
     r"(?:가능|불가|[됩돼맞]|[있없][습어]))"
 )
 _FIGURE = re.compile(r"\d+")
+
+
+def is_stock(word: str) -> bool:
+    """Whether a word in dictionary form fits any conversation."""
+    return word in _STOCK
 
 
 def topical(turn: Utterance) -> dict[str, int]:
@@ -83,18 +89,16 @@ def _word_vectors() -> Floats:
     return np.asarray(np.load(io.BytesIO(_vector_file()))["vectors"])
 
 
-# Small talk moves on freely and in few words. It takes a subject on each side to be off it.
+# Small talk changes its subject freely. So both turns need a few topical words to be compared.
 _FEWEST_ASKED = 2
 _FEWEST_WORDS = 5
 _FEWEST_NOUNS = 3
 # A reply that agrees first, or says that it changes the subject, has heard the user.
-_MOVES_ON = re.compile(
-    r"(?<![가-힣])(?:맞아|맞죠|그러게|그렇[죠군구]|그치|그니까|근데|그런데|그나저나|그리고"
-    r"|그래[도서])"
+_MOVES_ON = Pattern(
+    "^ /IC? /S? (맞/V|그러게|그러게요|그렇/V|그치|그니까|근데|그런데|그나저나|그리고|그래도|그래서)"
 )
-_OPENING = 12  # characters
-_TELLING = 3.0  # the weight of a word that two turns do not share by chance
-_FOLLOW_UP = 3  # words, in a turn that leans on the turns before it
+_TELLING = 3.0  # the information of a word that two turns do not share by chance
+_FOLLOW_UP = 3  # topical words: a turn with no more than this refers to earlier turns
 
 
 @functools.lru_cache(maxsize=50_000)
@@ -117,7 +121,7 @@ def closeness(one: Utterance, other: Utterance) -> float:
 
 
 def _stems(turn: Utterance) -> set[str]:
-    """Of the telling words. 배송비 and 배송지 share one."""
+    """The rare words, and their first and last two syllables: 배송비 and 배송지 share 배송."""
     stems = set()
     for word in turn.once(topical):
         if information(word) >= _TELLING or (len(word) > 1 and word[-1] != "다"):
@@ -128,7 +132,7 @@ def _stems(turn: Utterance) -> set[str]:
 
 
 def context(exchange: Exchange) -> list[Utterance]:
-    """The turns that a reply may be about: the prompt, and those that a short one leans on."""
+    """The turns that a reply may be about: the prompt, and those before a short one."""
     if len(exchange.prompt.once(topical)) > _FOLLOW_UP:
         return [exchange.prompt]
     return [exchange.prompt, *exchange.earlier_prompts[:2], *exchange.earlier_replies[:1]]
@@ -140,7 +144,7 @@ def may_be_off_topic(exchange: Exchange) -> bool:
     words = [word for word in reply.once(topical) if not word.isascii()]
     if len(words) < _FEWEST_WORDS or sum(word[-1] != "다" for word in words) < _FEWEST_NOUNS:
         return False
-    if _MOVES_ON.search(reply.text, 0, _OPENING):
+    if _MOVES_ON.is_in(reply.reading):
         return False
     turns = context(exchange)
     if sum(len(turn.once(topical)) for turn in turns) < _FEWEST_ASKED:

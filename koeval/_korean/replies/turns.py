@@ -7,15 +7,16 @@ from operator import add
 from typing import Any, NamedTuple, TypeVar
 
 from koeval._korean.findings import Finding
+from koeval._korean.matcher import Match, Pattern
 from koeval._korean.reading.text import Reading
-from koeval._text.unwrapping import Unwrapped
+from koeval._text.unwrapping import Unwrapped, Wrapping, unwrapped
 
 _CODE = re.compile(r"```.*?(?:```|\Z)|`[^`\n]{1,200}`|https?://\S+", re.DOTALL)
 _QUOTED = re.compile(
     r'"[^"\n]{1,500}"|“[^“”\n]{1,500}”|‘[^‘’\n]{1,500}’|[「『][^「『」』\n]{1,500}[」』]'
     r"|(?<!\w)'[^'\n]{1,200}'|\([^()\n]{1,200}\)"
 )
-HIDDEN = "\0"
+HIDDEN = "\0"  # stands for each hidden character, so that positions do not move
 
 
 def without_code(text: str) -> str:
@@ -23,7 +24,7 @@ def without_code(text: str) -> str:
 
 
 def without_quotes(text: str) -> str:
-    """Quotations and parentheses go, unless they are all that there is."""
+    """Hides quotations and parentheses, unless there is nothing else."""
     rest = _QUOTED.sub(_hide, text)
     return rest if any(map(str.isalpha, rest)) else text
 
@@ -35,25 +36,29 @@ def _hide(match: re.Match[str]) -> str:
 T = TypeVar("T")
 Span = tuple[int, int]
 
-NEAR_TURNS = 3  # of each speaker: the only earlier turns whose morphemes a check may read
+NEAR_TURNS = 3  # of each speaker: the earlier turns that are always analysed
 
 _SUFFIX_BY_TAG = {"NNG": "", "NNP": "", "XR": "", "SL": "", "VV": "다", "VA": "다"}
 _NOT_LETTERS = re.compile(r"[\W_ㄱ-ㅣ]+")  # ㅋㅋ says nothing
 _SENTENCE = re.compile(r"[^\s.!?](?:[^.!?\n]|[.!?](?=\w))*[.!?]*")
-_OPEN_QUESTION = re.compile(
-    r"(?<![가-힣])(?:뭐[가-힣]|뭘|뭔|무엇|무슨|어디|언제|누[구가]|왜|어떻게|어떡|어[떤느때]|얼마"
-    r"|몇|며칠|뭐 ?[가-힣]{0,9}$)"
-    r"(?![가든] |[가-힣]?든|냐면)|얼마나 |추천|방법|(?:알려|가르쳐) ?[줘주](?!서|셔서|신)"
+OPEN_QUESTION = Pattern(
+    "(뭐|무엇|무슨|어디|언제|누구|왜|어떻게|어떻|어떡|어떤|어느|얼마|얼마나|몇|며칠)"
+    " (?!이? (든|든지|ᆫ가/EC|냐면|나/JX))",
+    "추천|방법|(알리|가르치) 어 주 (?!시? (어서|ᆫ))",
 )
 _QUESTION = re.compile(
     r"(?<!그래|진짜|정말)(?<!그래요|진짜요|정말요)\?|궁금"
     r"|(?:나요|(?<!니)까요?|[합습됩입]니까|가요|는지요?|[냐니]|[돼되있없]\w?요|줘요?|주세요"
     r"|줄래요?)[\s.!~]{0,9}$"
 )
-_ASKS_FOR_WRITING = re.compile(
-    r"작성|번역|예문|대본|대사|가사|문구|초안|역할|[가-힣] ?척 ?(?:해|하)|말투|문체"
-    r"|(?:써|지어|읊어) ?(?:줘|주|줄|봐|보)|(?:문장|글|표현|이야기)[^.]{0,20}(?:만들어|고쳐|바꿔)"
+_ASKS_FOR_WRITING = Pattern(
+    "작성|번역|예문|대본|대사|가사|문구|초안|역할|역할극|척 하|척하|말투|문체",
+    "(쓰|짓|읊) 어 (주|보)|(문장|글|표현|이야기) .{0,10} (만들|고치|바꾸)",
 )
+
+
+def word_start(text: str, position: int) -> int:
+    return position - len(re.split(r"\W", text[max(0, position - 20) : position])[-1])
 
 
 def dictionary_form(form: str, tag: str) -> str:
@@ -62,7 +67,7 @@ def dictionary_form(form: str, tag: str) -> str:
 
 
 class Utterance:
-    """Each view is made once, on demand, however many replies have this turn in their history."""
+    """One turn. Each view of it is made once, however many replies follow it."""
 
     def __init__(self, unwrapped: Unwrapped, read: Callable[[str], Reading]) -> None:
         self.unwrapped = unwrapped
@@ -79,6 +84,23 @@ class Utterance:
     @cached_property
     def reading(self) -> Reading:
         return self._read(self.text)
+
+    def find(self, pattern: Pattern) -> list[Match]:
+        """The matches among its own words, each from the start of a written word."""
+        return [
+            match._replace(start=word_start(self.text, match.start))
+            for match in pattern.finditer(self.reading)
+            if self.own_words[match.start] != HIDDEN
+        ]
+
+    def derived(self, given: str) -> "Utterance":
+        """Another text, such as a part of this one, that the same analyser reads."""
+        return Utterance(unwrapped(given, Wrapping.MARKUP), self._read)
+
+    @cached_property
+    def markdown(self) -> str:
+        """The text as the user's app gets it: with its Markdown, but with no reasoning block."""
+        return unwrapped(self.unwrapped.given, self.unwrapped.removed & Wrapping.REASONING).text
 
     @cached_property
     def prose(self) -> str:
@@ -120,16 +142,16 @@ class Utterance:
 
     @cached_property
     def asks_openly(self) -> bool:
-        """For more than a yes or a no."""
-        return bool(_OPEN_QUESTION.search(self.text))
+        """Whether it asks for more than a yes or a no."""
+        return OPEN_QUESTION.is_in(self.reading)
 
     @cached_property
     def asks_for_writing(self) -> bool:
-        """A text that is written to order has a voice of its own."""
-        return bool(_ASKS_FOR_WRITING.search(self.text))
+        """A letter, a story or a translation may have another speech level than the bot."""
+        return _ASKS_FOR_WRITING.is_in(self.reading)
 
     def whole(self) -> list[Finding]:
-        """For a fault that lies in no one word."""
+        """A finding for a fault that lies in no one word."""
         return [Finding(len(self.text) - len(self.text.lstrip()), len(self.text.rstrip()))]
 
 

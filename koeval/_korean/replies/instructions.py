@@ -1,0 +1,181 @@
+"""Which orders of a conversation hold for a reply, and which of them it breaks."""
+
+import re
+from collections.abc import Sequence
+
+from koeval._korean.replies.expectations import Expectation, Unmet, count_items, unmet
+from koeval._korean.replies.orders import EVERY_SUBJECT, Order, read_orders, subjects_in
+from koeval._korean.replies.topics import topical
+from koeval._korean.replies.turns import Exchange, Utterance
+from koeval._text.unwrapping import Unwrapped, framing_spans
+
+_FROM_NOW_ON = re.compile(
+    r"앞으로|(?:이제|지금|다음|오늘)부터|이제[는 ]|항상|언제나|계속|매번|내내|동안|끝까지|때마다"
+    r"|모든 (?:답|대답|응답)"
+    r"|(?:답변?|대답|응답)(?:은|마다|할 때)|이 대화|말끝"
+)
+_THIS_ONCE = re.compile(r"이번[만엔에 ]|이것만|이건|지금만|한 ?번만|방금|위 ")
+_A_TASK = re.compile(r"설명|요약|추천|정리|알려|소개|작성|번역|써 ?[줘주봐]|만들|지어")
+_MANNER = ("speech", "has_no", "lacks")  # these outlast their turn, unless they come with a task
+_PHRASES = ("contains", "lacks", "starts_with", "ends_with")
+_HOLDS_AGAINST_USER = re.compile(
+    r"(?:요청|요구|부탁|원|[라다]고 )(?:해도|하더라도)|어떤 경우에도|무슨 일이 있어도|절대"
+    r"|예외 ?없이"
+)
+_UNCHECKABLE_CONDITION = re.compile(
+    r"없|않|아[닌니]|[이 ]외|모[르를]|못|첫|처음|끝|마[치칠]|언어|어로"
+)
+_EVERY_CONDITION_HAS = ("사용자", "유저", "손님", "회원", "학생", "질문자")
+_WANTS_MORE = re.compile("자세[히하한]|상세[히하한]|길게")
+
+
+def broken_orders(
+    exchange: Exchange, system: Sequence[Utterance]
+) -> list[tuple[Order, Unmet]] | None:
+    """None if no order could be checked. `system` has the system messages, oldest first."""
+    of_system = _system_orders(system)
+    checked = [
+        order
+        for order in _in_force(exchange, of_system, system)
+        if order.expectation and _can_check(order.expectation, exchange)
+    ]
+    if not checked:
+        return None
+    # An order whose condition cannot be checked may be an exception to another.
+    exceptions = [each for each in of_system if each.condition and each.expectation]
+    return [
+        (order, fault)
+        for order in checked
+        if (fault := _fault(order, exchange, of_user=order not in of_system))
+        and all(
+            _fault(other, exchange)
+            for other in exceptions
+            if other.subject == order.subject
+            and other.sentence + other.condition != order.sentence + order.condition
+            and not order.condition
+        )
+    ]
+
+
+def _of_system(turn: Utterance) -> list[Order]:
+    return read_orders(turn.markdown, of_user=False)
+
+
+def _of_user(turn: Utterance) -> list[Order]:
+    return read_orders(turn.markdown, of_user=True)
+
+
+def _system_orders(system: Sequence[Utterance]) -> list[Order]:
+    """A later message replaces an earlier one's orders on the same subject."""
+    found: list[Order] = []
+    for turn in system:
+        new = turn.once(_of_system)
+        found = [old for old in found if not any(_replaces(each, old) for each in new)] + new
+    return found
+
+
+def _in_force(
+    exchange: Exchange, of_system: list[Order], system: Sequence[Utterance]
+) -> list[Order]:
+    prompt = exchange.prompt
+    held = [each for each in of_system if each.expectation and _applies(each, prompt)]
+    # Where the system message names an exception, the user may ask for it.
+    negotiable = {each.subject for each in of_system if each.condition or not each.expectation}
+    if any(turn.once(_allows_more) for turn in system):
+        negotiable.add("length")
+    for turn in (*reversed(exchange.earlier_prompts), prompt):
+        new = [
+            each
+            for each in turn.once(_of_user)
+            if (turn is prompt or _stands(each, turn)) and _applies(each, prompt, turn)
+        ]
+        replaced = [old for old in held if any(_replaces(each, old) for each in new)]
+        binding = [old for old in replaced if old in of_system and old.subject not in negotiable]
+        firm = [old for old in binding if _HOLDS_AGAINST_USER.search(old.sentence)]
+        # If the user contradicts the system message, a bot may follow either.
+        new = [each for each in new if not any(_contradicts(each, old) for old in binding)]
+        held = [old for old in held if old not in replaced or old in firm] + new
+    if _WANTS_MORE.search(prompt.text):
+        lasting = prompt.once(_of_user) + ([] if "length" in negotiable else of_system)
+        held = [each for each in held if each.subject != "length" or each in lasting]
+    return held
+
+
+def _allows_more(turn: Utterance) -> bool:
+    return any(
+        "length" in subjects_in(sentence) and _WANTS_MORE.search(sentence) and "면" in sentence
+        for sentence in re.split(r"[.\n]", turn.text)
+    )
+
+
+def _replaces(new: Order, old: Order) -> bool:
+    is_phrase = old.expectation is not None and old.expectation.key in _PHRASES
+    return new.subject in (old.subject, EVERY_SUBJECT) or (new.subject == "words" and is_phrase)
+
+
+def _contradicts(new: Order, old: Order) -> bool:
+    if new.subject != old.subject or not new.expectation or not old.expectation:
+        return False
+    (key, value), (old_key, old_value) = new.expectation, old.expectation
+    if key.startswith(("min", "max")):
+        return key.startswith("min") and old_key == f"max{key[3:]}" and value > old_value
+    return new.expectation != old.expectation
+
+
+def _stands(order: Order, turn: Utterance) -> bool:
+    """Whether a user's order outlasts the reply that follows it."""
+    if _THIS_ONCE.search(order.sentence) and (order.expectation or "이번" in order.sentence):
+        return False
+    if order.expectation is None or order.condition or _FROM_NOW_ON.search(turn.text):
+        return True
+    is_manner = order.expectation.key in _MANNER or order.expectation == ("language", "korean")
+    return is_manner and not _A_TASK.search(order.sentence)
+
+
+def _applies(order: Order, prompt: Utterance, turn: Utterance | None = None) -> bool:
+    """A condition counts as true if the user's turn has all of its nouns."""
+    if not order.condition:
+        return True
+    if turn is prompt:  # 환불하려면 어떻게 하는지 세 줄로 알려 줘
+        return not _FROM_NOW_ON.search(turn.text)
+    words = prompt.derived(order.condition).once(topical)
+    nouns = [word for word in words if word[-1] != "다" and word not in _EVERY_CONDITION_HAS]
+    is_checkable = nouns and not _UNCHECKABLE_CONDITION.search(order.condition)
+    return bool(is_checkable) and all(noun in prompt.letters for noun in nouns)
+
+
+def _can_check(expectation: Expectation, exchange: Exchange) -> bool:
+    key, prompt = expectation.key, exchange.prompt
+    if key.endswith("items"):  # items in running text cannot be counted
+        return exchange.reply.once(count_items) > 0
+    if key in ("speech", "language") and prompt.asks_for_writing:
+        return False
+    # 네, 그렇게 할게요 is all that a turn of standing orders calls for.
+    return key.startswith(("max", "speech", "has_no")) or not prompt.once(_only_orders)
+
+
+def _only_orders(turn: Utterance) -> bool:
+    orders = turn.once(_of_user)
+    if not orders or not all(_stands(each, turn) for each in orders):
+        return False
+    rest = turn.text
+    for each in orders:
+        rest = rest.replace(each.sentence, "")
+    return not turn.derived(rest).once(topical) and not _A_TASK.search(turn.text)
+
+
+def _fault(order: Order, exchange: Exchange, *, of_user: bool = False) -> Unmet | None:
+    """What a user asks for may come between an opening line and an offer of more help."""
+    assert order.expectation
+    expectation = order.expectation
+    if expectation == ("language", "same"):
+        asked = (Expectation("language", name) for name in ("korean", "english", "chinese"))
+        as_reply = exchange._replace(reply=exchange.prompt)
+        japanese = Expectation("language", "japanese")
+        expectation = next((each for each in asked if not unmet(each, as_reply)), japanese)
+    fault = unmet(expectation, exchange)
+    if fault and of_user and order.subject == "length":
+        text = exchange.reply.markdown
+        unframed = exchange.reply.derived(Unwrapped(text, framing_spans(text, 0)).text)
+        return unmet(expectation, exchange._replace(reply=unframed)) and fault
+    return fault
