@@ -333,11 +333,19 @@ def _language(clause: _Clause) -> Iterator[tuple[str, Expectation | None]]:
 
 # Formats
 
+_TABLE = (  # 표 is a ticket too
+    r"(?<![가-힣])(?:도?표|테이블)(?=로(?! ?(?:예[매약]|끊|구[매입]|결제|변경))|[는를나도와,·]"
+    r"| (?:형|말고|없|대신|금지|사용|등|[써쓰]|같은|및|또는)|$)"
+)
+_NUMBERING = (
+    r"(?<![가-힣])번호(?:[를는]? ?(?:매[겨기긴길]|붙[여인]|달아)서?| ?목록| ?리스트)|넘버링"
+)
+_YES_OR_NO = r"[예네] ?(?:[/,나]|또는|아니면)? ?아니[요오] ?(?:중 하나)?로만?|O ?/? ?X로"
 # The words for each of `expectations._FORMATS`, and the subject that it belongs to.
 _FORMATS = {
     "json": ("layout", r"(?i:json)|제이슨"),
-    "table": ("layout", r"(?<![가-힣])(?:도?표|테이블)(?=로(?! ?(?:예[매약]|끊|구[매입]|결제|바[꿔꾸]|변경))|[는를나도와,·]| (?:형|말고|없|대신|금지|사용|등|[써쓰]|같은|및|또는)|$)"),
-    "numbers": ("layout", r"(?<![가-힣])번호(?:[를는]? ?(?:매[겨기긴길]|붙[여인]|달아)서?| ?(?:목록|리스트))|넘버링"),
+    "table": ("layout", _TABLE),
+    "numbers": ("layout", _NUMBERING),
     "bullets": ("layout", r"[불블][릿렛]|글머리"),
     "list": ("layout", r"(?:목록|리스트)(?= ?형|으?로|[은는을를이나과와도,· ]|$)|개조식"),
     "markdown": ("layout", r"마크 ?다운|(?i:markdown)"),
@@ -353,8 +361,8 @@ _FORMATS = {
     "digits": ("digits", r"(?<![가-힣])숫자(?=[는를] (?:쓰|사용))"),
     "line_break": ("line_break", r"줄 ?바꿈|개행"),
     "only_number": ("layout", r"숫자(?: 하나)?로?만"),
-    "only_yes_or_no": ("layout", r"[예네] ?(?:[/,나]|또는|아니면)? ?아니[요오] ?(?:중 하나)?로만?|O ?/? ?X로"),
-}  # fmt: skip
+    "only_yes_or_no": ("layout", _YES_OR_NO),
+}
 _FORMAT = re.compile("|".join(f"(?P<{name}>{words})" for name, (_, words) in _FORMATS.items()))
 _ONLY_FORBIDDEN = ("markdown", "heading", "link", "hanja", "latin", "digits", "line_break")
 _ONLY_FORBIDDEN += ("question", "exclamation")
