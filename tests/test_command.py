@@ -193,6 +193,7 @@ def test_ctrl_c_leaves_no_file_and_no_traceback(tmp_path):
     )
     with pipe.open("wb") as writer:  # opens once koeval is reading
         writer.write((RESOURCES / "dialog.jsonl").read_bytes())
+        writer.flush()
         process.send_signal(signal.SIGINT)
     _, err = process.communicate(timeout=60)
     assert process.returncode == 130 and b"Traceback" not in err

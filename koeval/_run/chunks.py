@@ -64,7 +64,7 @@ def problems_of_texts(
     wrapped = {place: text for place, text in enumerate(predictions) if suspect(text)}
     for place, answer in zip(wrapped, view.all_unwrapped(list(wrapped.values())), strict=True):
         predictions[place] = answer.text
-        found = [text for kind, text in _UNWRAPPED.items() if kind in answer.removed]
+        found: list[str] = [text for kind, text in _UNWRAPPED.items() if kind in answer.removed]
         if found and reasoning_is_unclosed(answer.given):
             found = [_UNCLOSED]
         for text in found:

@@ -98,7 +98,7 @@ def saved_rows(record: Record) -> list[Row]:
 def _lines(record: Record, table: str, columns: Sequence[str]) -> list[Any]:
     if table not in record.table_names:
         return []
-    return list(record.table(table).reindex(columns=columns).to_numpy(dtype=object).tolist())
+    return list(record.table(table).reindex(columns=list(columns)).to_numpy(dtype=object).tolist())
 
 
 def _histories(record: Record) -> dict[tuple[str, str], History]:
