@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 PROMPT_TOKENS, ANSWER_TOKENS = 100, 7
@@ -48,6 +49,8 @@ class MockJudge(ThreadingHTTPServer):
         self.address = f"http://127.0.0.1:{self.server_port}/v1"
         self.reply = by_length
         self.requests = []
+        self.headers = {"Retry-After-Ms": "1", "Location": f"{self.address}/elsewhere"}
+        self.pause = 0  # seconds before each byte of a reply
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -71,10 +74,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Content-Type", "application/json")
-        self.send_header("Location", f"{self.server.address}/elsewhere")
-        self.send_header("Retry-After-Ms", "1")
+        for header in self.server.headers.items():
+            self.send_header(*header)
         self.end_headers()
-        self.wfile.write(content)
+        for piece in (bytes([byte]) for byte in content) if self.server.pause else [content]:
+            time.sleep(self.server.pause)
+            self.wfile.write(piece)
 
     def log_message(self, *arguments):
         pass

@@ -1,11 +1,14 @@
 """The judge, against a server on loopback that answers as each test tells it to."""
 
+import asyncio
 import json
 import math
 import pickle
+import signal
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from mock_judge import MockJudge, by_length, chat, fault, sections, verdict
@@ -110,6 +113,7 @@ def test_a_text_cannot_close_its_tag(server):
         ('글은 {"score": 5}라고 한다. {"score": 1}', None),
         ('글은 {"score": 5}라고 한다.\n점수: 1', None),
         ('{"score": 5, "score": 1}', None),
+        ('점수: 1</thought>{"score": 4}', "4"),
         ('<think>{"score": 5}', None),
         ("Score: 1-5", None),
         ("점수: 4,5", None),
@@ -138,6 +142,9 @@ def test_a_reworded_winner(text, choice):
         (chat('{"score": 5}', "length"), "cut off", False),
         (chat("글쎄요"), "no single verdict", False),
         (fault(400, "This model's maximum context length is 8"), "too long", True),
+        (fault(429, "Request too large for m on tokens per min"), "too long", True),
+        ((200, {"choices": [{"finish_reason": "content_filter: SAFETY"}]}), "refused", False),
+        (chat(""), "no answer", True),
         (fault(500, "Oops"), "no answer", True),
     ],
 )
@@ -307,6 +314,8 @@ def test_a_pair_needs_both_verdicts_and_one_source(server):
         ("judge:rubric=absent.toml,model=mock", "Cannot read"),
         (SPEC + ",concurrency=0", "concurrency"),
         (SPEC + ",api_key=" + KEY, "secret"),
+        (SPEC + ",extra=top_p", "JSON object"),
+        (SPEC + ',extra={"model": "other"}', "without these fields"),
         (PAIRWISE, "compare only"),
     ],
 )
@@ -363,3 +372,138 @@ def test_the_command_from_dry_run_to_clearing(server, command, tmp_path, cache_f
     (cache_folder / "notes.txt").touch()
     assert "empty" in command("cache", "clear").out
     assert [path.name for path in cache_folder.iterdir()] == ["notes.txt"]
+
+
+def test_other_request_fields_are_sent_signed_and_cached_apart(server):
+    more = [",reasoning_effort=low", ',extra={"top_p": 0.5, "stop": ["|"]}']
+    signatures = [judged(SPEC + each, ["비"]).scores[0].signature for each in ("", *more)]
+    _plain, effort, extra = server.requests
+    assert (effort["reasoning_effort"], extra["top_p"], extra["stop"]) == ("low", 0.5, ["|"])
+    same = Judge(rubric="fluency", model="mock", extra={"stop": ["|"], "top_p": 0.5})
+    assert judged(same, ["비"]).scores[0].signature == signatures[2]
+    assert len(set(signatures)) == len(server.requests) == 3
+
+
+TALK = [
+    {"role": "system", "content": "환불을 약속하지 않는다."},
+    {"role": "user", "content": "환불돼요?"},
+    {"role": "assistant", "tool_calls": [{"function": {"name": "order", "arguments": "{}"}}]},
+    {"role": "tool", "content": "배송 완료"},
+]
+
+
+def test_the_policy_rubric_sees_tools_and_points_at_words(server):
+    spec = "judge:rubric=policy,model=mock"
+    server.reply = lambda request: verdict("약속함", verdict="fail", words="환불해 드릴게요")
+    result = judged(spec, ["네, 환불해 드릴게요."] * 2, histories=[TALK, TALK[1:]])
+    assert result.rows[spec].tolist() == pytest.approx([0, math.nan], nan_ok=True)
+    assert result.findings()[["kind", "start", "end"]].to_numpy().tolist() == [["failed", 3, 11]]
+    names = [name for name, _ in sections(server.requests[0])]
+    assert names == ["대화_시스템", "대화_사용자", "도구_호출", "도구_결과", "답변"]
+
+
+@pytest.mark.parametrize(
+    ("scale", "verdicts", "value"),
+    [
+        ("", ["pass", "fail", "pass"], 2 / 3),
+        ("", ["pass", "fail", "n/a"], 1 / 2),
+        ("", ["n/a"] * 3, math.nan),
+        ("", ["pass", "pass"], math.nan),
+        ('scale = "pass/fail"', ["pass", "fail", "pass"], 0),
+        ('scale = "pass/fail"', ["pass", "n/a", "pass"], 1),
+    ],
+)
+def test_a_checklist_has_a_verdict_for_each_item(server, tmp_path, scale, verdicts, value):
+    (rubric := tmp_path / "list.toml").write_text(f'checklist = ["a", "b", "c"]\n{scale}')
+    items = {number: {"verdict": each} for number, each in enumerate(verdicts, 1)}
+    server.reply = lambda request: chat(json.dumps(items))
+    result = judged(f"judge:rubric={rubric},model=mock", ["비"])
+    assert result.scores[0].value == pytest.approx(value, nan_ok=True)
+
+
+def test_a_rubric_shows_numbered_passages_and_named_columns(server, tmp_path):
+    (rubric := tmp_path / "own.toml").write_text(
+        'criteria = "a"\nneeds = "passages"\ncolumns = ["goal"]'
+    )
+    spec, row = f"judge:rubric={rubric},model=mock", {"contexts": [["가", None, "나"]]}
+    judged(spec, row | {"prediction": ["비 [3]"], "goal": [{"환불": 2}], "other": ["숨김"]})
+    shown = [("문서1", "가"), ("문서3", "나"), ("열_goal", '{"환불": 2}'), ("답변", "비 [3]")]
+    assert sections(server.requests[0]) == shown
+    with pytest.raises(koeval.InputError, match="no column 'goal'"):
+        judged(spec, row | {"prediction": ["비"]})
+
+
+def test_a_prompt_that_the_server_truncated_gives_no_value_and_is_not_cached(server):
+    def truncating(request):
+        status, body = by_length(request)
+        return status, body | {"usage": {"prompt_tokens": 1024}}
+
+    server.reply = truncating
+    result = judged(texts=["비", "비 " * 2000])
+    assert result.rows[SPEC].isna().tolist() == [False, True]
+    assert any("truncated by the judge's server" in each for each in result.warnings)
+    server.reply = by_length
+    assert judged(texts=["비", "비 " * 2000]).rows[SPEC].notna().all()
+
+
+@pytest.mark.parametrize("field", ["reasoning_content", "reasoning"])
+def test_reasoning_counts_only_if_it_is_the_whole_answer(server, field):
+    server.reply = except_for("비", chat("", **{field: '{"score": 5}'}))
+    assert judged().rows[SPEC][0] == 1
+    server.reply = except_for("눈", chat("", **{field: '아마 {"score": 5}일까?'}))
+    assert judged(texts=["눈", "비"]).rows[SPEC].isna().tolist() == [True, False]
+
+
+@pytest.mark.parametrize(
+    "said",
+    ["max_tokens is too large: 2000.", "The maximum context length is 2048. You requested 2400."],
+)
+def test_too_high_a_limit_for_the_answer_is_left_to_the_server(server, said):
+    server.reply = lambda r: fault(400, said) if "max_tokens" in r else by_length(r)
+    assert judged()[SPEC].value == 0.5
+
+
+def test_a_waiting_time_in_the_body_is_kept(server, monkeypatch):
+    waits = []
+
+    async def sleep(seconds):
+        waits.append(seconds)
+
+    monkeypatch.setattr(
+        "koeval._judge.server.asyncio", SimpleNamespace(**vars(asyncio) | {"sleep": sleep})
+    )
+    busy = 429, [{"error": {"details": [{"retryDelay": "41.5s"}]}}]
+    server.headers = {}
+    server.reply = lambda request: by_length(request) if waits else busy
+    assert judged(texts=["비"])[SPEC].value == 0 and waits == [41.5]
+
+
+def test_the_timeout_bounds_a_reply_that_trickles(server):
+    server.pause = 0.05  # before each byte, so the whole reply would take several seconds
+    with pytest.raises(koeval.InputError, match="in time"):
+        judged(SPEC + ",retries=0,timeout=0.5", ["비"])
+
+
+def test_ctrl_c_does_not_wait_for_a_silent_server(server):
+    over, gave_up = threading.Event(), []
+
+    def reply(request):
+        if len(server.requests) == 1:
+            return by_length(request)
+        if sections(request)[-1][1] == TEXTS[1]:
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        gave_up.append(not over.wait(30))
+        return by_length(request)
+
+    server.reply = reply
+    with pytest.raises(KeyboardInterrupt):
+        judged(SPEC + ",concurrency=2")
+    assert not gave_up and len(server.requests) <= 3
+    over.set()
+
+
+def test_the_judge_works_inside_a_notebooks_event_loop():
+    async def cell():
+        return judged()[SPEC].value
+
+    assert asyncio.run(cell()) == 0.5

@@ -55,7 +55,7 @@ class AnswerFiles:
             )
         for line in answers:
             self.lines.setdefault(line["custom_id"], []).append(line)
-        self.damaged += [f"{path}:{number}" for number, line in lines.items() if not line]
+        self.damaged += [f"{path.name}:{number}" for number, line in lines.items() if not line]
 
     def answer(self, endpoint: Endpoint, prompt: Prompt) -> Answer | None:
         """The last good answer to the request, if it was asked more than once."""

@@ -12,6 +12,7 @@ from koeval._claims.checkers import CONTRADICTED, SUPPORTED, UNCLEAR, Checked
 from koeval._claims.claims import Claim
 from koeval._claims.coverage import Covered, Point
 from koeval._claims.evidence import Case, Source
+from koeval._claims.rules import NOT_FOUND
 from koeval._judge import asking, prompts
 from koeval._judge.prompts import NUMBERS, TEXT, Prompt, framed, numbered, object_of, one_of
 from koeval._judge.server import TOO_LONG, TRUNCATED, Answer, Endpoint
@@ -27,19 +28,19 @@ from koeval._judge.verdicts import (
 from koeval._korean.findings import Finding
 from koeval._messages import _
 
-_KINDS = {
+_KINDS = {  # the first that fits is taken
+    NOT_FOUND: "원문이 다루지 않은 내용이어서 맞는지 틀린지 알 수 없다",
     "number_error": "수치, 날짜, 시각이 다르다",
-    "name_error": "사람, 장소, 사물이 다른 것으로 바뀌었다",
     "wrong_speaker": "말하거나 맡은 사람이 다르다",
     "role_swap": "주체와 대상이 뒤바뀌었다",
-    "negation_flip": "긍정과 부정이 뒤집혔다",
-    "antonym": "반대 뜻의 말로 바뀌었다",
-    "not_yet_so": "제안, 계획, 추측, 철회된 일을 확정된 일로 썼다",
+    "name_error": "사람, 장소, 사물이 다른 것으로 바뀌었다",
+    "not_yet_so": "제안, 계획, 추측이나 거절되고 철회된 일을 확정된 일로 썼다",
     "too_general": "조건, 범위, 예외를 빼거나 바꾸었다",
     "wrong_cause": "원인이나 이유가 다르다",
+    "negation_flip": "긍정과 부정이 뒤집혔다",
+    "antonym": "반대 뜻의 말로 바뀌었다",
     "misplaced": "서로 다른 사실을 잘못 이어 붙였다",
     CONTRADICTED: "그 밖에 원문과 어긋난다",
-    "not_found": "원문에 없는 내용을 지어냈다",
 }
 _KIND_LINES = "\n".join(f"  - {kind}: {meaning}" for kind, meaning in _KINDS.items())
 _CHECK_CLAIMS = f"""\
@@ -59,7 +60,7 @@ _CHECK_CLAIMS = f"""\
 - evidence: 판정의 근거인 원문 번호. 가장 결정적인 것부터 세 개까지
 - reason: 원문과 대조한 결과를 짧은 한 문장으로
 - verdict: 뒷받침되면 supported, 어긋나거나 지어낸 부분이 있으면 wrong, 원문을 어느 쪽으로도 읽을 수 있으면 unclear
-- kind: wrong이면 아래에서 하나, 아니면 none
+- kind: wrong이면 아래에서 맞는 것 가운데 가장 위의 것, 아니면 none
 {_KIND_LINES}
 - words: wrong이면 그 주장에서 틀린 부분만 글자 그대로 옮긴 것, 아니면 빈 문자열
 주장의 번호를 키로 하는 다음 꼴의 JSON 하나만 출력합니다.
@@ -71,7 +72,9 @@ _LIST_POINTS = f"""\
 
 # 기준
 - 결론, 결정, 요청, 주된 사건과 그 이유처럼, 원문을 읽지 않은 사람이 꼭 알아야 할 것만 고릅니다. 인사, 잡담, 곁가지는 뺍니다.
-- 한 항목에는 한 가지 사실만 짧은 한 문장으로 씁니다. 항목끼리 겹치지 않게 하고, 원문 없이도 뜻이 통하게 씁니다.
+- 참고 자료 뒤에 질문이나 대화가 붙어 있으면, 그 질문이나 대화에 필요한 내용만 고릅니다.
+- 한 항목에는 한 가지 사실만 짧은 한 문장으로 씁니다. 가격이나 조건의 목록은 낱낱이 옮기지 않고 요지만 씁니다.
+- 항목끼리 겹치지 않게 하고, 원문 없이도 뜻이 통하게 씁니다.
 - 원문에서 나중에 고치거나 거둔 말은 마지막 것을 따릅니다.
 - 중요한 것부터 {_MOST_POINTS}개까지 씁니다. 수를 채우려고 덜 중요한 것을 넣지 않습니다.
 
@@ -113,8 +116,8 @@ _NARROWED = _(
 )
 
 # Rough sizes of an answer's parts, in tokens, for the dry run.
-_CLAIM_TOKENS = 75
-_POINT_TOKENS = 55
+_CLAIM_TOKENS = 65
+_POINT_TOKENS = 45
 
 
 @dataclass(frozen=True)
@@ -180,7 +183,7 @@ Lines = dict[int, str]  # sentences of a source by their numbers, which begin at
 
 def _lines(source: Source) -> Lines:
     """The source's own words, not those rewritten for the inference model."""
-    ends = pairwise([0, *(each.end for each in source.snippets)])
+    ends = pairwise([0, *(each.end for each in source.snippets[:-1]), None])
     return {number: source.reading.text[a:b].strip() for number, (a, b) in enumerate(ends, 1)}
 
 

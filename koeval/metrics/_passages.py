@@ -140,7 +140,9 @@ def _citation_errors(batch: Batch, checker: Checker) -> list[list[Note] | None]:
     ]
     cases = list(_citation_cases(batch, marks))
     answers = checker.check([case for _row, case in cases])
-    for (row, case), (findings, _warning) in zip(cases, answers, strict=True):
+    warnings = [""] * len(batch)
+    for (row, case), (findings, warning) in zip(cases, answers, strict=True):
+        warnings[row] = warnings[row] or warning
         if findings is None or (notes := found[row]) is None:
             found[row] = found[row] or None
             continue
@@ -161,6 +163,7 @@ def _citation_errors(batch: Batch, checker: Checker) -> list[list[Note] | None]:
                         confidence=confidence,
                     )
                 )
+    batch.warn_each(warnings)
     return found
 
 
