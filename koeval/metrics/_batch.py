@@ -13,6 +13,7 @@ from koeval._errors import InputError
 from koeval._input import corpus_of
 from koeval._kernels.pairs import Pairs
 from koeval._kernels.sequences import EncodedChunk, Sequences, Vocabulary
+from koeval._messages import _
 from koeval._text.analysis import Analysis, Token
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import TextView, Tokenizer
@@ -215,8 +216,11 @@ class Batch:
         """The values of another column of the input."""
         for place, row in enumerate(self._rows):
             if name not in row.extras:
-                found = ", ".join(row.extras) or "none"
-                raise self.error(place, f"has no column {name!r}. Its other columns: {found}")
+                found = ", ".join(row.extras) or _("none")
+                raise self.error(
+                    place,
+                    _("has no column {name!r}. Its other columns: {found}", name=name, found=found),
+                )
         return [row.extras[name] for row in self._rows]
 
     def shared(self, compute: Callable[..., T], *arguments: object) -> T:
@@ -243,7 +247,7 @@ class Batch:
 
     def error(self, place: int, problem: str) -> InputError:
         """An error that names a row: "Row <id> <problem>"."""
-        return InputError(f"{self._rows[place].name()} {problem}.")
+        return InputError(_("{row} {problem}.", row=self._rows[place].name(), problem=problem))
 
     def _take_warnings(self) -> list[tuple[str, Ints]]:
         taken, self._warnings = self._warnings, []
