@@ -27,6 +27,7 @@ CASES = {
     "A rare fault": (0.04, 0.8, 0.08, 1),
     "A good checker, groups of 4": (0.3, 0.8, 0.08, 4),
 }
+RATINGS, RATING_SHARES = np.linspace(0, 1, 5), [0.02, 0.02, 0.03, 0.13, 0.8]
 IS_LABELLED = np.arange(ROWS) < LABELS
 
 
@@ -43,6 +44,20 @@ def simulated(case, trials, random):
         flags = random.random(risk.shape) < np.where(truth, own_recall, false_alarms)
         labels = np.where(IS_LABELLED, truth, np.nan)
         yield [ppi.estimate(*each, units) for each in zip(labels, flags * 1.0, strict=True)]
+
+
+def simulated_ratings(trials, random):
+    """A judge that is often a step off, and gives one row in five full marks whatever it holds."""
+    for _ in range(2):
+        truth = random.choice(RATINGS, (trials, ROWS), p=RATING_SHARES)
+        judged = np.clip(truth + random.choice([-0.25, 0, 0, 0, 0.25], truth.shape), 0, 1)
+        judged[random.random(truth.shape) < 0.2] = 1
+        labels, units = np.where(IS_LABELLED, truth, np.nan), Units(np.arange(ROWS), ROWS)
+        yield [ppi.estimate(*each, units) for each in zip(labels, judged, strict=True)]
+
+
+def false_differences(ours, theirs):
+    return np.mean([gap.p_value < 0.05 for gap in map(ppi.difference, ours, theirs)])
 
 
 def summary(estimates, rate):
@@ -85,8 +100,13 @@ def main():
     random, lines = np.random.default_rng(0), {}
     for name, case in CASES.items():
         ours, theirs = simulated(case, arguments.trials, random)
-        p_values = np.array([ppi.difference(*p).p_value for p in zip(ours, theirs, strict=True)])
-        lines[name] = summary(ours, case[0]) | {"equal systems differ": np.mean(p_values < 0.05)}
+        lines[name] = summary(ours, case[0]) | {"false gaps": false_differences(ours, theirs)}
+    ours, theirs = simulated_ratings(arguments.trials, random)
+    covers = summary(ours, RATINGS @ RATING_SHARES)["covers"]
+    lines["Ratings, mostly 5 of 5"] = {
+        "covers": covers,
+        "false gaps": false_differences(ours, theirs),
+    }
     print(pd.DataFrame(lines).T.round(3).to_string(), flush=True)
     if arguments.data:
         sets = labelled_sets(arguments.data)

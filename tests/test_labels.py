@@ -133,8 +133,9 @@ def test_intervals_cover_and_equal_systems_seldom_differ(monkeypatch):
         ours, theirs = benchmark["simulated"](case, 1000, np.random.default_rng(1))
         found = benchmark["summary"](ours, case[0])
         assert found["covers"] >= 0.93 and found["width"] <= 1.05
-        gaps = map(benchmark["ppi"].difference, ours, theirs)
-        assert np.mean([gap.p_value < 0.05 for gap in gaps]) <= 0.06
+        assert benchmark["false_differences"](ours, theirs) <= 0.06
+    ratings = next(benchmark["simulated_ratings"](1000, np.random.default_rng(1)))
+    assert benchmark["summary"](ratings, 0.9175)["covers"] >= 0.93
 
 
 # Using the estimate.

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from koeval._arrays import Floats
+from koeval._stats.rates import Z
 from koeval._stats.resampling import MAX_UNITS, Units, bootstrap_weights, percentile_interval
 
 METHODS = ("pearson", "spearman", "kendall")
@@ -37,5 +38,5 @@ def fisher_interval(r: float, size: int) -> tuple[float, float]:
     """The 95% interval of Pearson's r on `size` independent pairs."""
     if abs(r) > 1 - 1e-12:
         return r, r
-    centre, margin = math.atanh(r), 1.96 / math.sqrt(size - 3)
+    centre, margin = math.atanh(r), Z / math.sqrt(size - 3)
     return math.tanh(centre - margin), math.tanh(centre + margin)

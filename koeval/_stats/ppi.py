@@ -1,8 +1,8 @@
 """Prediction-powered inference: the mean of all rows' labels, from a few labels and a predictor.
 
 The estimate is that of PPI++ (Angelopoulos, Duchi and Zrnic, 2023). Its usual normal interval is
-too narrow for rare faults, so rates get Wilson's interval at the effective number of labels.
-benchmarks/labels.py measures the coverage.
+too narrow for rare faults, so values from 0 to 1 get Wilson's interval at the effective number of
+labels. benchmarks/labels.py measures the coverage.
 """
 
 import math
@@ -31,6 +31,7 @@ class Estimate:
     labels: Floats
     labelled: Units  # the units of `labels`
     units: int  # with or without a label
+    unseen: float  # how far one more unusual label would move the estimate
 
     @property
     def has_enough_labels(self) -> bool:
@@ -43,8 +44,8 @@ class Estimate:
     @property
     def variance(self) -> float:
         # A sample may hold none of a predictor's rare mistakes, so one more is assumed.
-        unseen = self.weight / len(self.labels) if self.is_rate else 0
-        return float(self.errors @ self.errors) + unseen**2
+        mistake = self.weight * self.unseen if self.is_rate else 0
+        return float(self.errors @ self.errors) + mistake**2
 
     @property
     def gain(self) -> float:
@@ -57,14 +58,16 @@ class Estimate:
     def interval(self) -> tuple[float, float]:
         if not self.has_enough_labels:
             return _NONE
+        count, value = self.labelled.count, self.value
+        margin = _critical(count) * _standard_error(self.variance + self.unseen**2, count)
         if self.is_rate:
-            size = rates.effective_size(self.labels, self.labelled)
-            low, high = rates.wilson_at(self.value, size * self.gain)
-            return max(0, min(low, self.value)), min(1, max(high, self.value))
-        margin = _critical(self.labelled.count) * _standard_error(
-            self.variance, self.labelled.count
-        )
-        return (self.value - margin, self.value + margin) if np.ptp(self.labels) else _NONE
+            size = rates.effective_size(self.labels, self.labelled) * self.gain
+        elif self.unseen and 0 < value < 1:
+            size = value * (1 - value) * (rates.Z / margin) ** 2  # as many flags give this margin
+        else:
+            return (value - margin, value + margin) if margin else _NONE
+        low, high = rates.wilson_at(value, size)
+        return max(0, min(low, value)), min(1, max(high, value))
 
 
 class Difference(NamedTuple):
@@ -100,6 +103,7 @@ def estimate(labels: Floats, predictor: Floats, units: Units) -> Estimate:
         labels=truth,
         labelled=Units.numbered(units.of_row[known]),
         units=len(np.unique(units.of_row)),
+        unseen=_unusual_label(truth, predictor) / len(truth),
     )
 
 
@@ -149,6 +153,17 @@ def chance_of_draw(values: Floats, known: Bools, units: Units) -> float:
     return min(1.0, 2 * float(min(draw.cdf(seen), draw.sf(seen - 1))))
 
 
+def _unusual_label(labels: Floats, predictor: Floats) -> float:
+    """How far off a label that the sample lacks may lie. It is 0 on a scale with no bounds.
+
+    Values from 0 to 1 often crowd at one end, and a sample may then miss the few that do not.
+    """
+    if are_flags(labels):
+        return 1
+    values = np.concatenate([labels, predictor])
+    return float(np.ptp(values)) / 2 if 0 <= values.min() <= values.max() <= 1 else 0
+
+
 def _errors(values: Floats, rows: Bools, units: Units) -> Floats:
     """Each unit's share of the error in the mean of `values`, which belong to `rows`."""
     shares = (values - values.mean()) / len(values)
@@ -156,9 +171,8 @@ def _errors(values: Floats, rows: Bools, units: Units) -> Floats:
 
 
 def _variance_of_gap(one: Estimate, other: Estimate) -> float:
-    # Two systems' flags may differ in few of the labelled rows, so one more is assumed.
-    unseen = 1 / min(len(one.labels), len(other.labels)) if one.is_rate and other.is_rate else 0
-    return float(np.sum((one.errors - other.errors) ** 2)) + unseen**2
+    # Two systems may differ in few of the labelled rows, so one more is assumed.
+    return float(np.sum((one.errors - other.errors) ** 2)) + max(one.unseen, other.unseen) ** 2
 
 
 def _standard_error(variance: float, labelled: int) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from koeval._arrays import Floats
 from koeval._stats.resampling import Units
 
-_Z = 1.959963984540054
+Z = 1.959963984540054
 
 
 def wilson(flags: Floats, units: Units) -> tuple[float, float]:
@@ -17,9 +17,9 @@ def wilson(flags: Floats, units: Units) -> tuple[float, float]:
 
 def wilson_at(share: float, size: float) -> tuple[float, float]:
     """Wilson's 95% interval of a share of `size` independent rows."""
-    centre = share + _Z**2 / (2 * size)
-    margin = _Z * math.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
-    scale = 1 + _Z**2 / size
+    centre = share + Z**2 / (2 * size)
+    margin = Z * math.sqrt(share * (1 - share) / size + (Z / (2 * size)) ** 2)
+    scale = 1 + Z**2 / size
     return (centre - margin) / scale, (centre + margin) / scale
 
 
@@ -59,5 +59,5 @@ def effective_size(flags: Floats, units: Units) -> float:
     variance = float((_residuals(flags, units) ** 2).sum()) / rows**2
     seen = min(rows, share * (1 - share) / variance) if variance else rows
     # With few groups the variance is uncertain, so Student's t reduces the size.
-    trust = (_Z / float(stdtrit(units.count - 1, 0.975))) ** 2 * (1 - 1 / units.count)
+    trust = (Z / float(stdtrit(units.count - 1, 0.975))) ** 2 * (1 - 1 / units.count)
     return min(seen, max(least, seen * trust))
