@@ -369,7 +369,7 @@ def test_yes_and_no_have_many_spellings(no, yes):
 def test_a_bad_line_is_named(column, cell, message, two, tmp_path):
     labels = labels_of(two).reset_index(drop=True)
     labels.loc[3, column] = cell
-    labels.to_csv(tmp_path / "a.csv", index=False)
+    labels.rename(columns={"id": "번호", "prediction": "Prediction"}).to_csv(tmp_path / "a.csv")
     with pytest.raises(InputError, match=f"a.csv, line 5: {message}".replace("0.5", "'0.5'")):
         corrected(two, tmp_path / "a.csv")
 

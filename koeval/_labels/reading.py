@@ -16,7 +16,7 @@ from koeval._corpus import Row
 from koeval._errors import InputError, first_few, shortened
 from koeval._explain.correction import corrected
 from koeval._input import as_name, names, read_table
-from koeval._input.table import Place, Table, Unreadable, parse_list
+from koeval._input.table import INDEX, Place, Table, Unreadable, parse_list
 from koeval._labels.questions import is_yes_or_no, name_of, not_a_mean, subject_of
 from koeval._messages import _
 from koeval._pandas import pd
@@ -41,13 +41,11 @@ Line = Mapping[str, Any]
 class Sheet(NamedTuple):
     table: Table
     lines: list[tuple[Place, Line]]
-    id: str  # the names of these two columns
-    system: str | None
     warnings: list[str]
 
     def other_columns(self) -> list[str]:
         """Those of labels, and any that the labeller added."""
-        return [c for c in self.table.columns if c not in (self.id, self.system, GUIDE, *TEXTS, "")]
+        return [c for c in self.table.columns if c not in ("id", "system", GUIDE, *TEXTS, INDEX)]
 
     def is_filled(self, column: str) -> bool:
         return any(not _is_empty(line.get(column)) for place, line in self.lines)
@@ -55,20 +53,9 @@ class Sheet(NamedTuple):
 
 def read_sheets(labels: Any) -> list[Sheet]:
     """From None, a path, a data frame, a dict of columns, or a list of these."""
-    sheets = []
-    for origin in (
-        [] if labels is None else labels if isinstance(labels, list | tuple) else [labels]
-    ):
-        warnings: list[str] = []
-        origin = pd.DataFrame(origin) if isinstance(origin, Mapping) else origin
-        table = read_table(origin, warnings=warnings)
-        if not (ids := names.find(table.columns, "id")):
-            raise InputError(
-                _("{table} has no id column, so its labels name no rows.", table=table.name)
-            )
-        system = next(iter(names.find(table.columns, "system")), None)
-        sheets.append(Sheet(table, list(table.records), ids[0], system, warnings))
-    return sheets
+    if labels is None:
+        return []
+    return list(map(_read_sheet, labels if isinstance(labels, list | tuple) else [labels]))
 
 
 def with_labels(record: Record, sheets: Sequence[Sheet], settings: Settings) -> Record:
@@ -110,17 +97,17 @@ def matched(sheet: Sheet, rows: Sequence[Row]) -> Iterator[tuple[Place, Line, Ro
     """Each line with its row, which must exist and still have the line's texts."""
     by_name = {(row.system, row.id): row for row in rows}
     systems = list(dict.fromkeys(row.system for row in rows))
-    if sheet.system is None and len(systems) > 1:
+    if "system" not in sheet.table.columns and len(systems) > 1:
         message = _(
             "{table} needs a system column, as the run has several.", table=sheet.table.name
         )
         raise InputError(message)
-    named = {_name(line.get(sheet.system or "")) for place, line in sheet.lines}
+    named = {_name(line.get("system")) for place, line in sheet.lines}
     # An only system is named after its file, which may be renamed. Its texts identify it.
     is_renamed = len(systems) == len(named) == 1 and "prediction" in sheet.table.columns
     for place, line in sheet.lines:
-        id, system = _name(line.get(sheet.id)), _name(line.get(sheet.system or ""))
-        if is_renamed or (len(systems) == 1 and not (sheet.system and system)):
+        id, system = _name(line.get("id")), _name(line.get("system"))
+        if is_renamed or (len(systems) == 1 and not system):
             system = systems[0]
         if system not in systems:
             problem = _(
@@ -145,6 +132,23 @@ def matched(sheet: Sheet, rows: Sequence[Row]) -> Iterator[tuple[Place, Line, Ro
             )
             raise sheet.table.error(place, problem)
         yield place, line, row
+
+
+def _read_sheet(origin: Any) -> Sheet:
+    """The columns of ids, systems and texts get their usual names."""
+    warnings: list[str] = []
+    origin = pd.DataFrame(origin) if isinstance(origin, Mapping) else origin
+    table = read_table(origin, warnings=warnings)
+    usual = {c: names.plain(c) for c in table.columns if names.plain(c) in (GUIDE, *TEXTS)}
+    usual |= {c: kind for kind in ("id", "system") for c in names.find(table.columns, kind)[:1]}
+    if "id" not in usual.values():
+        message = _("{table} has no id column, so its labels name no rows.", table=table.name)
+        raise InputError(message)
+    lines: list[tuple[Place, Line]] = [
+        (place, {usual.get(name, name): cell for name, cell in line.items()})
+        for place, line in table.records
+    ]
+    return Sheet(table.with_records(iter(lines)), lines, warnings)
 
 
 def _labels(
