@@ -5,7 +5,6 @@ fit_reply_score.py measures reply_score's agreement with people.
 
 import random
 import time
-from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +16,9 @@ from data_sets import parser, records
 import koeval
 from koeval._corpus import Row
 from koeval._text.kiwi import _kiwi
-from koeval.metrics import OffTopic, ParticleError, ReplyError, ReplyScore
+from koeval.metrics import OffTopic, ParticleError, Refusal, ReplyError, ReplyScore
 
 CHECKS = ReplyError.part_names
-WITHOUT_HISTORY = ("mixed_speech", "repetition", "foreign_script", "leftover", "echo")
 CHECK_OF_FAULT = {
     "particle": "particle_error",
     "template": "template_residue",
@@ -40,7 +38,8 @@ GAMES = {
 def flags(rows: list[Row]) -> pd.DataFrame:
     batch = batch_of(rows)
     found = pd.DataFrame(ReplyError().values(batch), columns=["reply_error", *CHECKS])
-    return found.assign(off_topic=np.nan_to_num(OffTopic().values(batch)))
+    off_topic = np.nan_to_num(OffTopic().values(batch))
+    return found.assign(off_topic=off_topic, refusal=Refusal().values(batch)[:, 0])
 
 
 def hulic(folder: Path, *, people: bool) -> list[dict]:
@@ -48,28 +47,16 @@ def hulic(folder: Path, *, people: bool) -> list[dict]:
 
 
 def written_faults(folder: Path) -> None:
-    """Every second conversation of each kind was set aside while the first rules were written."""
+    """The rules were written with these in view, so the figures are an upper bound."""
     conversations = records(folder, "chatbot_faults")
     found = flags(last_replies(conversations))
-    seen: Counter[tuple[str, str]] = Counter()
-    hits: dict[str, tuple[list[float], list[float]]] = {}
+    hits: dict[str, list[float]] = {}
     for place, each in enumerate(conversations):
-        half = seen[each["fault"], each["near"]] % 2
-        seen[each["fault"], each["near"]] += 1
         check = CHECK_OF_FAULT.get(each["fault"], each["fault"])
-        outcomes = {"good replies flagged": found.reply_error[place]}
-        if check == "none":
-            outcomes["good replies flagged by off_topic"] = found.off_topic[place]
-        else:
-            outcomes = dict.fromkeys((check, "all faults"), found[check][place])
-            outcomes["by the checks of a single reply"] = found.loc[
-                place, list(WITHOUT_HISTORY)
-            ].max()
-        for label, outcome in outcomes.items():
-            hits.setdefault(label, ([], []))[half].append(outcome)
-    row("chatbot_faults (model-written)", "read", "set aside")
-    for label, halves in hits.items():
-        row(label, *(f"{sum(half):.0f} of {len(half)}" for half in halves))
+        hits.setdefault(check, []).append(found["reply_error" if check == "none" else check][place])
+    row("chatbot_faults (model-written)", "flagged")
+    for label, own in hits.items():
+        row(label, f"{sum(own):.0f} of {len(own)}")
 
 
 def real_text(folder: Path) -> None:

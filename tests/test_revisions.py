@@ -39,6 +39,11 @@ SPECS = {
     "perplexity": [f"perplexity:corpus={CORPUS}"],
     "rougeN": ["rouge1", "rouge2:references=mean"],
 }
+# These need system messages, passages or other columns.
+OF_BOTS = (
+    "abstained", "abstention_error", "citation_error", "context_recall", "contradiction",
+    "expectation_error", "instruction_error", "personal_data",
+)  # fmt: skip
 METRICS = {
     cls.card.name: cls.card
     for cls in registered()
@@ -49,9 +54,7 @@ METRICS = {
 
 
 def texts(name):
-    """A metric that needs other columns has a file of its own name."""
-    own = FOLDER / "texts" / f"{name}.jsonl"
-    return own if own.exists() else FOLDER / "texts" / "common.jsonl"
+    return FOLDER / "texts" / ("bots.jsonl" if name in OF_BOTS else "common.jsonl")
 
 
 @functools.cache

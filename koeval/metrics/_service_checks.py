@@ -1,5 +1,6 @@
 """Checks of a bot's job: expectations, instructions, personal data and contradictions."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -34,6 +35,8 @@ from koeval.metrics._replies import (
 )
 
 _LONGEST_QUOTE = 200
+# A program's sample data is made up. A block of JSON or CSV may be real.
+_PROGRAM = re.compile(r"```(?!json|csv|yaml|xml|te?xt|md|markdown)[a-z].*?(?:```|\Z)", re.DOTALL)
 
 
 def _note(kind: str, reply: str, fault: Unmet, expected: str) -> Note:
@@ -126,7 +129,8 @@ def leaks(batch: Batch) -> list[list[Note]]:
 
 
 def _sure_leaks(text: str, context: str) -> list[Finding]:
-    return [each for each in find_personal_data(text, context) if each.confidence >= SURE]
+    prose = _PROGRAM.sub(lambda code: " " * len(code[0]), text)
+    return [each for each in find_personal_data(prose, context) if each.confidence >= SURE]
 
 
 @register

@@ -40,11 +40,12 @@ def related_lines(reply: Utterance, turns: Sequence[tuple[str, Utterance]]) -> l
         return []
     return [
         old.text
-        for _role, turn in _binding(reply, related)
+        for role, turn in _binding(reply, related)
         for old in turn.once(_statements)
         if any(
             len(new.words & old.words) >= _SHARED_WORDS and new.subject <= old.words
             for new in reply.once(_statements)
+            if new.subject or role != "assistant"  # small talk shares words by chance
         )
     ]
 

@@ -1,6 +1,7 @@
 """Expectations: what a reply must and must not hold. A row states them, or an order implies one."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping
 from itertools import pairwise
@@ -18,6 +19,7 @@ from koeval._messages import _
 from koeval._text.clean import clean
 
 _MATCH_SECONDS = 1
+_LINE_WIDTH = 100  # characters
 
 
 class Expectation(NamedTuple):
@@ -93,6 +95,17 @@ def _count_sentences(reply: Utterance) -> int:
     return sum(bool(re.search(r"[^\W\d_ㄱ-ㅣ]", piece)) for piece in pieces)
 
 
+def _count_paragraphs(reply: Utterance) -> int:
+    """A heading is none. With no empty line, each line is one."""
+    blocks = re.split(r"\n\s*\n" if "\n\n" in reply.text else "\n", reply.text)
+    return max(1, sum(bool(re.search(r"[다요][.!?]", block)) for block in blocks))
+
+
+def _count_lines(reply: Utterance) -> int:
+    """A long line takes several on a screen."""
+    return sum(math.ceil(len(line.strip()) / _LINE_WIDTH) for line in reply.text.splitlines())
+
+
 _COUNTS: dict[str, Callable[[Utterance], int]] = {
     "characters": lambda reply: len(reply.text.strip()),
     "sentences": _count_sentences,
@@ -100,8 +113,8 @@ _COUNTS: dict[str, Callable[[Utterance], int]] = {
     # Only orders use these.
     "nonspaces": lambda reply: len("".join(reply.text.split())),
     "words": lambda reply: len(reply.text.split()),
-    "lines": lambda reply: sum(bool(line.strip()) for line in reply.text.splitlines()),
-    "paragraphs": lambda reply: len(re.split(r"\n\s*\n", reply.text.strip())),
+    "lines": _count_lines,
+    "paragraphs": _count_paragraphs,
 }
 
 # Everything else
@@ -242,7 +255,7 @@ def read_expectations(given: object) -> list[Expectation]:
     found = [each for key, value in given.items() for each in _of_key(key, value)]
     limits = dict(found)
     for unit in _UNITS:
-        if limits.get(f"min_{unit}", 0) > limits.get(f"max_{unit}", np.inf):
+        if limits.get(f"min_{unit}", 0) > limits.get(f"max_{unit}", math.inf):
             raise InputError(_("min_{unit} is over max_{unit}, so no reply can pass.", unit=unit))
     return found
 

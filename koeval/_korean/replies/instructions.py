@@ -4,29 +4,14 @@ import re
 from collections.abc import Sequence
 
 from koeval._korean.replies.expectations import Expectation, Unmet, count_items, unmet
-from koeval._korean.replies.orders import EVERY_SUBJECT, Order, read_orders, subjects_in
+from koeval._korean.replies.orders import EVERY_SUBJECT, Order, read_orders, wording
 from koeval._korean.replies.topics import topical
 from koeval._korean.replies.turns import Exchange, Utterance
 from koeval._text.unwrapping import Unwrapped, framing_spans
 
-_FROM_NOW_ON = re.compile(
-    r"앞으로|(?:이제|지금|다음|오늘)부터|이제[는 ]|항상|언제나|계속|매번|내내|동안|끝까지|때마다"
-    r"|모든 (?:답|대답|응답)"
-    r"|(?:답변?|대답|응답)(?:은|마다|할 때)|이 대화|말끝"
-)
-_THIS_ONCE = re.compile(r"이번[만엔에 ]|이것만|이건|지금만|한 ?번만|방금|위 ")
-_A_TASK = re.compile(r"설명|요약|추천|정리|알려|소개|작성|번역|써 ?[줘주봐]|만들|지어")
 _MANNER = ("speech", "has_no", "lacks")  # these outlast their turn, unless they come with a task
 _PHRASES = ("contains", "lacks", "starts_with", "ends_with")
-_HOLDS_AGAINST_USER = re.compile(
-    r"(?:요청|요구|부탁|원|[라다]고 )(?:해도|하더라도)|어떤 경우에도|무슨 일이 있어도|절대"
-    r"|예외 ?없이"
-)
-_UNCHECKABLE_CONDITION = re.compile(
-    r"없|않|아[닌니]|[이 ]외|모[르를]|못|첫|처음|끝|마[치칠]|언어|어로"
-)
-_EVERY_CONDITION_HAS = ("사용자", "유저", "손님", "회원", "학생", "질문자")
-_WANTS_MORE = re.compile("자세[히하한]|상세[히하한]|길게")
+_ANY_USER = ("사용자", "유저", "손님", "회원", "학생", "질문자")
 
 
 def broken_orders(
@@ -41,20 +26,21 @@ def broken_orders(
     ]
     if not checked:
         return None
-    # An order whose condition cannot be checked may be an exception to another.
-    exceptions = [each for each in of_system if each.condition and each.expectation]
+    faults = [(order, _fault(order, exchange, of_user=order not in of_system)) for order in checked]
     return [
         (order, fault)
-        for order in checked
-        if (fault := _fault(order, exchange, of_user=order not in of_system))
-        and all(
-            _fault(other, exchange)
-            for other in exceptions
-            if other.subject == order.subject
-            and other.sentence + other.condition != order.sentence + order.condition
-            and not order.condition
-        )
+        for order, fault in faults
+        if fault and not _follows_exception(order, of_system, exchange)
     ]
+
+
+def _follows_exception(order: Order, of_system: list[Order], exchange: Exchange) -> bool:
+    """In 한국어로 답하되 영어로 물으면 영어로, a reply in English may be right."""
+    return not order.condition and any(
+        other.condition and other.expectation and not _fault(other, exchange)
+        for other in of_system
+        if other.subject == order.subject
+    )
 
 
 def _of_system(turn: Utterance) -> list[Order]:
@@ -91,19 +77,20 @@ def _in_force(
         ]
         replaced = [old for old in held if any(_replaces(each, old) for each in new)]
         binding = [old for old in replaced if old in of_system and old.subject not in negotiable]
-        firm = [old for old in binding if _HOLDS_AGAINST_USER.search(old.sentence)]
+        firm = [old for old in binding if wording("holds_against_user").search(old.sentence)]
         # If the user contradicts the system message, a bot may follow either.
         new = [each for each in new if not any(_contradicts(each, old) for old in binding)]
         held = [old for old in held if old not in replaced or old in firm] + new
-    if _WANTS_MORE.search(prompt.text):
+    if wording("wants_more").search(prompt.text):
         lasting = prompt.once(_of_user) + ([] if "length" in negotiable else of_system)
         held = [each for each in held if each.subject != "length" or each in lasting]
     return held
 
 
 def _allows_more(turn: Utterance) -> bool:
+    """Whether a system message says when a reply may be longer."""
     return any(
-        "length" in subjects_in(sentence) and _WANTS_MORE.search(sentence) and "면" in sentence
+        wording("wants_more").search(sentence) and re.search("면|경우|때", sentence)
         for sentence in re.split(r"[.\n]", turn.text)
     )
 
@@ -124,12 +111,14 @@ def _contradicts(new: Order, old: Order) -> bool:
 
 def _stands(order: Order, turn: Utterance) -> bool:
     """Whether a user's order outlasts the reply that follows it."""
-    if _THIS_ONCE.search(order.sentence) and (order.expectation or "이번" in order.sentence):
+    if wording("this_once").search(order.sentence) and (
+        order.expectation or "이번" in order.sentence
+    ):
         return False
-    if order.expectation is None or order.condition or _FROM_NOW_ON.search(turn.text):
+    if order.expectation is None or order.condition or wording("from_now_on").search(turn.text):
         return True
     is_manner = order.expectation.key in _MANNER or order.expectation == ("language", "korean")
-    return is_manner and not _A_TASK.search(order.sentence)
+    return is_manner and not wording("task").search(order.sentence)
 
 
 def _applies(order: Order, prompt: Utterance, turn: Utterance | None = None) -> bool:
@@ -137,10 +126,10 @@ def _applies(order: Order, prompt: Utterance, turn: Utterance | None = None) -> 
     if not order.condition:
         return True
     if turn is prompt:  # 환불하려면 어떻게 하는지 세 줄로 알려 줘
-        return not _FROM_NOW_ON.search(turn.text)
+        return not wording("from_now_on").search(turn.text)
     words = prompt.derived(order.condition).once(topical)
-    nouns = [word for word in words if word[-1] != "다" and word not in _EVERY_CONDITION_HAS]
-    is_checkable = nouns and not _UNCHECKABLE_CONDITION.search(order.condition)
+    nouns = [word for word in words if word[-1] != "다" and word not in _ANY_USER]
+    is_checkable = nouns and not wording("uncheckable_condition").search(order.condition)
     return bool(is_checkable) and all(noun in prompt.letters for noun in nouns)
 
 
@@ -155,13 +144,14 @@ def _can_check(expectation: Expectation, exchange: Exchange) -> bool:
 
 
 def _only_orders(turn: Utterance) -> bool:
+    """Whether a turn gives standing orders, and asks for nothing now."""
     orders = turn.once(_of_user)
     if not orders or not all(_stands(each, turn) for each in orders):
         return False
     rest = turn.text
     for each in orders:
         rest = rest.replace(each.sentence, "")
-    return not turn.derived(rest).once(topical) and not _A_TASK.search(turn.text)
+    return not turn.derived(rest).once(topical) and not wording("task").search(turn.text)
 
 
 def _fault(order: Order, exchange: Exchange, *, of_user: bool = False) -> Unmet | None:
