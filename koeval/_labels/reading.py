@@ -160,7 +160,9 @@ def _labels(
         key, values = score.key, _row_values(record, score.key)
         is_known = metric is not None and score.family != "custom"
         is_flag = (
-            is_yes_or_no(metric) if metric and is_known else are_flags(values.dropna().to_numpy())
+            is_yes_or_no(metric)
+            if metric and is_known
+            else are_flags(values.dropna().to_numpy(np.float64))
         )
         ends = metric.describe().range if metric else (-math.inf, math.inf)
         no_value = set(

@@ -31,9 +31,12 @@ _UNCHECKED = _(
 
 
 def verdict(record: Record, found: list[Finding]) -> list[str]:
-    first, *others = (paragraph(record, found) for paragraph in paragraphs_of(record))
-    of_labels = [_labelled(record, scores) for scores in labels.labelled_metrics(record)]
-    return list(filter(None, [*labels.doubts(record), first, *of_labels, *others]))
+    """Doubts about the labels come first, and what the labels show follows the ranking."""
+    paragraphs = paragraphs_of(record)
+    texts = [paragraph(record, found) for paragraph in paragraphs]
+    place = 1 + (paragraphs.index(best_chatbot) if best_chatbot in paragraphs else 0)
+    texts[place:place] = [_labelled(record, scores) for scores in labels.labelled_metrics(record)]
+    return list(filter(None, [*labels.doubts(record), *texts]))
 
 
 def paragraphs_of(record: Record) -> list[Paragraph]:
@@ -257,7 +260,7 @@ def _of_system(record: Record, system: str, text: str) -> str:
 
 
 def _labelled(record: Record, scores: list[Score]) -> str:
-    """What the labels of one metric show. The first paragraph has already ranked the headline."""
+    """What the labels of one metric show. The headline metric has been ranked already."""
     metric, opening = metric_name(record, scores[0]), []
     if scores != ranking.headline(record):
         if len(scores) == 1:
