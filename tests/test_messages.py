@@ -95,6 +95,18 @@ def test_a_call_has_a_literal_key_and_its_arguments():
     assert wrong == []
 
 
+def test_no_error_or_notice_is_a_plain_string():
+    wrong = [
+        f"{path}:{node.lineno}"
+        for path, tree in modules().items()
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Call)
+        and getattr(node.func, "id", "") in ("InputError", "tell", "tell_once")
+        and isinstance(node.args[0], ast.Constant | ast.JoinedStr)
+    ]
+    assert wrong == []
+
+
 def test_no_function_hides_the_underscore_that_it_calls():
     wrong = [
         f"{path}:{node.lineno}"
