@@ -158,16 +158,12 @@ def _labels(
     table = record.table("rows")
     for column, score, metric in _label_columns(sheet, record, settings):
         key, values = score.key, _row_values(record, score.key)
-        is_known = metric is not None and score.family != "custom"
-        is_flag = (
-            is_yes_or_no(metric)
-            if metric and is_known
-            else are_flags(values.dropna().to_numpy(np.float64))
-        )
+        if metric and score.family != "custom":
+            is_flag = is_yes_or_no(metric)
+        else:  # only its values show what kind it is
+            is_flag = are_flags(values.dropna().to_numpy(np.float64))
         ends = metric.describe().range if metric else (-math.inf, math.inf)
-        no_value = set(
-            table.loc[values.isna(), ["system", "id"]].itertuples(index=False, name=None)
-        )
+        no_value = set(zip(table["system"][values.isna()], table["id"][values.isna()], strict=True))
         filled = [(place, line) for place, line in sheet.lines if not _is_empty(line.get(column))]
         left_out, labels = [], set()
         for place, line, row in matched(sheet._replace(lines=filled), rows):
