@@ -7,6 +7,7 @@ import ast
 import dataclasses
 import functools
 import inspect
+import json
 import re
 import subprocess
 import sys
@@ -18,21 +19,77 @@ import koeval
 DOCS = Path(__file__).parent
 MODULES = [koeval, koeval.integrations, koeval.metrics, koeval.decoding]
 WIDTH = 100
-UNLISTED = ("", "self", "cls")
-FIRST = ["compute", "evaluate", "compare"]
+FIRST = ["evaluate", "compute", "compare"]
+SHARE_KEYWORDS = ["compute", "compare", "correlate", "explain", "sample"]
 API_HEAD = """# Python API
 
-`python docs/make_reference.py` makes this page from the docstrings. Each built-in metric also has a
-class in `koeval.metrics`. Its keywords are the options in the [metric reference](metrics.md).
+`python docs/make_reference.py` makes this page from the docstrings. `help()` also shows types and
+examples. In a signature, `...` stands for some or all of the keywords of `evaluate`.
+
+Each built-in metric has a class in `koeval.metrics`, whose keywords are its [options](metrics.md).
 """
+FAMILIES = {
+    "summary": "Summaries and claims",
+    "meaning": "Meaning and content",
+    "overlap": "Overlap",
+    "edit": "Edits",
+    "diversity": "Diversity",
+    "model": "Models",
+    "fluency": "Fluency",
+    "check": "Checks",
+    "label": "Classification",
+}
+ARROWS = {True: "", False: " ↓", None: " ↔"}
+SHARED_BY = 3  # an option that so many metrics have is listed once
 
 
 def metrics_page() -> str:
     """In a new process, where only the built-in metrics are registered."""
-    command = [sys.executable, "-X", "utf8", "-m", "koeval", "metrics", "--format", "markdown"]
-    cards = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout
-    written_by_hand = (DOCS / "metrics.md").read_text("utf-8").partition("\n### ")[0]
-    return f"{written_by_hand}\n{cards}"
+    command = [sys.executable, "-X", "utf8", "-m", "koeval", "metrics", "--format", "json"]
+    cards = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    shared = shared_options(cards)
+    listed = {option for options in shared.values() for option in options}
+    blocks = [(DOCS / "metrics.md").read_text("utf-8").partition("\n### ")[0].strip()]
+    for family in [*FAMILIES, None]:
+        own = [c for c in cards if FAMILIES.get(c["family"]) == FAMILIES.get(family)]
+        rows = [metric_row(card, listed) for card in own]
+        header = ["Metric", "Measures", "Limits", "Unit", "Needs"]
+        blocks += [f"### {FAMILIES.get(family, 'Others')}", table(header, rows)] if rows else []
+    rows = [[quoted(options), ", ".join(names)] for names, options in shared.items()]
+    return "\n\n".join([*blocks, "### Shared options", table(["Options", "Metrics"], rows)]) + "\n"
+
+
+def shared_options(cards: list[dict]) -> dict[tuple[str, ...], list[str]]:
+    """The common options, by the names of the metrics that have them."""
+    shared: dict[tuple[str, ...], list[str]] = {}
+    for option in dict.fromkeys(option for card in cards for option in card["options"]):
+        names = tuple(card["name"] for card in cards if option in card["options"])
+        if len(names) >= SHARED_BY:
+            shared.setdefault(names, []).append(option)
+    return shared
+
+
+def metric_row(card: dict, shared: set[str]) -> list[str]:
+    low, high = card["range"]
+    about = card["summary"]
+    if low is None:
+        about += " Any number."
+    elif (low, high) != (0, 1):
+        about += f" From {low:g} " + ("up." if high is None else f"to {high:g}.")
+    if options := [option for option in card["options"] if option not in shared]:
+        about += " " + quoted(options)
+    names = quoted(card["names"]) + ARROWS[card["higher_is_better"]]
+    return [names, about, card["limits"], card["mode"], ", ".join(card["needs"])]
+
+
+def quoted(names: list[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def table(header: list[str], rows: list[list[str]]) -> str:
+    lines = [header, ["---"] * len(header), *rows]
+    escaped = ([re.sub(r"([|<])", r"\\\1", cell) for cell in line] for line in lines)
+    return "\n".join(f"| {' | '.join(line)} |" for line in escaped)
 
 
 def api_page() -> str:
@@ -40,80 +97,82 @@ def api_page() -> str:
     for module in MODULES:
         first = [name for name in FIRST if name in module.__all__]
         found = [(name, getattr(module, name)) for name in dict.fromkeys(first + module.__all__)]
-        functions = [(name, each) for name, each in found if inspect.isfunction(each)]
-        classes = [(name, each) for name, each in found if inspect.isclass(each)]
         blocks.append(f"## {module.__name__}")
-        for name, function in functions:
-            blocks += [f"### {name}", code(signature(function)), prose(function.__doc__)]
-        for name, cls in classes:
-            if not hasattr(cls, "card"):
-                blocks += [f"### {name}", *described_class(cls)]
+        for name, each in sorted(found, key=lambda pair: inspect.isclass(pair[1])):
+            if inspect.isfunction(each):
+                arguments = parameters(definition(each))
+                if module is koeval and name in SHARE_KEYWORDS:
+                    arguments = without_shared(arguments)
+                blocks += [f"### {name}", call(name, arguments), prose(each.__doc__)]
+            elif inspect.isclass(each) and not hasattr(each, "card"):
+                blocks += [f"### {name}", *described_class(each)]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def without_shared(arguments: list[str]) -> list[str]:
+    """Leaves out the keywords that `evaluate` has too."""
+    shared, keywords = parameters(definition(koeval.evaluate)), arguments.index("*") + 1
+    return [*arguments[:keywords], *(a for a in arguments[keywords:] if a not in shared), "..."]
 
 
 def described_class(cls: type) -> list[str]:
     """From the source, which reads the same in every version of Python."""
     node = definition(cls)
-    bases = ", ".join(map(ast.unparse, node.bases))
-    lines = [f"class {cls.__name__}({bases}):" if bases else f"class {cls.__name__}:"]
+    methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
+    arguments = []
     if dataclasses.is_dataclass(cls) or issubclass(cls, tuple):
-        fields = [ast.unparse(each) for each in node.body if isinstance(each, ast.AnnAssign)]
-        public = [field for field in fields if not field.startswith("_") or "KW_ONLY" in field]
-        lines += [f"    {field.partition(' = field(')[0]}" for field in public]
+        fields = [each for each in node.body if isinstance(each, ast.AnnAssign)]
+        arguments = list(filter(None, map(field_of, fields)))
     elif "Args:" in (cls.__doc__ or ""):
-        lines.append(textwrap.indent(signature(cls.__init__, WIDTH - 4), "    "))
-    members = []
-    for each in node.body:
-        if isinstance(each, ast.FunctionDef) and not each.name.startswith("_"):
-            is_property = isinstance(vars(cls)[each.name], property | functools.cached_property)
-            call = "" if is_property else f"({', '.join(parameters(each))})"
-            returned = f" -> {ast.unparse(each.returns)}" if each.returns else ""
-            words = prose(ast.get_docstring(each))
-            entry = f"`{each.name}{call}{returned}`" + (f": {words}" if words else "")
-            members.append("- " + textwrap.indent(entry, "  ").lstrip())
-    if len(lines) == 1:
-        lines[0] += " ..."
-    return [code("\n".join(lines)), prose(ast.get_docstring(node)), "\n".join(members)]
+        arguments = parameters(definition(cls.__init__))
+    members, undescribed = [], []
+    for each in (method for method in methods if not method.name.startswith("_")):
+        is_property = isinstance(vars(cls)[each.name], property | functools.cached_property)
+        name = each.name + ("" if is_property else f"({', '.join(parameters(each))})")
+        if words := prose(ast.get_docstring(each)):
+            members.append(f"- `{name}`: {' '.join(words.split())}")
+        else:
+            undescribed.append(name)
+    members += [f"- {quoted(undescribed)}"] if undescribed else []
+    signature = call(cls.__name__, arguments) if arguments else ""
+    return [signature, prose(ast.get_docstring(node)), "\n".join(members)]
 
 
 def definition(thing):
     return ast.parse(textwrap.dedent(inspect.getsource(thing))).body[0]
 
 
+def field_of(node: ast.AnnAssign) -> str:
+    name, default = ast.unparse(node.target), node.value
+    if name.startswith("_") or "ClassVar" in ast.unparse(node.annotation):
+        return "*" if ast.unparse(node.annotation) == "KW_ONLY" else ""
+    return f"{name}={ast.unparse(default)}" if isinstance(default, ast.Constant) else name
+
+
 def parameters(node: ast.FunctionDef) -> list[str]:
-    """Split at the commas that are outside brackets."""
-    parts = [""]
-    for piece in ast.unparse(node.args).split(", "):
-        is_open = sum(map(parts[-1].count, "[(")) > sum(map(parts[-1].count, "])"))
-        parts += [f"{parts.pop()}, {piece}"] if is_open else [piece]
-    return [re.sub(r"(: [^=]+)=", r"\1 = ", part) for part in parts if part not in UNLISTED]
+    """With their defaults, and without their types."""
+    for each in ast.walk(node.args):
+        if isinstance(each, ast.arg):
+            each.annotation = None
+    return [each for each in ast.unparse(node.args).split(", ") if each not in ("", "self", "cls")]
 
 
-def signature(function, width: int = WIDTH) -> str:
-    node = definition(function)
-    returned = f" -> {ast.unparse(node.returns)}" if node.returns else ""
-    text = f"def {node.name}({', '.join(parameters(node))}){returned}: ..."
-    if len(text) > width:
-        listed = "".join(f"    {each},\n" for each in parameters(node))
-        text = f"def {node.name}(\n{listed}){returned}: ..."
-    return text
+def call(name: str, arguments: list[str]) -> str:
+    return code(textwrap.fill(f"{name}({', '.join(arguments)})", WIDTH, subsequent_indent="    "))
 
 
 def prose(docstring: str | None) -> str:
-    """A docstring as Markdown: examples become code, and a section's entries become a list."""
+    """A docstring as Markdown, without its examples. Its arguments become a list."""
     blocks = []
     for block in inspect.cleandoc(docstring or "").split("\n\n"):
-        if section := re.match(r"([A-Z][\w ]*):\n(?=\s)", block):
-            blocks.append(f"**{section[1]}**")
-            block = block[section.end() :]
-        is_code = section[1] == "Example" if section else block.startswith("    ")
-        block = textwrap.dedent(block)
-        if is_code:
-            block = code(block)
-        elif section:
-            block = re.sub(r"^([*\w][*\w, ]*): ", r"- `\1`: ", block, flags=re.MULTILINE)
-            block = re.sub(r"^ +", "  ", block, flags=re.MULTILINE)
-        blocks.append(block)
+        title, _, body = block.partition(":\n")
+        if title == "Args":
+            body = re.sub(r"^    ([*\w][*\w, ]*): ", r"- `\1`: ", body, flags=re.MULTILINE)
+            blocks.append(re.sub(r"^ +", "  ", body, flags=re.MULTILINE))
+        elif title in ("Returns", "Raises"):
+            blocks.append(f"{title}: {' '.join(body.split())}")
+        elif title != "Example" and block != "The other arguments are those of `evaluate`.":
+            blocks.append(code(textwrap.dedent(block)) if block.startswith("    ") else block)
     return "\n\n".join(blocks)
 
 
