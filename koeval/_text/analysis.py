@@ -50,7 +50,9 @@ class Analysis:
         return list(map(Token, self.forms, self.starts, self.ends, self.tags))
 
 
-_SOLID_PART = regex.compile(rf"[^\s{PUNCTUATION}](?:.*[^\s{PUNCTUATION}])?", regex.VERSION1)
+_WITHOUT_PUNCTUATION = regex.compile(
+    rf"[^\s{PUNCTUATION}](?:.*[^\s{PUNCTUATION}])?", regex.VERSION1
+)
 _DIGITS = re.compile(r"\d+")
 _THOUSANDS = re.compile(r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?")
 _MINUS = re.compile(r"(?<![\w-])-\d")
@@ -74,7 +76,7 @@ def assemble(text: str, pieces: Iterable[tuple[int, RawPiece]]) -> Analysis:
         score += piece.score
         for form, tag, start, end in piece.morphemes:
             if tag[0] in "SW" or form[0] == "#":
-                _add_sign(found, text, tag, offset + start, offset + end)
+                _add_non_hangul(found, text, tag, offset + start, offset + end)
             else:
                 found.append((form.lower(), tag, offset + start, offset + end))
     forms, tags, starts, ends = zip(*found, strict=True) if found else ((), (), (), ())
@@ -89,18 +91,18 @@ def assemble(text: str, pieces: Iterable[tuple[int, RawPiece]]) -> Analysis:
     )
 
 
-def _add_sign(found: list[RawMorpheme], text: str, tag: str, start: int, end: int) -> None:
-    """Add a mask, Latin word, number, symbol or mark, as the text itself spells it."""
+def _add_non_hangul(found: list[RawMorpheme], text: str, tag: str, start: int, end: int) -> None:
+    """Adds a token that is not Hangul, in its original spelling."""
     if tag == "NNP" and (mask := MASK.match(text, start)):
         found.append((mask[0], tag, *mask.span()))
     elif tag == "W_SERIAL":  # Kiwi runs neighbouring dates and numbers together
         found.extend((part[0], "SN", *part.span()) for part in _DIGITS.finditer(text, start, end))
-    elif not (solid := _SOLID_PART.search(text, start, end)):
+    elif not (core := _WITHOUT_PUNCTUATION.search(text, start, end)):
         found.append((text[start:end], tag if tag in PUNCTUATION_TAGS else "SP", start, end))
     else:
-        start, end = solid.span()
+        start, end = core.span()
         if tag == "SB" or tag in PUNCTUATION_TAGS:  # a list marker may be an answer: "3."
-            tag = "SN" if solid[0].isdigit() else "SW"
+            tag = "SN" if core[0].isdigit() else "SW"
         start = _merge_previous(found, text, tag, start)
         form = text[start:end].lower()
         if tag == "SN" and _THOUSANDS.fullmatch(form):  # 1,700 is 1700

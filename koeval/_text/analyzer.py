@@ -24,9 +24,9 @@ from koeval._text.unwrapping import Unwrapped, Wrapping, unwrapped
 _BACKENDS = {"kiwi": kiwi, "mecab": mecab}
 
 CACHE_CHARACTERS = 12_000_000  # about 350 MB of analyses
-DISK_CHARACTERS = 12_000_000  # for each run, so that a long file does not push out its own start
+DISK_CHARACTERS = 12_000_000  # for each run, so that a long file does not evict its own entries
 _CHARACTERS_WORTH_STORING = 200  # a shorter text is parsed faster than it is looked up
-_CHARACTERS_PER_ENTRY = 20  # what an entry costs besides its text
+_CHARACTERS_PER_ENTRY = 20  # an entry's memory overhead
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class AnalysisCache:
                 self._entries.move_to_end((analyzer, text))
                 found[text] = known
         new = [text for text, known in found.items() if known is None]
-        for analysis in self._read_or_made(analyzer, new) if new else ():
+        for analysis in self._load_or_analyse(analyzer, new) if new else ():
             found[analysis.text] = self._entries[analyzer, analysis.text] = analysis
             self._characters += len(analysis.text) + _CHARACTERS_PER_ENTRY
         while self._characters > CACHE_CHARACTERS:
@@ -84,15 +84,15 @@ class AnalysisCache:
             self._characters -= len(text) + _CHARACTERS_PER_ENTRY
         return [known for text in texts if (known := found[text])]
 
-    def _read_or_made(self, analyzer: Analyzer, texts: list[str]) -> list[Analysis]:
+    def _load_or_analyse(self, analyzer: Analyzer, texts: list[str]) -> list[Analysis]:
         if self._disk_characters_left <= 0:
-            return _made(analyzer, texts)
+            return _analysed(analyzer, texts)
         self._disk_characters_left -= sum(map(len, texts)) + _CHARACTERS_PER_ENTRY * len(texts)
         if analyzer not in self._stored:
             self._stored[analyzer] = StoredAnalyses(analyzer.identity())
         read = self._stored[analyzer].get(texts)
         known = {each.text for each in read}
-        made = _made(analyzer, [text for text in texts if text not in known])
+        made = _analysed(analyzer, [text for text in texts if text not in known])
         self._stored[analyzer].put(made)
         return read + made
 
@@ -100,7 +100,7 @@ class AnalysisCache:
         return AnalysisCache, ()
 
 
-def _made(analyzer: Analyzer, texts: list[str]) -> list[Analysis]:
+def _analysed(analyzer: Analyzer, texts: list[str]) -> list[Analysis]:
     return list(track(analyzer.analyse(texts), _("Analysing"), len(texts)))
 
 
@@ -126,13 +126,13 @@ def pieces(text: str) -> Iterator[tuple[int, str]]:
 
 # These modules decide what an analysis holds. Their digest is part of the cache's key, because an
 # install from git can change them without a new version number.
-_DECIDING_CODE = ("analysis", "analyzer", "clean", "kiwi", "mecab")
+_ANALYSIS_MODULES = ("analysis", "analyzer", "clean", "kiwi", "mecab")
 
 
 class StoredAnalyses:
     def __init__(self, analyzer_identity: Mapping[str, str]) -> None:
         self._store = Store(
-            "analyses", analyzer_identity, _code_digest(*_DECIDING_CODE), regex.__version__
+            "analyses", analyzer_identity, _code_digest(*_ANALYSIS_MODULES), regex.__version__
         )
 
     def get(self, texts: Iterable[str]) -> list[Analysis]:

@@ -29,12 +29,14 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text)
 
 
+# A placeholder for a name in dialogue corpora, such as #Person1# or #@이름#.
 MASK = re.compile(r"#(?:[A-Za-z][A-Za-z0-9_]{0,40}|@[가-힣A-Za-z0-9_]{1,20})#")
 
 # A character class in the syntax of the regex package. Per cent signs carry meaning, so they stay;
 # Korean writes ~, <> and ㆍ as punctuation, and Markdown does so with ` and |.
 PUNCTUATION = r"[[\p{P}~～∼<>`|ㆍ]--[%‰]]"
 
+# A model's special tokens, such as </s>.
 LEFTOVER = re.compile(
     r"</?(?:s|pad|unk|usr|sys|bos|eos|sep|mask|think|unused\d+|extra_id_\d+|(?:start|end)_of_turn)>"
     r"|<\|[\w▁]{1,40}\|>|\[\|\w{1,40}\|\]|\[(?:PAD|UNK|CLS|SEP|EOS|/?INST)\]"

@@ -1,4 +1,4 @@
-"""Hangul letters."""
+"""Splits Hangul syllables into letters (jamo)."""
 
 import functools
 import unicodedata
@@ -6,7 +6,7 @@ import unicodedata
 
 @functools.cache
 def _letters() -> dict[int, str]:
-    """Each initial, vowel and final, as the free-standing letter that people type."""
+    """Maps conjoining jamo (U+1100) to compatibility jamo, the letters that people type."""
     codes = [*range(0x1100, 0x1113), *range(0x1161, 0x1176), *range(0x11A8, 0x11C3)]
     names = {code: unicodedata.name(chr(code)).split()[-1] for code in codes}
     return {code: unicodedata.lookup(f"HANGUL LETTER {name}") for code, name in names.items()}
@@ -19,7 +19,7 @@ def _spellings() -> dict[int, str]:
 
 
 def readable(form: str) -> str:
-    """A morpheme as people write it. Analysers write ㄴ다 with a 받침 code that fonts lack."""
+    """A morpheme for display. Analysers write the ㄴ of ㄴ다 in a code that many fonts lack."""
     return form.translate(_letters())
 
 

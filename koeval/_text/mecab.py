@@ -59,7 +59,7 @@ def _morphemes(text: str) -> list[RawMorpheme]:
     found = _decomposed(text[: ends[0]], 0)
     for mask, end in zip(masks, ends[1:], strict=True):
         rest = text[mask.end() : end]
-        # Joined to the stand-in, a particle is read as one; a Latin word must stay apart from it.
+        # MeCab recognises a particle only if it is attached. A Latin word must stay separate.
         rest = rest.lstrip(" ") if "가" <= rest.lstrip(" ")[:1] <= "힣" else " " + rest
         after = _decomposed(_STAND_IN + rest, end - len(rest) - len(_STAND_IN))
         if after[0][0] != _STAND_IN:  # the dictionary knows words such as X선

@@ -15,9 +15,12 @@ from koeval._text.analysis import PUNCTUATION_TAGS, Analysis, Token
 from koeval._text.clean import MASK, PUNCTUATION, fold_case
 from koeval._text.jamo import spell
 
-_SOLID = rf"[^\s{PUNCTUATION}]"
+# Surface modes need no analyser.
+
+_NOT_PUNCTUATION = rf"[^\s{PUNCTUATION}]"
 _WORD = regex.compile(
-    rf"(?:{_SOLID}|{MASK.pattern}|(?<![\w-])-\d)\S*(?<={_SOLID}|{MASK.pattern})", regex.VERSION1
+    rf"(?:{_NOT_PUNCTUATION}|{MASK.pattern}|(?<![\w-])-\d)\S*(?<={_NOT_PUNCTUATION}|{MASK.pattern})",
+    regex.VERSION1,
 )
 _CHARACTER = re.compile(rf"{MASK.pattern}|[^\u200d]")  # a mask stays whole
 _RUN = re.compile(r"\S+")
@@ -82,6 +85,8 @@ SURFACE_MODES = {
 }
 
 
+# Contest modes copy the tokenization of other tools.
+
 _FILTERED_OUT = re.compile(r"[^A-Za-z0-9가-힣]")
 _UNPARSABLE = re.compile(r"[\x00\ud800-\udfff]")  # MeCab would stop at these, or fail
 MALPYEONG_WORDS = 1000
@@ -123,6 +128,8 @@ CONTEST_MODES = {
     "malpyeong": _mode(_cut_and_filtered),
 }
 
+
+# Morpheme modes choose which morphemes of an analysis to keep.
 
 _NEGATIVE_AUXILIARIES = frozenset({"않", "못하", "말", "아니하"})
 # Particles, endings, the copula, suffixes and stray finals.

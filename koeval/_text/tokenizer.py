@@ -32,8 +32,8 @@ class Tokenizer:
 
     Args:
         mode: "word", "morpheme", "capped", "content", "syllable", "jamo" or "pretokenized".
-        particle_cap: In capped mode, a text keeps so many of its rarest particles. 0 drops all,
-            and None keeps all.
+        particle_cap: In capped mode, how many particles a text keeps, the rarest first. 0 drops
+            all, and None keeps all.
         ending_cap: The same for endings.
         cap_by: With "form", each form counts at most that many times instead.
         analyzer: "kiwi" or "mecab".
@@ -119,7 +119,7 @@ class TextView:
         self._unwrap = unwrap or Unwrapper()
 
     def clean(self, texts: Iterable[str], only: Wrapping = EVERYTHING) -> list[str]:
-        """Cleaned and unwrapped."""
+        """The texts, normalized and unwrapped. `only` limits what is removed."""
         if not self.cleans:
             return list(texts)
         kinds = self.wrapping & (only | Wrapping.TRANSCRIPT)

@@ -28,7 +28,7 @@ class Wrapping(Flag):
 
 
 KINDS = (Wrapping.REASONING, Wrapping.MARKUP, Wrapping.FRAMING, Wrapping.TRANSCRIPT)
-EVERYTHING = Wrapping.REASONING | Wrapping.MARKUP | Wrapping.FRAMING  # that a chat model adds
+EVERYTHING = Wrapping.REASONING | Wrapping.MARKUP | Wrapping.FRAMING  # all but TRANSCRIPT
 
 
 class Unwrapped:
@@ -131,7 +131,7 @@ _ANNOUNCES = re.compile(
     r"(?:본|문| ?(?:내용|결과|정리))?(?:입니다|이에요)?"
     rf"|{_SUMS_UP}(?:하면|하자면|한 (?:내용|것|결과)\w+)|(?i:summary(?: of .*)?))$"
 )
-# 재고를 정리했습니다 may be the answer itself, unless it stands apart.
+# These are announcements only when set apart: 재고를 정리했습니다 may be the answer itself.
 _MAY_ANNOUNCE = re.compile(r"(?:요약|정리|간추)(?:했|렸|하였|하겠)(?:습니다|어요)$")
 _ADDRESSES_USER = re.compile(r"(?:네, )?(?:다음은|아래는|요청하신|말씀하신|주어진|제공[해된하])")
 # A sentence with a subject is a statement, not an announcement.
@@ -143,7 +143,7 @@ _CONTENT = re.compile(
     r"\d(?![\d,]* ?(?:줄|문장|자|글자|단어|가지|문단))|https?:|www\.|@"
     r"|(?:며|지만|는데|므로|니까|[으되하이]니),? |고, |[됨함음임]을 |다는 (?:점|것|사실)"
 )
-# What an assistant offers to do with words. A promise of a refund or a delivery is content.
+# Offers of more help. A promise of a refund or a delivery is content, so it is not listed.
 _HELPS = (
     r"(?:도와|도움을?|알려|찾아|옮겨|줄여|바꿔|고쳐|다듬어|보여|풀어|써|만들어|들어|말씀"
     r"|(?:설명|안내|답변|요약|정리|작성|번역|수정|보완|추가|추천|조정|제공)해?) ?(?:봐 ?)?"
@@ -173,7 +173,7 @@ def framing_spans(text: str, start: int) -> list[Span]:
         reached = sentence.end()
         if _announces(sentence):
             first = reached
-        elif not _AGREES.fullmatch(sentence[1]):  # a "yes" goes only with an announcement
+        elif not _AGREES.fullmatch(sentence[1]):  # a "yes" is removed only before an announcement
             break
     for _ in range(_MOST_SENTENCES):
         offer = _OFFER.search(text, max(first, end - _LONGEST_OFFER), end)
@@ -211,7 +211,7 @@ _TABLE_RULE = re.compile(r"[-|: ]+")
 _PROSE_FENCES = ("", "markdown", "md", "text")
 
 # CommonMark does not close **"배송"**은, and takes 2*3*4 and 김*수와 이*희 for emphasis.
-# So marks inside a line are found by these patterns. The group of each is the text that stays.
+# So marks inside a line are found by these patterns. Each one's group is the text to keep.
 _CODE = r"`[^`\n가-힣]{1,200}`"
 _INLINE = re.compile(
     rf"({_CODE})"

@@ -1,4 +1,4 @@
-"""The five meaning checks, and the copied sentences that need none."""
+"""Runs the five meaning checks, and skips sentences that are copied from the evidence."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -23,19 +23,19 @@ CHECKS: dict[str, Callable[[Reading, Sequence[Reading]], list[Finding]]] = {
 
 
 def faults(check: str, prediction: Reading, evidence: Sequence[Reading]) -> list[Finding]:
-    """What one check finds. It runs once for the same texts, however many metrics ask."""
-    known = prediction.once(_no_faults_yet)
+    """One check's findings. They are cached, because several metrics use them."""
+    known = prediction.once(_fault_cache)
     if (key := (check, *(text.text for text in evidence))) not in known:
         known[key] = CHECKS[check](prediction, evidence)
     return known[key]
 
 
-def _no_faults_yet(reading: Reading) -> dict[tuple[str, ...], list[Finding]]:
+def _fault_cache(reading: Reading) -> dict[tuple[str, ...], list[Finding]]:
     return {}
 
 
 def sure_faults(check: str, prediction: Reading, evidence: Sequence[Reading]) -> list[Finding]:
-    """Those worth a flag. A sentence that is copied from the evidence has none."""
+    """The findings that are confident enough for a flag, except in copied sentences."""
     if not evidence or prediction in evidence:
         return []
     sure = [each for each in faults(check, prediction, evidence) if each.confidence >= SURE]
@@ -48,31 +48,31 @@ def sure_faults(check: str, prediction: Reading, evidence: Sequence[Reading]) ->
     ]
 
 
-_OPENING = 4  # characters by which a sentence is looked up
+_PREFIX_LENGTH = 4  # sentences are indexed by their first characters
 _STOP = re.compile(r"[.!?](?!\d)")
-# A quotation may gain or lose these. The point of 3.5 is not one of them.
-_LOOSE = re.compile(r"[\s!\"'“”‘’]|\.(?!\d)")
+# Characters that are ignored in a copy. The point of 3.5 is kept.
+_IGNORED = re.compile(r"[\s!\"'“”‘’]|\.(?!\d)")
 
 
 def copied_sentences(prediction: Reading, source: Reading) -> set[Sentence]:
-    """Those made of whole sentences of the source: 5명이 다쳤다 is no copy of 15명이 다쳤다.
+    """The sentences that copy whole source sentences. 5명이 다쳤다 is no copy of 15명이 다쳤다.
 
-    An extract may be cut into sentences otherwise than its source, so it is matched as one text.
+    Kiwi may split the copy and the source differently, so the copy is matched as one string.
     """
-    known, lengths = source.once(_squeezed_sentences)
+    known, lengths = source.once(_normalized_sentences)
     own = prediction.once(sentences)
-    # A label is the summary's own, unless it says who speaks.
+    # A label such as 요약: need not be in the source, but a speaker's name must.
     is_dialogue = bool(source.once(speakers))
     bodies = ("" if is_dialogue else words_of(prediction, each) for each in own)
     wholes = (prediction.text[each.start : each.end] for each in own)
-    pieces = [_squeezed(body or whole) for body, whole in zip(bodies, wholes, strict=True)]
+    pieces = [_normalized(body or whole) for body, whole in zip(bodies, wholes, strict=True)]
     text, copied = "".join(pieces), set()
     start = reached = 0
     for sentence, piece in zip(own, pieces, strict=True):
         reached, start = max(reached, start), start + len(piece)
         while reached < start:
-            openings = (text[reached : reached + size] for size in range(1, _OPENING + 1))
-            sizes = (size for opening in openings for size in lengths.get(opening, ()))
+            prefixes = (text[reached : reached + size] for size in range(1, _PREFIX_LENGTH + 1))
+            sizes = (size for prefix in prefixes for size in lengths.get(prefix, ()))
             if not (found := [n for n in sizes if text[reached : reached + n] in known]):
                 break
             reached += max(found)
@@ -81,20 +81,20 @@ def copied_sentences(prediction: Reading, source: Reading) -> set[Sentence]:
     return copied
 
 
-def _squeezed(text: str) -> str:
-    return _LOOSE.sub("", text)
+def _normalized(text: str) -> str:
+    return _IGNORED.sub("", text)
 
 
-def _squeezed_sentences(reading: Reading) -> tuple[set[str], dict[str, set[int]]]:
-    """Each sentence, with and without its label; and their lengths by how they begin."""
+def _normalized_sentences(reading: Reading) -> tuple[set[str], dict[str, set[int]]]:
+    """The sentences, with and without their labels, and their lengths by prefix."""
     text = reading.text
     cuts = sorted(
         {0, len(text), *reading.sentence_starts, *(s.end() for s in _STOP.finditer(text))}
     )
-    found = {_squeezed(text[start:end]) for start, end in pairwise(cuts)}
+    found = {_normalized(text[start:end]) for start, end in pairwise(cuts)}
     found |= {each.partition(":")[2] for each in found if not re.search(r"\d:\d", each)}
-    found |= {_squeezed(words_of(reading, each)) for each in reading.once(sentences)}
+    found |= {_normalized(words_of(reading, each)) for each in reading.once(sentences)}
     lengths: dict[str, set[int]] = {}
     for sentence in filter(None, found):
-        lengths.setdefault(sentence[:_OPENING], set()).add(len(sentence))
+        lengths.setdefault(sentence[:_PREFIX_LENGTH], set()).add(len(sentence))
     return found, lengths

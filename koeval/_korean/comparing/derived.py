@@ -1,4 +1,4 @@
-"""Figures that a writer worked out from those of the evidence: sums, differences and shares."""
+"""Tests whether a number was calculated from the evidence's: a sum, a difference or a ratio."""
 
 import datetime
 import re
@@ -12,21 +12,23 @@ from koeval._korean.comparing.mentions import (
     Mention,
     Mentions,
     closeness,
-    surroundings,
+    context_of,
 )
 from koeval._korean.reading.quantities import Quantity, quantities
 from koeval._korean.reading.sentences import sentence_of, speakers
 from koeval._korean.reading.text import Reading
 
-_SENTENCES = 3  # whose figures, with their neighbours', may have been used
-_WIDEST = 30
-_MOST_FIGURES = 12
-_HALF_IN_TEN = 0.051
-_LOPSIDED = 0.35  # a sum that stands as one of its parts does is a wrong figure for that part
-_SAME_PLACE = 0.8
+_TOP_SENTENCES = 3  # operands come from the best sentences and their neighbours
+_MAX_SENTENCES = 30  # or from so many first sentences, if there is no rival
+_MAX_OPERANDS = 12
+_OUT_OF_ERROR = 0.051  # 열 명 중 여덟 명 is 75% to 85%
+_CONTEXT_GAP = (
+    0.35  # if one operand's context is this much closer, the number replaces that operand
+)
+_SAME_CONTEXT = 0.8
 _LONGEST_LIST = 7
 _TOTAL = re.compile(r"(?:총|모두|합[계쳐치]\S*|도합|전체|통틀어|전부) ?(?:약 )?$")
-# A difference says so. 200원으로 올랐다 gives the result, and 200원 올랐다 the change.
+# A difference needs such a word. 200원으로 올랐다 gives the result, and 200원 올랐다 the change.
 _DIFFERENCE = re.compile(
     r"보다|대비|차이?|나머지|남[았은는아]|[더덜] |늘|줄|오[르른름]|올[라랐리린려렸]|내[리린려렸]"
     r"|[증감][가소액축]"
@@ -44,31 +46,31 @@ _DAY = 86400
 def is_derived(
     mention: Mention, figures: Mentions, evidence: Reading, rival: Mention | None
 ) -> bool:
-    """With no `rival` in its place, a figure may have come from any part of the evidence."""
+    """`figures` are the evidence's numbers. Without a `rival`, more of them are tried."""
     claimed: Quantity = mention.value
     index, text = evidence.once(Index), mention.reading.text
-    best = index.search(surroundings(mention), _SENTENCES)
+    best = index.search(context_of(mention), _TOP_SENTENCES)
     widely = rival is None
     if rival and rival.reading is evidence:
         best.insert(0, sentence_of(evidence, rival.first))
     numbers = [*best, *(near for number in best for near in index.around(number))]
     if widely or not best:
-        numbers += range(min(_WIDEST, len(index.bags)))
+        numbers += range(min(_MAX_SENTENCES, len(index.bags)))
     near = (each for n in dict.fromkeys(numbers) for each in figures.in_sentence(QUANTITY, n))
     used = [each for each in near if not each.value.is_article or each.value.unit == "명"][
-        : _MOST_FIGURES * (1 + widely)
+        : _MAX_OPERANDS * (1 + widely)
     ]
     if share := _out_of(claimed, mention.reading):
         shares = [each.value.value / 100 for each in used if each.value.kind == "share"]
-        if any(abs(each - share) < _HALF_IN_TEN for each in [*shares, *_ratios(used)]):
+        if any(abs(each - share) < _OUT_OF_ERROR for each in [*shares, *_ratios(used)]):
             return True
     if rival and _only_replaces(mention, rival, used):
         return False
     if claimed.unit == "세기":
         return any(e.value.is_year and e.value.value // 100 + 1 == claimed.value for e in used)
     if claimed.is_moment:
-        return any(claimed.value == each for each in _moments(claimed, used, evidence))
-    if claimed.kind in ("share", "multiple"):  # a quotient is rounded, whether it says so or not
+        return any(claimed.value == each for each in _derived_dates(claimed, used, evidence))
+    if claimed.kind in ("share", "multiple"):  # a ratio may be rounded without 약
         ratios = (100 * each if claimed.kind == "share" else each for each in _ratios(used))
         step = claimed.value * min(claimed.precision, 1 / max(claimed.value, 1)) / 2
         if any(
@@ -78,7 +80,7 @@ def is_derived(
             return True
     amounts = [*_sums(mention, used), *_products(claimed, used)]
     if _EACH.search(text, max(0, claimed.start - 8), claimed.end + 2):
-        wholes = [each.value.amount for each in used if _alike(claimed, each.value)]
+        wholes = [each.value.amount for each in used if _same_kind(claimed, each.value)]
         amounts += [whole / count for whole in wholes for count in range(2, _LONGEST_LIST)]
     if _DIFFERENCE.search(text, max(0, claimed.start - 15), claimed.end + 15) and not (
         _RESULT.match(text, claimed.end) and "차" not in text[claimed.end : claimed.end + 3]
@@ -90,11 +92,11 @@ def is_derived(
 
 
 def _only_replaces(mention: Mention, rival: Mention, used: list[Mention]) -> bool:
-    """30%가 찬성했다 stands just as 70%가 찬성했다 does, so it is not the rest of the 70%."""
+    """30%가 찬성했다 has the context of 70%가 찬성했다, so it is an error and not 100% - 70%."""
     near = closeness(mention, rival)
     others = (each for each in used if each != rival and each.value.measures_as(rival.value))
-    alone = all(near - closeness(mention, each) >= _LOPSIDED for each in others)
-    return near >= _SAME_PLACE and alone and not _is_total(mention)
+    alone = all(near - closeness(mention, each) >= _CONTEXT_GAP for each in others)
+    return near >= _SAME_CONTEXT and alone and not _is_total(mention)
 
 
 def _is_total(mention: Mention) -> bool:
@@ -113,13 +115,13 @@ def _out_of(claimed: Quantity, reading: Reading) -> float | None:
     return None
 
 
-def _alike(claimed: Quantity, other: Quantity) -> bool:
+def _same_kind(claimed: Quantity, other: Quantity) -> bool:
     return claimed.kind == other.kind and not other.is_moment
 
 
 def _sums(mention: Mention, used: list[Mention]) -> Iterator[float]:
     claimed = mention.value
-    parts = [each for each in used if _alike(claimed, each.value)]
+    parts = [each for each in used if _same_kind(claimed, each.value)]
     in_order = sorted(parts, key=lambda each: each.first)
     runs = [in_order[n : n + size] for size in (3, 4, 5) for n in range(len(parts) - size + 1)]
     repeated = [
@@ -134,7 +136,9 @@ def _sums(mention: Mention, used: list[Mention]) -> Iterator[float]:
             continue
         if claimed.admits(amount := sum(each.value.amount for each in chosen), claimed.amount):
             near = [closeness(mention, each) for each in chosen]
-            yield from [amount] if _is_total(mention) or max(near) - min(near) < _LOPSIDED else ()
+            yield from (
+                [amount] if _is_total(mention) or max(near) - min(near) < _CONTEXT_GAP else ()
+            )
 
 
 def _differences(claimed: Quantity, used: list[Quantity]) -> Iterator[float]:
@@ -148,7 +152,7 @@ def _differences(claimed: Quantity, used: list[Quantity]) -> Iterator[float]:
         elif one.unit == other.unit == "일" and claimed.kind == "time":
             days = abs(_day_of_year(other, one) - _day_of_year(one, other))
             yield from (_DAY * (days + counted) for counted in (0, 1))
-        elif _alike(claimed, one) and _alike(claimed, other):
+        elif _same_kind(claimed, one) and _same_kind(claimed, other):
             yield abs(one.amount - other.amount)
 
 
@@ -173,15 +177,15 @@ def _ratios(used: list[Mention]) -> Iterator[float]:
 
 def _products(claimed: Quantity, used: list[Mention]) -> Iterator[float]:
     for one, other in permutations((each.value for each in used), 2):
-        if _alike(claimed, one) and other.kind == "share":
+        if _same_kind(claimed, one) and other.kind == "share":
             share = other.value / 100
             yield from (one.amount * each for each in (share, 1 - share))
-        elif _alike(claimed, one) and other.kind != one.kind and not other.is_moment:
-            # So many at a price.
+        elif _same_kind(claimed, one) and other.kind != one.kind and not other.is_moment:
+            # A unit price times a count.
             yield from [one.amount * other.value] if claimed.kind in _MONEY else ()
 
 
-def _moments(claimed: Quantity, used: list[Mention], evidence: Reading) -> Iterator[float]:
+def _derived_dates(claimed: Quantity, used: list[Mention], evidence: Reading) -> Iterator[float]:
     """The months of a quarter, or a year before or after a given one."""
     for quarter in (
         each.value for each in used if (each.value.unit, claimed.unit) == ("분기", "월")
@@ -200,7 +204,7 @@ def _moments(claimed: Quantity, used: list[Mention], evidence: Reading) -> Itera
 def _list_lengths(
     index: Index, best: list[int], used: list[Mention], claimed: Quantity
 ) -> Iterator[float]:
-    """How many things a sentence names, unless it counts them itself."""
+    """Counts of the items that a sentence lists, unless the evidence gives a count."""
     if any(each.value.measures_as(claimed) and not each.value.is_article for each in used):
         return
     reading = index.reading
@@ -208,5 +212,7 @@ def _list_lengths(
         yield len(reading.once(speakers))
     for sentence in map(index.sentences.__getitem__, best):
         places = range(sentence.body, sentence.stop)
-        joints = sum(reading.tags[p] in ("SP", "JC") or reading.forms[p] == "및" for p in places)
-        yield from range(2, joints + 2)
+        separators = sum(
+            reading.tags[p] in ("SP", "JC") or reading.forms[p] == "및" for p in places
+        )
+        yield from range(2, separators + 2)

@@ -36,7 +36,7 @@ def terms(reading: Reading) -> Terms:
 
 
 def shown(reading: Reading, place: int) -> tuple[str, int, int]:
-    """A term as a person would look for it, with its start and end."""
+    """A term's display form, with its start and end."""
     start = reading.starts[place]
     if numeral := reading.once(_numerals).get(place):
         end = reading.ends[numeral[0]]
@@ -45,7 +45,7 @@ def shown(reading: Reading, place: int) -> tuple[str, int, int]:
 
 
 def _numerals(reading: Reading) -> dict[int, tuple[int, str]]:
-    """By the first morpheme of each: the last one, and the value."""
+    """Maps each numeral's first morpheme to its last morpheme and its value."""
     return {
         reading.place(each.start): (reading.place(each.numeral_end - 1), f"{each.value:.15g}")
         for each in reading.once(quantities)
@@ -71,7 +71,7 @@ def share(text: Terms, credit: Sequence[float]) -> float:
 
 
 def _unmatched(forms: dict[int, str], offered: Iterable[str]) -> dict[int, str]:
-    """Each offered form matches once."""
+    """The forms that have no match. Each offered form can match only once."""
     unused = _tally(offered)
     left = {}
     for place, form in forms.items():
@@ -88,7 +88,7 @@ def _by_synonym(forms: dict[int, str]) -> dict[int, str]:
 
 
 def _by_syllable(text: Terms, left: dict[int, str], other_left: dict[int, str]) -> list[float]:
-    """A syllable is often a root, as 학 in 학생 and 학교. A letter or a digit is not."""
+    """Partial credit for shared Hangul syllables, which often share meaning: 학생 and 학교."""
     credit = [1.0] * len(text.forms)
     unused = _tally("".join(other_left.values()) if left else "")
     for place, form in left.items():
@@ -154,7 +154,7 @@ def koscore(features: Floats, weights: Weights = WEIGHTS) -> Floats:
 
 
 def blended(scores: Floats, cosines: Floats, encoder_share: float) -> Floats:
-    """The ceiling does not hold down the cosine's part: that agreed less well with people."""
+    """The ceiling does not apply to the cosine. Applying it lowered agreement with people."""
     return np.asarray((1 - encoder_share) * scores + encoder_share * cosines.clip(0, 1))
 
 
@@ -175,7 +175,7 @@ def features(prediction: Reading, reference: Reading) -> Features:
 
 
 def contradictions(prediction: Reading, reference: Reading) -> list[Finding]:
-    """What is merely invented is left out, since it has lowered the precision already."""
+    """Changed facts only. An invented fact already lowers the precision."""
     found = (fault for check in CHECKS for fault in sure_faults(check, prediction, [reference]))
     return sorted((fault for fault in found if fault.expected), key=lambda fault: fault[:2])
 

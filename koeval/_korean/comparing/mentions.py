@@ -1,7 +1,8 @@
-"""The one way to compare claims: find where the evidence speaks of the same thing.
+"""The comparison that the meaning checks share: find the same fact in the evidence.
 
-A mention gives a value to a topic: 7 to "people", or "denied" to 가다. It is contradicted if the
-evidence gives the topic another value in surroundings closer than any where it gives the same.
+A mention is a topic with a value, such as a quantity of 7명, or the verb 가다 negated. Its context
+is the content words around it. A mention is contradicted if, of the evidence's mentions of its
+topic, the one with the most similar context has another value. That one is its `rival`.
 """
 
 import math
@@ -16,12 +17,12 @@ from koeval._korean.reading.sentences import ends_clause, sentence_of, sentences
 from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import Bag, bag_of, roots
 
-_MOST_POSTINGS = 50  # a root that is in more sentences only helps to choose among those found
+_MOST_POSTINGS = 50  # sentences retrieved for one root, so that long texts stay fast
 _RESCORED = 20
 
 
 class Index:
-    """A text's sentences, by the roots that they hold."""
+    """An inverted index from roots to a text's sentences."""
 
     def __init__(self, reading: Reading) -> None:
         self.reading = reading
@@ -33,7 +34,7 @@ class Index:
                 self.postings.setdefault(root, []).append(number)
 
     def search(self, wanted: Bag, most: int) -> list[int]:
-        """The best sentences first. A root counts for less the more sentences have it."""
+        """The best sentences first. A root that occurs in many sentences weighs less."""
         weights: Bag = {}
         scores: dict[int, float] = {}
         for root, information in wanted.items():
@@ -49,7 +50,7 @@ class Index:
         return sorted(scores, key=lambda number: (-scores[number], number))[:most]
 
     def gather(self, wanted: Bag, most: int) -> list[int]:
-        """The best sentence, then each time the one that holds most of what is still unmatched."""
+        """Greedy cover: each step takes the sentence that best matches the remaining roots."""
         chosen: list[int] = []
         while len(chosen) < most and (best := self.search(wanted, 1)):
             chosen += best
@@ -62,16 +63,16 @@ class Index:
 
 QUANTITY = "quantity"
 
-_REACH = 6  # content words on either side
-_FADING = 0.75  # with each word
-_PAST_A_BREAK = 0.35
-_LEAST_INFORMATION = 0.3
-_SETTLED = 0.8  # an agreement that no rival can beat by enough
-_EDGE = 0.1  # sharing the start or the end of a sentence counts a little
-_TRUST_IN_A_DOCUMENT = 1.5
-_COUNTING_TAGS = ("SN", "NR")
-_ALL_TRIED = 30  # mentions of a topic; of more, only those in the likeliest sentences
-_LIKELIEST = 6
+_WINDOW = 6  # content words on either side
+_DECAY = 0.75  # a context word's weight falls by this factor with each word of distance
+_BREAK_DECAY = 0.35  # and by this one after a comma, a number or the end of a clause
+_MIN_WEIGHT = 0.3
+_CLEAR_AGREEMENT = 0.8  # if an agreeing mention is this similar, no rival is looked for
+_EDGE_WEIGHT = 0.1  # the weight of being at the start or the end of a sentence
+_DOCUMENT_BONUS = 1.5
+_NUMERAL_TAGS = ("SN", "NR")
+_MAX_CANDIDATES = 30  # if a topic has more mentions, only those in the best sentences are compared
+_TOP_SENTENCES = 6
 
 
 class Mention(NamedTuple):
@@ -80,7 +81,7 @@ class Mention(NamedTuple):
     reading: Reading
     first: int
     last: int
-    inner: str = ""  # a word inside it that counts as beside it: the 재미 of 재미없다
+    inner: str = ""  # a word inside it that counts as context: the 재미 of 재미없다
 
     def words(self) -> str:
         return self.reading.words(self.first, self.last)
@@ -90,7 +91,7 @@ class Mention(NamedTuple):
 
 
 class Mentions:
-    """Those of one text."""
+    """One text's mentions, by topic."""
 
     def __init__(self, mentions: Iterable[Mention]) -> None:
         self.all = list(mentions)
@@ -100,13 +101,14 @@ class Mentions:
         self._by_sentence: dict[tuple[Hashable, int], list[Mention]] = {}
 
     def like(self, mention: Mention) -> list[Mention]:
+        """The candidates to compare a mention with."""
         found = self._by_topic.get(mention.topic, [])
-        if len(found) <= _ALL_TRIED:
+        if len(found) <= _MAX_CANDIDATES:
             return found
-        wanted = surroundings(mention) | dict(roots(mention.reading.forms[mention.first]))
-        numbers = found[0].reading.once(Index).search(wanted, _LIKELIEST)
+        wanted = context_of(mention) | dict(roots(mention.reading.forms[mention.first]))
+        numbers = found[0].reading.once(Index).search(wanted, _TOP_SENTENCES)
         found = [each for number in numbers for each in self.in_sentence(mention.topic, number)]
-        return found[: 2 * _ALL_TRIED]
+        return found[: 2 * _MAX_CANDIDATES]
 
     def in_sentence(self, topic: Hashable, number: int) -> list[Mention]:
         if not self._by_sentence:
@@ -116,42 +118,44 @@ class Mentions:
         return self._by_sentence.get((topic, number), [])
 
 
-class Contest(NamedTuple):
-    rival: Mention | None
-    closeness: float  # of the rival's surroundings, from 0 to 1
-    agreement: float  # the same for the closest mention that agrees
+class Conflict(NamedTuple):
+    rival: Mention | None  # the most similar mention with another value
+    closeness: float  # of the rival's context, from 0 to 1
+    agreement: float  # the same for the most similar mention with the same value
 
     def strength(self, needed: float) -> float:
-        """One half where the rival is closer by `needed`."""
-        # A document says many things alike by chance, so what agrees there counts for more.
+        """A confidence from 0 to 1. It is 0.5 if the rival is more similar by `needed`."""
+        # In a document, rivals often occur by chance, so an agreeing mention weighs more.
         in_document = bool(self.rival and self.rival.reading.is_long)
-        trust = 1 + in_document * _TRUST_IN_A_DOCUMENT * (1 - self.closeness)
+        trust = 1 + in_document * _DOCUMENT_BONUS * (1 - self.closeness)
         return min(1.0, max(0.0, self.closeness - trust * self.agreement) / (2 * needed))
 
 
-def contest(
+def find_conflict(
     mention: Mention,
     own: Mentions,
     evidence: Sequence[Mentions],
     agrees: Callable[[Any, Any], bool] = operator.eq,
     opposes: Callable[[Any, Any], bool] = operator.ne,
-) -> Contest:
+) -> Conflict:
     alike = [other for text in evidence for other in text.like(mention)]
     agreeing = [agrees(mention.value, other.value) for other in alike]
     agreement = max((closeness(mention, each) for each in compress(alike, agreeing)), default=0.0)
     scored = [
         (closeness(mention, other), other)
-        for other, is_agreeing in zip(alike if agreement < _SETTLED else (), agreeing, strict=False)
+        for other, is_agreeing in zip(
+            alike if agreement < _CLEAR_AGREEMENT else (), agreeing, strict=False
+        )
         if not is_agreeing and opposes(mention.value, other.value)
     ]
     for near, other in sorted(scored, key=lambda each: -each[0])[:3]:
-        # A prediction that restates the rival too has only added something.
+        # If the prediction also has the rival's value, it added a fact and changed none.
         restated = (each for each in own.like(other) if agrees(each.value, other.value))
         if near > agreement and all(
             closeness(other, each) < 0.8 * closeness(other, mention) for each in restated
         ):
-            return Contest(other, near, agreement)
-    return Contest(None, 0.0, agreement)
+            return Conflict(other, near, agreement)
+    return Conflict(None, 0.0, agreement)
 
 
 def contradiction(span: tuple[int, int], rival: Mention, confidence: float) -> Finding:
@@ -159,57 +163,57 @@ def contradiction(span: tuple[int, int], rival: Mention, confidence: float) -> F
 
 
 def closeness(mention: Mention, other: Mention) -> float:
-    """How much of what stands around a mention stands as near to the other."""
-    own, others = surroundings(mention), surroundings(other)
+    """The weighted share of a mention's context that the other's context has too."""
+    own, others = context_of(mention), context_of(other)
     if own.keys().isdisjoint(others):
         return 0.0
     shared = sum(min(weight, others[root]) for root, weight in own.items() if root in others)
     return shared / sum(own.values())
 
 
-def surroundings(mention: Mention) -> Bag:
-    known = mention.reading.once(_none_yet)
+def context_of(mention: Mention) -> Bag:
+    known = mention.reading.once(_context_cache)
     if (key := (mention.first, mention.last, mention.topic == QUANTITY)) not in known:
-        known[key] = _surroundings(mention.reading, *key)
+        known[key] = _context(mention.reading, *key)
         if mention.inner:
             known[key].update(roots(mention.inner))
     return known[key]
 
 
-def _none_yet(reading: Reading) -> dict[tuple[int, int, bool], Bag]:
+def _context_cache(reading: Reading) -> dict[tuple[int, int, bool], Bag]:
     return {}
 
 
-def _surroundings(reading: Reading, first: int, last: int, of_number: bool) -> Bag:
-    """The numbers around a number are left out, as they are often what was moved."""
+def _context(reading: Reading, first: int, last: int, of_number: bool) -> Bag:
+    """Nearer words weigh more. A number's context has no numbers, as they may be swapped."""
     sentence = reading.once(sentences)[sentence_of(reading, first)]
-    forms, tags, meaningful = reading.forms, reading.tags, reading.once(_meaningful)
+    forms, tags, meaningful = reading.forms, reading.tags, reading.once(_context_words)
     found: Bag = {}
     for edge, side in (
         ("^", range(first - 1, sentence.first - 1, -1)),
         ("$", range(last + 1, sentence.stop)),
     ):
-        nearness, words, aside = 1.0, 0, False
+        nearness, words, in_parentheses = 1.0, 0, False
         for place in side:
             if tags[place] in ("SSO", "SSC") and forms[place] in "()":
-                aside = (forms[place] == "(") == (edge == "$")
-            elif aside:
+                in_parentheses = (forms[place] == "(") == (edge == "$")
+            elif in_parentheses:
                 continue
-            elif place in meaningful and not (of_number and tags[place] in _COUNTING_TAGS):
+            elif place in meaningful and not (of_number and tags[place] in _NUMERAL_TAGS):
                 pieces = roots(forms[place])
                 for root, information in pieces:
-                    weight = nearness * max(information, _LEAST_INFORMATION / len(pieces))
+                    weight = nearness * max(information, _MIN_WEIGHT / len(pieces))
                     found[root] = max(found.get(root, 0), weight)
-                nearness *= _FADING
-                if (words := words + 1) == _REACH:
+                nearness *= _DECAY
+                if (words := words + 1) == _WINDOW:
                     break
             elif tags[place] in ("SP", "JC", "SN") or ends_clause(reading, place):
-                nearness *= _PAST_A_BREAK if tags[place - 1] != "EC" else 1
+                nearness *= _BREAK_DECAY if tags[place - 1] != "EC" else 1
         if not words:
-            found[edge] = _EDGE
+            found[edge] = _EDGE_WEIGHT
     return found
 
 
-def _meaningful(reading: Reading) -> set[int]:
+def _context_words(reading: Reading) -> set[int]:
     tags, forms = reading.tags, reading.forms
     return {p for p in reading.content if tags[p] not in ("NNB", "SW") and roots(forms[p])}

@@ -1,4 +1,4 @@
-"""Names and masks that were changed or invented."""
+"""Finds names, weekdays and masks (#Person1#) that were changed or invented."""
 
 import functools
 import re
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import LCSseq, Levenshtein
 
-from koeval._korean.comparing.mentions import Contest, Mention, Mentions, contest
+from koeval._korean.comparing.mentions import Conflict, Mention, Mentions, find_conflict
 from koeval._korean.findings import Finding
 from koeval._korean.reading.sentences import sentence_of, sentences
 from koeval._korean.reading.text import Reading, letters
@@ -19,54 +19,59 @@ _LISTED = [(name, joint) for name in ("NNP", "SL") for joint in ("JC", "SP")]
 _LONGEST_LIST = 20  # morphemes
 _LONGEST_NAME = 10
 _SPELLINGS_TRIED = 30  # so that long texts stay fast
-_SEARCHABLE = 20_000  # letters
+_MAX_SEARCHED = 20_000  # letters. A longer text is indexed, not searched
 _EXACT = ("mask", "weekday")  # kinds that have one spelling
-_DOUBTFUL = 0.2
-_UNFOUND = 0.9
-_MOVED = 0.5  # how much closer another name must be, when the evidence has this one too
-_SAME_PLACE = 0.35  # the closeness from which another name is what an unknown one should have been
+# Confidences for a name that the evidence lacks.
+_LOW_CONFIDENCE = 0.2
+_HIGH_CONFIDENCE = 0.9
+_MARGIN = 0.5  # how much closer a rival must be, if the evidence has the name elsewhere
+_SAME_CONTEXT = 0.35  # from this closeness, a rival is taken as the correct name
 
 
 class _Name(NamedTuple):
     form: str
     spelling: str
     place: int
-    kind: str  # a name is changed only into another of its kind
-    sure: bool  # TV and ID are capitalised, but are no names
+    kind: str  # only names of one kind can replace each other
+    sure: bool  # false for TV and ID, which are capitalised but are not names
 
 
 def name_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Finding]:
     own = prediction.once(_names)
     if not own and not any(text.once(_names) for text in evidence):
         return []
-    # In a document, a name that went missing elsewhere is no sign of a change.
+    # A summary omits many names of a document, so an omitted name does not show a change.
     in_document = any(text.is_long for text in evidence)
     replaced = {} if in_document else _dropped_names(prediction, evidence)
     forms = prediction.once(_written_names)
-    known = {form for form in forms if any(_mentions(text, form) for text in evidence)}
+    known = {form for form in forms if any(_has_name(text, form) for text in evidence)}
     faults = []
     for name in own:
         if name.form not in known:
-            found = _contest(name, prediction, evidence)
-            invented = not _only_specifies(name, prediction, evidence, known)
-            if found.closeness >= (_SAME_PLACE if invented else _MOVED):
+            found = _name_conflict(name, prediction, evidence)
+            invented = not _completes_a_name(name, prediction, evidence, known)
+            if found.closeness >= (_SAME_CONTEXT if invented else _MARGIN):
                 faults.append(_fault(name, prediction, found.rival, 1))
             elif invented and (name.sure or name.kind in replaced):
                 doubtful = not replaced and _may_be_common_noun(name, prediction)
-                fault = _fault(name, prediction, None, _DOUBTFUL if doubtful else _UNFOUND)
+                fault = _fault(
+                    name, prediction, None, _LOW_CONFIDENCE if doubtful else _HIGH_CONFIDENCE
+                )
                 faults.append(fault._replace(expected=replaced.get(name.kind, "")))
         elif any(name.form in text.vocabulary for text in evidence):
-            found = _contest(name, prediction, evidence)
-            if (rival := found.rival) and not _stands_beside(name, rival):
-                # Who does something is told more strictly than where or about what.
-                doers = prediction.in_subject(name.place) and rival.reading.in_subject(rival.last)
-                strength = found.strength(_SAME_PLACE if doers else _MOVED)
+            found = _name_conflict(name, prediction, evidence)
+            if (rival := found.rival) and not _shares_sentence(name, rival):
+                # A changed subject needs less evidence than a changed place or object.
+                are_subjects = prediction.in_subject(name.place) and rival.reading.in_subject(
+                    rival.last
+                )
+                strength = found.strength(_SAME_CONTEXT if are_subjects else _MARGIN)
                 faults.append(_fault(name, prediction, rival, strength))
     if "hangul" in replaced:
         for noun in prediction.once(_rare_nouns):
-            if not any(_mentions(text, noun.form) for text in evidence):
-                found = _contest(noun, prediction, evidence)
-                if strength := found.strength(_MOVED + _SAME_PLACE):
+            if not any(_has_name(text, noun.form) for text in evidence):
+                found = _name_conflict(noun, prediction, evidence)
+                if strength := found.strength(_MARGIN + _SAME_CONTEXT):
                     faults.append(_fault(noun, prediction, found.rival, strength))
     return faults
 
@@ -84,22 +89,22 @@ def _may_be_common_noun(name: _Name, reading: Reading) -> bool:
         return False
     if len(form) == 2:
         return not reading.in_subject(name.place)
-    looks_so = len(form) > 3 or form[0] in SURNAMES or form[-1] in "시군구동읍역산강"
-    return is_common(form[:2]) or not looks_so
+    looks_like_name = len(form) > 3 or form[0] in SURNAMES or form[-1] in "시군구동읍역산강"
+    return is_common(form[:2]) or not looks_like_name
 
 
-def _stands_beside(name: _Name, rival: Mention) -> bool:
-    """A long sentence of a document names several people and places, in any order."""
+def _shares_sentence(name: _Name, rival: Mention) -> bool:
+    """Whether the rival's sentence has this name too. A summary may reorder such names."""
     if not rival.reading.is_long or name.kind == "weekday":
         return False
     sentence = rival.reading.once(sentences)[sentence_of(rival.reading, rival.first)]
     return name.spelling in rival.reading.text[sentence.start : sentence.end] + sentence.label
 
 
-def _only_specifies(
+def _completes_a_name(
     name: _Name, prediction: Reading, evidence: Sequence[Reading], known: set[str]
 ) -> bool:
-    """넬슨 만델라 and 미국 상원 only spell out the 만델라 and 상원 of the evidence."""
+    """Whether it only completes a word of the evidence: 넬슨 만델라 for 만델라."""
     forms, place = prediction.forms, name.place
     if name.kind in _EXACT:
         return False
@@ -156,16 +161,16 @@ def _dropped_names(prediction: Reading, evidence: Sequence[Reading]) -> dict[str
     dropped: dict[str, str] = {}
     for text in evidence:
         for name in {name.form: name for name in text.once(_names)}.values():
-            if name.kind not in dropped and not _mentions(prediction, name.form):
+            if name.kind not in dropped and not _has_name(prediction, name.form):
                 dropped[name.kind] = name.spelling
     return dropped
 
 
-def _mentions(reading: Reading, form: str) -> bool:
+def _has_name(reading: Reading, form: str) -> bool:
     if form in reading.vocabulary or form[0] == "#":
         return form in reading.vocabulary
     # Analysers cut one name in different ways, and 삼성 stands for 삼성전자.
-    if form[:_LONGEST_NAME] in reading.once(_stretches):
+    if form[:_LONGEST_NAME] in reading.once(_substrings):
         return True
     names = reading.once(_name_forms)
     cuts = range(2, min(len(form), _LONGEST_NAME))
@@ -176,10 +181,10 @@ def _mentions(reading: Reading, form: str) -> bool:
     return any(same_name(form, other) for other in reading.once(_possible_names))
 
 
-def _stretches(reading: Reading) -> Container[str]:
-    """Every stretch of the text's letters: as a set, where searching the text would be slow."""
+def _substrings(reading: Reading) -> Container[str]:
+    """For substring tests: the text itself, or a set of its substrings if it is long."""
     text = reading.once(letters)
-    if len(text) < _SEARCHABLE:
+    if len(text) < _MAX_SEARCHED:
         return text
     sizes = range(1, _LONGEST_NAME + 1)
     return {text[start : start + size] for size in sizes for start in range(len(text) - size + 1)}
@@ -200,12 +205,12 @@ def _possible_names(reading: Reading) -> list[str]:
     return list(dict.fromkeys(forms))[:_SPELLINGS_TRIED]
 
 
-def _contest(name: _Name, prediction: Reading, evidence: Sequence[Reading]) -> Contest:
+def _name_conflict(name: _Name, prediction: Reading, evidence: Sequence[Reading]) -> Conflict:
     alone = all(text.once(_written_names) <= {name.form} for text in evidence)
     if alone or _labels_a_turn(name, prediction):
-        return Contest(None, 0, 0)
-    mention, others = _mention(name, prediction), [text.once(_placed) for text in evidence]
-    return contest(mention, prediction.once(_placed), others, _agree)
+        return Conflict(None, 0, 0)
+    mention, others = _mention(name, prediction), [text.once(_name_mentions) for text in evidence]
+    return find_conflict(mention, prediction.once(_name_mentions), others, _agree)
 
 
 def _agree(name: _Name, other: _Name) -> bool:
@@ -219,12 +224,12 @@ def _labels_a_turn(name: _Name, reading: Reading) -> bool:
 
 
 def _is_gloss(name: _Name, reading: Reading) -> bool:
-    """스미스(John Smith) names one person."""
+    """Whether it is a Latin spelling in parentheses, as in 스미스(John Smith)."""
     before = reading.text[max(0, reading.starts[name.place] - 30) : reading.starts[name.place]]
     return name.kind == "latin" and before.rfind("(") > before.rfind(")")
 
 
-def _placed(reading: Reading) -> Mentions:
+def _name_mentions(reading: Reading) -> Mentions:
     names = (name for name in reading.once(_names) if not _labels_a_turn(name, reading))
     names = (name for name in names if not _is_gloss(name, reading))
     return Mentions(_mention(name, reading) for name in names)
@@ -234,7 +239,7 @@ def _mention(name: _Name, reading: Reading) -> Mention:
     topic = name.kind if name.kind in _EXACT else "name"
     first, tags = name.place, reading.tags
     last = reading.place(reading.starts[first] + len(name.spelling) - 1)
-    # The names of a list stand in one place, so that it may be reordered.
+    # A list's names share one context, so that their order does not matter.
     while name.place - first < _LONGEST_LIST and tags[max(0, first - 2) : first] in _LISTED:
         first -= 2
     while last - name.place < _LONGEST_LIST and tags[last + 1 : last + 3][::-1] in _LISTED:
@@ -253,7 +258,7 @@ _OTHER_NAMES = (
 )
 ALIASES = {alias: names[0] for names in map(str.split, _OTHER_NAMES.split(",")) for alias in names}
 
-# Consonants, in classes that survive transliteration. Vowels and h seldom do.
+# Consonant classes, as in Soundex. Vowels and h change too much in transliteration.
 _SOUNDS = {
     letter: group[0]
     for group in ("kcgqxㄱㄲㅋ", "tdㄷㄸㅌ", "pbfvㅂㅃㅍ", "szjㅅㅆㅈㅉㅊ", "mㅁ", "nㄴ", "lrㄹ")
@@ -263,14 +268,14 @@ _SOFT = re.compile(r"[cg](?=[eiy])|ch|th\b")
 _SILENT = re.compile(r"r(?![aeiouy])|ng|gh")
 _DOUBLED = re.compile(r"(.)\1+")
 SURNAMES = "김이박최정강조윤장임한오서신권황안송류전홍고문양손배백허유남심노하곽성차주우구민나"
-_ALIKE = 0.75
+_MIN_SIMILARITY = 0.75
 
 
 def same_name(one: str, other: str) -> bool:
     """카바노, 캐버노 and Kavanaugh are one name, as are 카톡 and 카카오톡."""
     short, long = sorted((one, other), key=len)
     if one.isascii() != other.isascii():
-        return Levenshtein.normalized_similarity(_sound(one), _sound(other)) >= _ALIKE
+        return Levenshtein.normalized_similarity(_sound(one), _sound(other)) >= _MIN_SIMILARITY
     if one.isascii():
         return one.replace(".", "") == other.replace(".", "")
     if len(short) <= 3 and len(long) >= 4 and short[0] == long[0]:
@@ -281,7 +286,7 @@ def same_name(one: str, other: str) -> bool:
         # A Korean name has one spelling: 민수 is not 민서.
         return spell(one).replace("ㅐ", "ㅔ") == spell(other).replace("ㅐ", "ㅔ")
     return (len(_sound(one)) > 1 and _sound(one) == _sound(other)) or (
-        Levenshtein.normalized_similarity(spell(one), spell(other)) >= _ALIKE
+        Levenshtein.normalized_similarity(spell(one), spell(other)) >= _MIN_SIMILARITY
     )
 
 

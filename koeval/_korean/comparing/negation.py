@@ -1,14 +1,14 @@
-"""Statements that one text affirms and the other denies."""
+"""Finds predicates that one text affirms and the other negates."""
 
 from collections.abc import Sequence
 
-from koeval._korean.comparing.mentions import Mention, Mentions, contest, contradiction
+from koeval._korean.comparing.mentions import Mention, Mentions, contradiction, find_conflict
 from koeval._korean.findings import Finding
 from koeval._korean.reading.predicates import EXISTS, may_negate, predicates
 from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import word_set
 
-# After a verb these deny it with no negator: 가는 것을 삼가라 is 가지 마라.
+# These negate the verb before them, without 안 or 않다: 가는 것을 삼가라 is 가지 마라.
 _DENYING_WORDS = word_set(
     "금지 금하 금물 삼가 삼가하 자제 지양 피하 거부 거절 실패 포기 중단 중지 멈추 그만 "
     "그만두 취소 막 방지 예방 어렵 힘들 곤란 불가 위험 조심 주의 유의 반대 부인 부정 싫 "
@@ -16,11 +16,11 @@ _DENYING_WORDS = word_set(
     "드물 여부"
 )
 _QUESTION_WORDS = word_set("누구 무엇 뭐 무슨 어디 언제 어느 어떤 왜 몇")
-# 비싸지 않나 싶다 says that it is dear.
-_WONDERING = word_set("나 냐 느냐 으냐 냐고 냐는 느냐는 는가 은가 ᆫ가 을까 ᆯ까 을지 ᆯ지")
+# A negation before these endings is rhetorical: 비싸지 않나 싶다 means 비싸다.
+_RHETORICAL_ENDINGS = word_set("나 냐 느냐 으냐 냐고 냐는 느냐는 는가 은가 ᆫ가 을까 ᆯ까 을지 ᆯ지")
 _VAGUE_TOPICS = (EXISTS, "하", "되", "것", "거")
-_NEEDED = 0.12  # in closeness; more in a document, and for a vague verb
-_REACH = 9  # morphemes, from a verb to what may deny it
+_MARGIN = 0.12  # by which the rival's context must be more similar
+_WINDOW = 9  # morphemes between a verb and a word that may negate it
 
 
 def negation_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Finding]:
@@ -38,9 +38,9 @@ def negation_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Fi
     for mention in own.all:
         if (mention.topic.removesuffix("?"), mention.value) not in wanted:
             continue
-        found = contest(mention, own, others)
-        if found.rival and not _reworded(mention, found.rival):
-            needed = _NEEDED * (1 + found.rival.reading.is_long + (mention.topic in _VAGUE_TOPICS))
+        found = find_conflict(mention, own, others)
+        if found.rival and not _may_be_double_negation(mention, found.rival):
+            needed = _MARGIN * (1 + found.rival.reading.is_long + (mention.topic in _VAGUE_TOPICS))
             span = prediction.span(mention.first, mention.last)
             faults.append(contradiction(span, found.rival, found.strength(needed)))
     return faults
@@ -52,18 +52,20 @@ def _mentions(reading: Reading) -> Mentions:
             each.stem + "?" * each.asks, each.negated, reading, each.first, each.last, each.subject
         )
         for each in reading.once(predicates).values()
-        if (not each.asks or _asks_which(reading, each.first))
+        if (not each.asks or _is_wh_question(reading, each.first))
         and not (
-            each.negated and each.ending in _WONDERING and not _asks_which(reading, each.first)
+            each.negated
+            and each.ending in _RHETORICAL_ENDINGS
+            and not _is_wh_question(reading, each.first)
         )
-        and each.ending != "거나"  # a denial further on may hold for it too
-        and reading.forms[each.place] != "없이"  # an adverb, which no 있다 answers
+        and each.ending != "거나"  # a later negation may cover it too
+        and reading.forms[each.place] != "없이"  # an adverb, with no positive form
     )
 
 
-def _asks_which(reading: Reading, place: int) -> bool:
-    """안 갈래요? asks what 갈래요? asks, but 누가 안 왔니? is not 누가 왔니?."""
-    for earlier in range(place - 1, max(-1, place - 1 - _REACH), -1):
+def _is_wh_question(reading: Reading, place: int) -> bool:
+    """Whether it is a wh-question. Negation changes 누가 왔니, but not 갈래요?."""
+    for earlier in range(place - 1, max(-1, place - 1 - _WINDOW), -1):
         if reading.tags[earlier][0] == "E" and reading.forms[earlier].endswith(("지", "까")):
             return False  # the question word belongs to a clause of its own
         if reading.forms[earlier] in _QUESTION_WORDS:
@@ -71,9 +73,9 @@ def _asks_which(reading: Reading, place: int) -> bool:
     return False
 
 
-def _reworded(one: Mention, other: Mention) -> bool:
-    """Whether a second denial, which only one of the texts has, may undo the first."""
-    if _after_unless(one) != _after_unless(other):
+def _may_be_double_negation(one: Mention, other: Mention) -> bool:
+    """Whether one text has a second negation, which may cancel the first."""
+    if _has_negative_condition(one) != _has_negative_condition(other):
         return True
     return any(
         not _denials_near(claim) <= rival.reading.once(_stems_and_forms)
@@ -84,7 +86,7 @@ def _reworded(one: Mention, other: Mention) -> bool:
 def _denials_near(claim: Mention) -> set[str]:
     reading, found = claim.reading, claim.reading.once(predicates)
     denials = set()
-    for place in range(claim.first + 1, min(claim.last + _REACH + 1, len(reading.forms))):
+    for place in range(claim.first + 1, min(claim.last + _WINDOW + 1, len(reading.forms))):
         if reading.sentence(place) != reading.sentence(claim.last):
             break
         if reading.forms[place] in _DENYING_WORDS:
@@ -98,8 +100,8 @@ def _stems_and_forms(reading: Reading) -> frozenset[str]:
     return reading.vocabulary.union(each.stem for each in reading.once(predicates).values())
 
 
-def _after_unless(claim: Mention) -> bool:
-    """표가 없으면 못 간다 says what 표가 있어야 간다 says."""
+def _has_negative_condition(claim: Mention) -> bool:
+    """Whether a negative condition is near: 표가 없으면 못 간다 means 표가 있어야 간다."""
     found = claim.reading.once(predicates)
-    near = (found[p] for p in range(claim.first - _REACH, claim.last + 1) if p in found)
+    near = (found[p] for p in range(claim.first - _WINDOW, claim.last + 1) if p in found)
     return any(each.negated and each.ending in ("면", "으면") for each in near)

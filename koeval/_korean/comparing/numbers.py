@@ -1,4 +1,4 @@
-"""Numbers and dates that were changed, moved to another thing, or invented."""
+"""Finds numbers and dates that were changed, attached to the wrong thing, or invented."""
 
 import re
 from bisect import bisect_left
@@ -6,21 +6,22 @@ from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from koeval._korean.comparing.derived import is_derived
-from koeval._korean.comparing.mentions import QUANTITY, Mention, Mentions, contest
+from koeval._korean.comparing.mentions import QUANTITY, Mention, Mentions, find_conflict
 from koeval._korean.findings import Finding
 from koeval._korean.reading.quantities import Quantity, quantities
 from koeval._korean.reading.text import Reading
 
-_MOVED = 0.3  # how much closer a rival must be, when the evidence has the number too
-_SAME_THING = 0.15  # the closeness from which a rival is what an unfound number should have been
-_DOUBTFUL = 0.4
-_UNFOUND = 0.9
+_MARGIN = 0.3  # how much closer a rival must be, if the evidence has the number elsewhere
+_SAME_CONTEXT = 0.15  # from this closeness, a rival is taken as the correct number
+# Confidences for a number that the evidence lacks.
+_LOW_CONFIDENCE = 0.4
+_HIGH_CONFIDENCE = 0.9
 _OF_TIME = ("time", "months", "month", "clock")
 _MOST_OPERANDS = 200
 _CHANGES_TO = re.compile(r"에서 | ?(?:→|->|⇒) ?")
 _FEW = 5
-_SILENTLY_ROUNDED = 0.03
-_NEIGHBOURS = 12  # in size
+_ROUNDING_ERROR = 0.03  # the relative error of a number that is rounded without 약
+_NEIGHBOURS = 12  # numbers of the nearest values that are compared
 
 
 def number_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Finding]:
@@ -32,17 +33,17 @@ def number_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Find
     faults = []
     for mention in own.all:
         quantity = mention.value
-        found = contest(mention, own, others, Quantity.restates, opposes)
+        found = find_conflict(mention, own, others, Quantity.restates, opposes)
         rival = found.rival
         if any(_has(text, quantity) for text in evidence):
-            strength = 0 if quantity.is_article else found.strength(_MOVED)
+            strength = 0 if quantity.is_article else found.strength(_MARGIN)
         elif in_document:
-            rival = rival if found.closeness >= _SAME_THING else None
-            strength = _in_document(quantity, rival, found.strength(_MOVED), others)
-        else:  # between sentences, a number that went missing shows what was changed
+            rival = rival if found.closeness >= _SAME_CONTEXT else None
+            strength = _absent_confidence(quantity, rival, found.strength(_MARGIN), others)
+        else:  # in a short text, a number that the prediction lacks is the likely original
             rival = rival or _dropped(quantity, prediction, others)
             counted = bool(rival and (quantity.unit or found.rival))
-            strength = float(counted) if quantity.is_article else 1 if rival else _UNFOUND
+            strength = float(counted) if quantity.is_article else 1 if rival else _HIGH_CONFIDENCE
         derived = (is_derived(mention, text.once(_mentions), text, rival) for text in evidence)
         if strength and not any(derived):
             fault = Finding(quantity.start, quantity.end, "", strength)
@@ -53,23 +54,23 @@ def number_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Find
     return faults
 
 
-def _in_document(
+def _absent_confidence(
     quantity: Quantity, rival: Mention | None, by_closeness: float, others: Sequence[Mentions]
 ) -> float:
-    """How sure it is that a number which the document lacks is wrong."""
+    """The confidence that a number is wrong, when the document does not have it."""
     if quantity.is_article or (quantity.value == 1 and quantity.unit != "시간"):  # 1인당, 1년 전
         alike = rival and (rival.value.unit, rival.value.month) == (quantity.unit, quantity.month)
         return by_closeness if alike else 0
     if not rival:
         figures = (each.value for text in others for each in text.all[:_MOST_OPERANDS])
-        return _DOUBTFUL if _may_be_worked_out(quantity, figures) else _UNFOUND
+        return _LOW_CONFIDENCE if _may_be_calculated(quantity, figures) else _HIGH_CONFIDENCE
     off = abs(quantity.amount - rival.value.amount) / (abs(quantity.amount) or 1)
     is_round = quantity.value >= 1000 and quantity.precision >= 0.01 and not quantity.is_moment
-    return _DOUBTFUL if is_round and off < min(_SILENTLY_ROUNDED, quantity.precision / 2) else 1
+    return _LOW_CONFIDENCE if is_round and off < min(_ROUNDING_ERROR, quantity.precision / 2) else 1
 
 
-def _may_be_worked_out(quantity: Quantity, figures: Iterable[Quantity]) -> bool:
-    """In more steps than are tried here. A date seldom is, and a small count often."""
+def _may_be_calculated(quantity: Quantity, figures: Iterable[Quantity]) -> bool:
+    """Whether it may come from a longer calculation than `is_derived` tries."""
     if quantity.is_moment and quantity.unit != "시":
         return False
     if quantity.value <= _FEW and quantity.kind in ("", "people"):
@@ -84,7 +85,7 @@ def _may_be_worked_out(quantity: Quantity, figures: Iterable[Quantity]) -> bool:
 def _mentions(reading: Reading) -> Mentions:
     """All quantities are one topic, since a wrong unit is a fault too."""
     found = [each for each in reading.once(quantities) if each.certain]
-    ends: dict[int, str] = {}  # of a change: 14개에서 20개로 is not 20개 → 14개
+    ends: dict[int, str] = {}  # the direction of a change: 14개에서 20개로 is not 20개 → 14개
     for old, new in pairwise(found):
         if _CHANGES_TO.fullmatch(reading.text, old.end, new.start) and old.measures_as(new):
             ends |= {old.start: "from", new.start: "to"}
@@ -120,7 +121,7 @@ def _dropped(quantity: Quantity, prediction: Reading, others: Sequence[Mentions]
 
 
 def _has(reading: Reading, quantity: Quantity) -> bool:
-    """Only those of a like size are tried, so that a text full of numbers stays quick."""
+    """Whether the text has this quantity. For speed, only the nearest values are compared."""
     by_size = reading.once(_by_size)
     sizes = {("", quantity.value), (quantity.kind, quantity.amount)}
     if quantity.unit in ("시", "년"):

@@ -1,4 +1,4 @@
-"""Who does what to whom, read from case particles, and roles that changed hands."""
+"""Finds nouns whose roles were swapped, such as subject and object, by their case particles."""
 
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
@@ -67,7 +67,7 @@ def role_faults(prediction: Reading, evidence: Sequence[Reading]) -> list[Findin
 
 
 def exchanges_arguments(one: Reading, place: int, other: Reading, other_place: int) -> bool:
-    """Whether the subject before one predicate has another role before the other, and back."""
+    """Whether two predicates have their subject and another argument swapped."""
     roles, other_roles = _roles_before(one, place), _roles_before(other, other_place)
     changes = {(role, other_roles.get(noun, role)) for noun, role in roles.items()}
     changes = {(old, new) for old, new in changes if old != new}
@@ -81,7 +81,7 @@ def _roles_before(reading: Reading, place: int) -> dict[str, str]:
 
 
 def _may_swap(prediction: Reading, text: Reading) -> bool:
-    """A quick test that most pairs fail: two nouns have new roles, or two end alike."""
+    """A fast filter: two shared nouns changed roles, or one is marked more than once."""
     own, other = prediction.once(_markings), text.once(_markings)
     shared = own.keys() & other.keys()
     return sum((own[noun] != other[noun]) + 2 * (own[noun] == _SEVERAL) for noun in shared) > 1
@@ -120,7 +120,7 @@ def _frames_of(earlier: _Argument, later: _Argument) -> Iterator[_Frame]:
     if one != other:
         nouns = frozenset([(one, earlier.role), (other, later.role)])
         yield nouns, later.verb
-        # Other roles trade places when the verb does, as in 주다 and 받다. These two hardly do.
+        # Another verb can swap other roles (주다, 받다), but seldom the subject and the object.
         transitive = {earlier.role, later.role} == {"subject", "object"}
         if transitive and earlier.verb_place == later.verb_place:
             yield nouns, _ANY_VERB
@@ -130,7 +130,7 @@ def _arguments(reading: Reading) -> list[_Argument]:
     """Read from the end, because a Korean verb follows its arguments."""
     forms, tags = reading.forms, reading.tags
     found: list[_Argument] = []
-    verb = main_verb = 0  # the next one, and the next that is neither relative nor quoted
+    verb = main_verb = 0  # the next verb, and the next outside a relative or quoted clause
     embedded = False
     later_roles: set[str] = set()  # in the clause
     for place in range(len(forms) - 1, 0, -1):
@@ -147,7 +147,7 @@ def _arguments(reading: Reading) -> list[_Argument]:
             if role == "topic":  # in 도둑은 경찰이 잡았다 it is the object
                 acts = verb == main_verb and tags[verb] in ("VV", "XSV")
                 role = "object" if acts and later_roles == {"subject"} else "subject"
-            # One who is told or asked something belongs to the verb of telling.
+            # In reported speech, a noun with 에게 belongs to the main verb.
             governor = main_verb if form in _DATIVES and main_verb else verb
             if argument := _argument(reading, place, role, governor):
                 later_roles.add(role)
@@ -166,7 +166,7 @@ def _argument(reading: Reading, particle: int, role: str, verb: int) -> _Argumen
     while (
         start and tags[start - 1] in _NOUN_TAGS and reading.ends[start - 1] == reading.starts[start]
     ):
-        start -= 1  # a compound is cut differently from one sentence to the next
+        start -= 1  # take the whole compound, because Kiwi splits it inconsistently
     noun = "".join(forms[start : head + 1])
     before = start - 1 - (start > 0 and tags[start - 1] == "JKG")
     first = before if before >= 0 and tags[before] in _NOUN_TAGS else start

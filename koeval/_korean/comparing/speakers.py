@@ -1,4 +1,4 @@
-"""Words and deeds that a summary of a conversation gives to the wrong speaker."""
+"""Finds statements that a dialogue's summary attributes to the wrong speaker."""
 
 import re
 from itertools import pairwise
@@ -24,12 +24,14 @@ _MOST_SPEAKERS = 200
 
 
 class Cast(NamedTuple):
+    """A dialogue's speakers, and the names that a summary may call them by."""
+
     speakers: list[str]
     by_name: dict[str, str]
     mention: re.Pattern[str]  # a name, and the particle after it
 
     def listener(self, speaker: str) -> str | None:
-        """Known only where there are two."""
+        """The other speaker, if there are exactly two."""
         return self.speakers[self.speakers[0] == speaker] if len(self.speakers) == 2 else None
 
 
@@ -54,7 +56,7 @@ def cast(source: Reading) -> Cast | None:
     return Cast(labels, by_name, mention)
 
 
-_ACTS = {
+_SPEECH_ACTS = {
     verb: act
     for act, verbs in {
         "asks": "묻 물어보 질문 문의 궁금 여쭈",
@@ -66,17 +68,17 @@ _ACTS = {
 }
 _YOU = word_set("너 네 니 당신 자네 그쪽")
 _I = word_set("나 저 내 제 우리 저희")
-# What these say, with no verb of saying in the claim, is as a rule about the one they serve.
-_HOSTS = ("상담", "직원", "점원", "안내", "의사", "간호", "약사", "기자", "진행", "사회자")
-_HONOURING = ("시", "으시", "세요", "으세요")
+# These speakers usually talk about their customer or guest, not about themselves.
+_SERVICE_ROLES = ("상담", "직원", "점원", "안내", "의사", "간호", "약사", "기자", "진행", "사회자")
+_HONORIFIC_ENDINGS = ("시", "으시", "세요", "으세요")
 _TO, _AND = ("에게", "한테"), ("와", "과")
-# Then the words may well be the other speaker's.
+# After these, the content may rightly come from the other speaker.
 _FROM_ANOTHER = re.compile(
     r"한테서|에게서|로부터|[듣들][는었고]|의 (?:안내|권유|설명|조언|말)[에로으을를]"
 )
-_SENTENCES = 8
-_REPEATED = 0.4  # what a word counts for once another speaker has brought it up
-_ENOUGH = 0.6  # information that must be found before it tells
+_TOP_SENTENCES = 8
+_REPEAT_WEIGHT = 0.4  # the weight of a word that another speaker said first
+_SMOOTHING = 0.6  # keeps the confidence low when few words match
 
 
 def speaker_faults(summary: Reading, source: Reading) -> list[Finding]:
@@ -88,31 +90,31 @@ def speaker_faults(summary: Reading, source: Reading) -> list[Finding]:
 
 
 def _misattributed(summary: Reading, clause: Clause, index: Index, people: Cast) -> Finding | None:
-    """Another speaker said more of the clause's words than its subject did."""
+    """A finding if another speaker said more of the clause's words than its subject did."""
     start, end = span_of(summary, clause)
     first = max(clause.first, clause.sentence.body)
     for one, other in pairwise(people.mention.finditer(summary.text, start, end)):
         same = people.by_name[one[1]] == people.by_name[other[1]]
         if same and other.start() == one.end() + 1 and (one[2] in _AND or other[2].startswith(_TO)):
-            return Finding(one.start(), other.end(), people.by_name[one[1]])  # one person as two
+            return Finding(one.start(), other.end(), people.by_name[one[1]])  # A와 A, or A가 A에게
     act = _speech_act(summary, clause, people)
-    if not (actor := _actor(summary, clause, people, act)):
+    if not (actor := _subject(summary, clause, people, act)):
         return None
     speaker = people.by_name[actor[1]]
     if _FROM_ANOTHER.search(summary.text, start, end):
         return None
-    # In 목이 아픈 민수가, what stands before the name is about him too.
+    # In 목이 아픈 민수가, the words before the name describe that speaker too.
     name = summary.place(actor.start())
     described = name > first and summary.tags[name - 1] == "ETM"
     about = bag_of(summary, first if described else max(first, name), clause.stop)
     names = (name if name[0] == "#" else name.lower() for name in people.by_name)
-    for root, _ in (each for word in (*names, *_ACTS) for each in roots(word)):
+    for root, _ in (each for word in (*names, *_SPEECH_ACTS) for each in roots(word)):
         about.pop(root, None)
     credit, best = _credit(about, index, act, people, speaker)
     own = credit.pop(speaker, 0)
     if not credit or credit[rival := max(credit, key=credit.__getitem__)] <= own:
         return None
-    strength = (credit[rival] - own) / (credit[rival] + own + _ENOUGH)
+    strength = (credit[rival] - own) / (credit[rival] + own + _SMOOTHING)
     said = index.sentences[best[rival]]
     return Finding(max(start, actor.start()), end, rival, strength, evidence=(said.start, said.end))
 
@@ -120,8 +122,8 @@ def _misattributed(summary: Reading, clause: Clause, index: Index, people: Cast)
 def _credit(
     about: Bag, index: Index, act: str, people: Cast, speaker: str
 ) -> tuple[dict[str, float], dict[str, int]]:
-    """How much of `about` each speaker owns, and the sentence that shows it best."""
-    numbers = index.search(about, _SENTENCES)
+    """For each speaker: the weight of `about` that is theirs, and their best sentence."""
+    numbers = index.search(about, _TOP_SENTENCES)
     fit = {n: sum(w for root, w in about.items() if root in index.bags[n]) for n in numbers}
     owners = {number: _owner(index, number, act, people, speaker) for number in numbers}
     owned: dict[str, Bag] = {}
@@ -132,16 +134,16 @@ def _credit(
         own = owned.setdefault(owner, {})
         for root in (root for root in about if root in index.bags[number]):
             new = brought_up.setdefault(root, owner if act == "answers" else said_by)
-            weight = about[root] * trust * (1 if new in (said_by, owner) else _REPEATED)
+            weight = about[root] * trust * (1 if new in (said_by, owner) else _REPEAT_WEIGHT)
             own[root] = max(own.get(root, 0), weight)
     best = {owners[number][0]: number for number in sorted(numbers, key=fit.__getitem__)}
     return {name: sum(each.values()) for name, each in owned.items() if name}, best
 
 
 def _owner(index: Index, number: int, act: str, people: Cast, speaker: str) -> tuple[str, float]:
-    """Whom a sentence credits with its content, and how surely.
+    """The speaker whom a sentence is about, and a weight from 0 to 1.
 
-    What is asked, or said of "you", is about the listener, unless the claim reports the saying.
+    A question or a sentence with "you" is about the listener, unless the claim is reported speech.
     """
     source, sentence = index.reading, index.sentences[number]
     forms, tags = (
@@ -157,23 +159,23 @@ def _owner(index: Index, number: int, act: str, people: Cast, speaker: str) -> t
         return sentence.label, 0.3 if asks else 1
     words = words_of(source, sentence)
     if any(name in words for name, each in people.by_name.items() if each == speaker):
-        return speaker, 1  # told to do it, by name
-    if sentence.label.startswith(_HOSTS) and sentence.label != speaker and listener:
+        return speaker, 1  # the sentence names that speaker
+    if sentence.label.startswith(_SERVICE_ROLES) and sentence.label != speaker and listener:
         return listener, 0.3
     marked = zip(forms, tags, (*tags[1:], ""), strict=True)
     subjects = {form for form, tag, after in marked if tag == "NP" and after not in ("JKB", "JC")}
     honours = any(
-        tag[0] == "E" and form in _HONOURING for form, tag in zip(forms, tags, strict=True)
+        tag[0] == "E" and form in _HONORIFIC_ENDINGS for form, tag in zip(forms, tags, strict=True)
     )
-    if "주" in forms[-3:] and honours and not asks:  # a request is of both
+    if "주" in forms[-3:] and honours and not asks:  # a request concerns both speakers
         return sentence.label, 0.3
     if subjects & _I or not (asks or honours or subjects & _YOU):
         return sentence.label, 1
     return (listener, 0.6) if listener else (sentence.label, 0.3)
 
 
-def _actor(summary: Reading, clause: Clause, people: Cast, act: str) -> re.Match[str] | None:
-    """The speaker who is the subject of the clause, or whom it inherits from its sentence."""
+def _subject(summary: Reading, clause: Clause, people: Cast, act: str) -> re.Match[str] | None:
+    """The speaker who is the clause's subject. It may stand earlier in the sentence."""
     start, end = span_of(summary, clause)
     actor, after_and = None, -1
     for each in people.mention.finditer(summary.text, clause.sentence.start, end):
@@ -191,9 +193,11 @@ def _actor(summary: Reading, clause: Clause, people: Cast, act: str) -> re.Match
 
 
 def _speech_act(summary: Reading, clause: Clause, people: Cast) -> str:
-    """From the clause's own verb of saying, or a later one that may govern it."""
+    """The kind of the clause's reporting verb, or of a later one that may govern it."""
     sentence = clause.sentence
     following = people.mention.search(summary.text, span_of(summary, clause)[1], sentence.end)
     stop = clause.stop if following and following[2] in "은는이가" else sentence.stop
     places = [*range(clause.stop - 1, clause.first, -1), *range(clause.stop, stop)]
-    return next((_ACTS[summary.forms[p]] for p in places if summary.forms[p] in _ACTS), "")
+    return next(
+        (_SPEECH_ACTS[summary.forms[p]] for p in places if summary.forms[p] in _SPEECH_ACTS), ""
+    )

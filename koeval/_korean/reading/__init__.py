@@ -1,1 +1,1 @@
-"""Reading one text: its words, quantities, predicates and speakers."""
+"""Parses one text: its words, quantities, predicates, sentences and speakers."""

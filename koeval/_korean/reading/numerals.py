@@ -25,7 +25,7 @@ _NATIVE_ONES = table(
 _NATIVE_TENS = table("열=10 스물,스무=20 서른=30 마흔=40 쉰=50 예순=60 일흔=70 여든=80 아흔=90")
 _WORD_VALUES = SINO | _NATIVE_ONES | _NATIVE_TENS
 
-# Groups are bounded, so a huge string of digits is many numbers and each is exact as a float.
+# A number has at most 15 digits, so a float holds it exactly. A longer run is several numbers.
 _DIGITS = r"(?:\d{1,3}(?:,\d{3}){1,4}(?!\d)|\d{1,15})(?:\.\d{1,9})?"
 NUMERAL_WORDS = (*_WORD_VALUES, *_SMALL_POWERS, *_LARGE_POWERS)
 SPELLED = f"(?:{any_of(NUMERAL_WORDS)})"
@@ -46,9 +46,9 @@ def ends_morpheme(reading: Reading, position: int) -> bool:
 def numeral_at(reading: Reading, start: int) -> tuple[float, int]:
     """The value of the longest well-formed numeral at `start`, and its end."""
     text = reading.text
-    total = group = 0.0  # what is closed by 만, 억 or 조; and by 십, 백 or 천
+    total = group = 0.0  # the sum up to the last 만, 억 or 조, and the sum after it
     pending: float | None = None
-    large = small = float("inf")  # powers must fall
+    large = small = float("inf")  # each power must be smaller than the one before
     end = closed = start
     last = ""
     while part := _PART.match(text, end + (text[end : end + 1] == " ")):
@@ -96,7 +96,7 @@ def _continues(reading: Reading, last: str, part: re.Match[str], spaced: bool) -
     return not spaced and tag[0] == "N" and not ends_morpheme(reading, part.start())
 
 
-# For each kind of quantity, its units and their sizes. Units of one kind convert.
+# For each kind of quantity, its units and their sizes. Units of one kind are convertible.
 _KINDS = {
     "time": "초=1 분=60 시간=3600 일,박=86400 주,주일=604800",
     "months": "개월,달=1 년,해,살,세,주년=12",
@@ -127,12 +127,14 @@ UNITS = {
 }
 # A conversion from or to one of these is never exact.
 NOT_METRIC = word_set("인치 피트 야드 마일 평")
-# These say that a word is a numeral, but are too interchangeable to tell quantities apart.
+# A counter marks a numeral. Writers swap counters freely, so they are not compared.
 COUNTERS = word_set(
     "개 곳 군데 가지 마리 권 대 채 장 잔 병 건 점 호 편 벌 째 번째 단계 "
     "킬로 키로 종 척 골 표 파운드 가구 세대"
 )
+# These can replace a unit of any kind: 킬로 is km or kg.
 OF_ANY_KIND = word_set("째 번째 킬로 키로 파운드")
+# Words that hold both a number and its unit.
 WHOLE_WORDS = {
     word: (value, unit)
     for unit, words in {

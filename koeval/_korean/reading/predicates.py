@@ -1,4 +1,4 @@
-"""What each predicate is about, and whether it is negated, in any of Korean's ways."""
+"""Finds a text's predicates, and whether each is negated."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from koeval._korean.reading.words import rewordings, word_set
 EXISTS = "있"
 
 _LIGHT_VERBS = frozenset({"하", "되", "시키", "못하", "안되"})
-# As in 갈 수 없다 and 간 적이 없다, which deny the verb.
+# As in 갈 수 없다 and 간 적이 없다, which negate the verb before them.
 _MODAL_NOUNS = frozenset({"수", "적", "것", "거", "리", "줄", "필요", "일", "경우", "방법"})
 _NEGATIVE_VERBS = frozenset({"않", "못하", "말", "아니하", "안되"})
 _NEGATIVE_PREFIXES = frozenset({"불", "부", "비", "미", "무"})
@@ -22,7 +22,7 @@ _QUESTION_ENDINGS = word_set(
 class Predicate:
     """A verb, an adjective or a predicate noun, with the auxiliaries from `first` to `last`."""
 
-    stem: str  # or the first of its synonyms
+    stem: str  # synonyms share one stem
     place: int
     first: int
     last: int
@@ -36,7 +36,7 @@ class Predicate:
 
 
 def may_negate(reading: Reading) -> bool:
-    """A quick test that most texts fail."""
+    """A fast filter. If it is false, the text has no negation."""
     words = reading.vocabulary
     return (
         "없" in reading.text
@@ -47,18 +47,18 @@ def may_negate(reading: Reading) -> bool:
 
 
 def predicates(reading: Reading) -> dict[int, Predicate]:
-    """By the place of the morpheme that carries the meaning: 공부 in 공부를 하지 않았다."""
+    """The key is the index of the main morpheme: 공부 in 공부를 하지 않았다."""
     forms, tags = reading.forms, reading.tags
     found: dict[int, Predicate] = {}
     chain: Predicate | None = None  # the predicate that an auxiliary would join
-    noun = adverb = -1  # the noun that 하다 would join; an 안 or 못 that awaits its verb
+    noun = adverb = -1  # the noun that 하다 would join; an 안 or 못 before its verb
     only = False  # 밖에 with a negation means "only"
     for place, (form, tag) in enumerate(zip(forms, tags, strict=True)):
         if tag[0] == "E" or form == "?":
             if chain and tag != "EP":
                 chain.ending = form
             only = only and tag != "EF"
-        elif form == "아니" and _offers_choice(reading, place):
+        elif form == "아니" and _means_or(reading, place):
             chain, noun = None, -1
         elif tag[0] == "J" or tag == "XSN":
             noun = -1 if tag == "JKB" else noun
@@ -66,8 +66,8 @@ def predicates(reading: Reading) -> dict[int, Predicate]:
         elif tag == "MAG" and form != "없이":
             adverb = place if form in ("안", "못") else adverb
         elif tag[0] == "V" or tag in ("XSV", "XSA") or form == "없이":
-            if not (chain and _joins(reading, place)):
-                chain = _begin(reading, place, noun)
+            if not (chain and _is_auxiliary(reading, place)):
+                chain = _new_predicate(reading, place, noun)
                 found[chain.place] = chain
             if adverb >= 0 and place - adverb <= 3:
                 chain.negated ^= True
@@ -81,17 +81,17 @@ def predicates(reading: Reading) -> dict[int, Predicate]:
             chain = None
             noun = place if tag[0] in "NX" or tag in ("SL", "SN") else -1
             if tag == "NNG" and reading.text[reading.ends[place] : reading.ends[place] + 1] in "\n":
-                found[place] = _of_noun(reading, place, place)  # a note ends so: 예산 확정
+                found[place] = _of_noun(reading, place, place)  # memo style: 예산 확정
     return found
 
 
-def _offers_choice(reading: Reading, place: int) -> bool:
+def _means_or(reading: Reading, place: int) -> bool:
     """아니면 after a clause means "or"."""
     return reading.words(place, place) in ("아니면", "아님") and reading.tags[place - 1] != "JKC"
 
 
-def _joins(reading: Reading, place: int) -> bool:
-    """Whether a verb only modifies the one before it."""
+def _is_auxiliary(reading: Reading, place: int) -> bool:
+    """Whether a verb is an auxiliary of the predicate before it."""
     form, tag = reading.forms[place], reading.tags[place]
     if tag in ("VX", "XSV", "XSA", "VCP", "VCN") or form in _LIGHT_VERBS or form == "않":
         return True
@@ -101,7 +101,7 @@ def _joins(reading: Reading, place: int) -> bool:
     )
 
 
-def _begin(reading: Reading, place: int, noun: int) -> Predicate:
+def _new_predicate(reading: Reading, place: int, noun: int) -> Predicate:
     form, tag = reading.forms[place], reading.tags[place]
     light = tag[0] == "X" or tag in ("VCP", "VCN") or form in _LIGHT_VERBS or form == "말"
     if noun >= 0 and (light or (form in (EXISTS, "없") and reading.forms[noun] == "필요")):
@@ -109,16 +109,16 @@ def _begin(reading: Reading, place: int, noun: int) -> Predicate:
     if form.endswith((EXISTS, "없", "없이")):
         return Predicate(EXISTS, place, place, place, subject=form.removesuffix("이")[:-1])
     stem = {"모르": "알", "못하": "하", "잘하": "하", "안되": "되"}.get(form, form)
-    return Predicate(_usual(stem), place, place, place)
+    return Predicate(_canonical(stem), place, place, place)
 
 
 def _of_noun(reading: Reading, noun: int, last: int) -> Predicate:
     prefixed = noun > 0 and reading.tags[noun - 1] == "XPN"
     negated = prefixed and reading.forms[noun - 1] in _NEGATIVE_PREFIXES
-    return Predicate(_usual(reading.forms[noun]), noun, noun - prefixed, last, negated)
+    return Predicate(_canonical(reading.forms[noun]), noun, noun - prefixed, last, negated)
 
 
-def _usual(stem: str) -> str:
+def _canonical(stem: str) -> str:
     return rewordings().get(stem, stem)
 
 

@@ -27,10 +27,11 @@ Bound = Literal["", "about", "over", "under"]
 Sense = Literal["", "am", "pm", "percent", "points"]
 
 _YEARS = (1000, 2200)
-_CONVERTED = 0.04
-_CALENDAR = 0.09  # 12주 is 석 달
-_ABOUT = 0.09
-_FURTHEST = 0.35  # 100명 넘게 may be 130, but not 190
+# Relative tolerances.
+_CONVERSION_ERROR = 0.04  # between metric and other units
+_CALENDAR_ERROR = 0.09  # 12주 is 석 달
+_ROUNDING_ERROR = 0.09  # after 약, 여 and the like
+_MAX_ERROR = 0.35  # 100명 넘게 may be 130, but not 190
 
 
 class Quantity(NamedTuple):
@@ -42,13 +43,13 @@ class Quantity(NamedTuple):
     certain: bool  # 이 and 한 are numerals only sometimes
     spelled: bool = True
     bound: Bound = ""
-    month: int = 0  # of a day
-    # What tells 오전 3시 from 15시, and 2%p from 2%. It is empty where the text does not say.
+    month: int = 0  # if this is a day of a month
+    # Tells 오전 3시 from 15시, and 2%p from 2%. It is empty if the text does not say.
     sense: Sense = ""
 
     @property
     def is_article(self) -> bool:
-        """한 남자, 첫 만남, 두 사람 and 하루 평균 come and go in faithful rewording."""
+        """Whether a paraphrase may add or drop it, like an article: 한 남자, 첫 만남."""
         few = self.value in (1, 2) and self.kind in ("", "people", "times")
         return self.spelled and (few or (self.value, self.unit) == (1, "일"))
 
@@ -58,7 +59,7 @@ class Quantity(NamedTuple):
 
     @property
     def is_moment(self) -> bool:
-        """It names a time, and so is neither rounded nor added up."""
+        """Whether it is a date or a time of day, which is never rounded or added."""
         return bool(self.month) or self.unit in ("월", "시") or self.is_year
 
     @property
@@ -72,11 +73,11 @@ class Quantity(NamedTuple):
 
     @property
     def days(self) -> float:
-        """Of a length of time."""
+        """A duration in days."""
         return self.amount * 30.4 if self.kind == "months" else self.amount / 86400
 
     def measures_as(self, other: "Quantity") -> bool:
-        """Whether one could stand in the other's place."""
+        """Whether both measure the same kind of thing, so that one could replace the other."""
         if self.month or other.month:
             return self.unit == other.unit and not (self.spelled or other.spelled)
         if self.kind == other.kind == "time" and self.unit != other.unit:
@@ -86,6 +87,7 @@ class Quantity(NamedTuple):
         return self.unit == other.unit
 
     def restates(self, other: "Quantity") -> bool:
+        """Whether this gives the same quantity, perhaps rounded or in another unit."""
         kind, other_kind = self.kind, other.kind
         if self.sense and other.sense and self.sense != other.sense:
             return False
@@ -96,7 +98,7 @@ class Quantity(NamedTuple):
                 other.value, self.value
             )
         if {kind, other_kind} == {"time", "months"} and not (self.is_moment or other.is_moment):
-            return math.isclose(self.days, other.days, rel_tol=_CALENDAR)
+            return math.isclose(self.days, other.days, rel_tol=_CALENDAR_ERROR)
         if kind != other_kind or (self.month and other.month and self.month != other.month):
             return False
         if kind == "clock":  # 15시 30분 is 3시 반, or loosely 3시
@@ -104,33 +106,33 @@ class Quantity(NamedTuple):
         if self.is_year != other.is_year:  # '26년
             return self.unit == other.unit and self.value % 100 == other.value % 100
         if self.unit != other.unit and not NOT_METRIC.isdisjoint((self.unit, other.unit)):
-            return math.isclose(self.amount, other.amount, rel_tol=_CONVERTED)
+            return math.isclose(self.amount, other.amount, rel_tol=_CONVERSION_ERROR)
         return self.admits(other.amount, self.amount)
 
     def admits(self, exact: float, own: float) -> bool:
-        """Whether this is a fair way to give `exact`. `own` is its value on the same scale."""
-        # Long whole numbers, such as a parcel's, differ in their last digits.
+        """Whether `own`, the value of this quantity, equals `exact` or is a fair rounding."""
+        # A relative tolerance alone would miss the last digits of a long tracking number.
         if math.isclose(own, exact, rel_tol=1e-9) and abs(own - exact) < 0.5:
             return True
         if not self.bound or self.is_moment or own * exact <= 0:
             return False
-        excess, step = exact / own - 1, min(self.precision, _FURTHEST)
+        excess, step = exact / own - 1, min(self.precision, _MAX_ERROR)
         if self.bound == "over":
-            return 0 < excess < max(step, _ABOUT)
+            return 0 < excess < max(step, _ROUNDING_ERROR)
         if self.bound == "under":
-            return 0 < -excess < max(step / 2, _ABOUT)
-        return -max(step / 2, _ABOUT) <= excess < max(step, _ABOUT)
+            return 0 < -excess < max(step / 2, _ROUNDING_ERROR)
+        return -max(step / 2, _ROUNDING_ERROR) <= excess < max(step, _ROUNDING_ERROR)
 
     @property
     def precision(self) -> float:
-        """Its last digit that counts, as a share of it: 1,000 in 15,000."""
+        """The last significant digit as a share of the value: 1,000 / 15,000 for 15,000."""
         digits = f"{abs(self.value):.9e}".partition("e")[0].replace(".", "").rstrip("0")
         return 1 / int(digits) if digits else 0.0
 
 
 _ANY_UNIT = any_of({*UNITS, *COUNTERS})
 _FIRST_SYLLABLES = "".join(word[0] for word in (*NUMERAL_WORDS, *WHOLE_WORDS))
-# Many words begin with 이, 사 or 오. The lookaheads only spare them a closer look.
+# Many words begin with 이, 사 or 오. The lookaheads skip them, for speed only.
 _START = re.compile(
     rf"(?=[\d{_FIRST_SYLLABLES}])(?:\d|(?<![가-힣])(?:{any_of(WHOLE_WORDS)}"
     rf"|(?!(?:{any_of(SINO)})(?!곱|흔| ?(?:[십백천만억조]|{_ANY_UNIT}))){SPELLED}))"
@@ -142,7 +144,7 @@ _BOUND_AFTER = re.compile(
     r"|(?P<under>\S{0,4}? ?(?:가까[이운워웠]|육박|미만|[안못] ?[되돼됐미]|밑[도돌]))"
     r"|(?P<about>\S{0,4}? ?(?:가량|정도|쯤|안팎|내외|수준|꼴))"
 )
-# Digits that count nothing: those of masks, of speakers' codes and of list markers.
+# Digits that are not quantities: in masks, speaker ids and list markers.
 _LABEL = re.compile(
     MASK.pattern + r"|(?<![A-Za-z])[A-Z]{1,3}\d{6,}|^[ #*(]{0,8}\d{1,2}[.)] (?!\d)", re.MULTILINE
 )
@@ -161,9 +163,8 @@ _FRACTION = re.compile(r"([1-9]\d{0,3}) ?분의 ?(\d{1,4})")
 _NATIVE = re.compile("[한두세네]|다섯|여[섯덟]|일곱|아홉|열")
 _RANGE = re.compile(r" ?[~∼–-] ?|에서 | 내지 ")
 _LEADING = re.compile(r"\d{1,15}(?:\.\d{1,9})?")
-_FULL_YEARS = re.compile(
-    r"만 ?\d{1,3}(?: ?~ ?\d{1,3})? ?(?:세|살|년|개월)"
-)  # this 만 is no numeral
+# The 만 of 만 18세 is not a numeral.
+_FULL_YEARS = re.compile(r"만 ?\d{1,3}(?: ?~ ?\d{1,3})? ?(?:세|살|년|개월)")
 _RATES = ("일", "주", "주일")
 _LARGEST_JOINED = 999  # 2024년 3개월 is a year and a length of time
 
@@ -185,12 +186,12 @@ def quantities(reading: Reading) -> list[Quantity]:
             bound = _bound(text, *match.span()) or ("about" if unit == "%" else "")
             found.append(Quantity(value, unit, *match.span(), position, certain, True, bound))
         elif match[0].isdigit() and (
-            parts := _date(text, match.start()) or _share(text, match.start())
+            parts := _date(text, match.start()) or _fraction(text, match.start())
         ):
             found += parts
             position = parts[-1].end
         elif quantity := _quantity(reading, match.start()):
-            found[-1:] = _after(found[-1], quantity, text) if found else [quantity]
+            found[-1:] = _combined(found[-1], quantity, text) if found else [quantity]
             position = quantity.end
     return [each._replace(sense=_sense(text, each)) if each.unit else each for each in found]
 
@@ -223,7 +224,7 @@ def _date(text: str, start: int) -> list[Quantity]:
     return found
 
 
-def _share(text: str, start: int) -> list[Quantity]:
+def _fraction(text: str, start: int) -> list[Quantity]:
     if fraction := _FRACTION.match(text, start):
         value, end = 100 * int(fraction[2]) / int(fraction[1]), fraction.end()
         return [
@@ -231,30 +232,30 @@ def _share(text: str, start: int) -> list[Quantity]:
         ]
     if not (slashed := _SLASHED.match(text, start)):
         return []
-    # Either reading can support another text, and neither is sure enough to be flagged.
+    # 3/4 is a date or a fraction. Both readings count as evidence, and neither is flagged.
     one, other, end = int(slashed[1]), int(slashed[2]), slashed.end()
     either = Quantity(one, "월", start, end, end, False, False)
     day = either._replace(value=other, unit="일", month=one)
     return [either, day, either._replace(value=100 * one / other, unit="%")]
 
 
-def _after(first: Quantity, second: Quantity, text: str) -> list[Quantity]:
-    """Two neighbours, as each is to be read beside the other."""
+def _combined(first: Quantity, second: Quantity, text: str) -> list[Quantity]:
+    """Combines two adjacent quantities that form a date, a compound or a range."""
     between = text[first.end : min(second.start, first.end + 5)]
     if (first.unit, second.unit) == ("월", "일") and between in ("", " "):
         return [first, second._replace(month=int(first.value))]
-    if whole := _joined(first, second, between):
+    if whole := _compound(first, second, between):
         return [whole]
     if first.unit or first.spelled or not _RANGE.fullmatch(between):
         return [first, second]
-    value = first.value  # in 2~3만 원, the 2 counts in 만 원 too
+    value = first.value  # in 2~3만 원, the 2 means 2만 원
     leading = _LEADING.match(text, second.start)
     if leading and value < float(leading[0]) and text[first.end - 1].isdigit():
         value *= second.value / float(leading[0])
     return [first._replace(value=round(value, 9), unit=second.unit), second]
 
 
-def _joined(first: Quantity, second: Quantity, between: str) -> Quantity | None:
+def _compound(first: Quantity, second: Quantity, between: str) -> Quantity | None:
     """1시간 30분, 3시 30분 and 3:30 are each one quantity. 하루 6시간 and 5일 3시간 are two."""
     on_clock = between == ":" and second.end - second.start == 2 and not first.unit
     if (on_clock or (first.unit, second.unit) == ("시", "분")) and second.value < 60:

@@ -26,18 +26,18 @@ _LABEL = re.compile(
     re.MULTILINE,
 )
 _CODE_NAME = re.compile(r"[#A-Z]|\w+ ?\d$")
-_LONGEST = 150  # morphemes: text with no full stop is cut, so that no step grows with its square
+_MAX_LENGTH = 150  # morphemes. A longer sentence is cut, to avoid quadratic time
 
 
 class Sentence(NamedTuple):
-    """A sentence. Its morphemes run from `first` to before `stop`; its words begin at `body`."""
+    """`first`, `body` and `stop` are morpheme indexes. `start` and `end` are character offsets."""
 
     first: int
     body: int  # after a label such as 민수: or 장소:
     stop: int
     start: int
     end: int
-    label: str  # of its line, or of the turn that it goes on with
+    label: str  # the latest label at or before this sentence
 
 
 def sentences(reading: Reading) -> list[Sentence]:
@@ -55,8 +55,8 @@ def sentences(reading: Reading) -> list[Sentence]:
                 bisect_left(starts, label.end()),
             )
             label = next(labelled, None)
-        for first in range(opening, closing, _LONGEST):
-            stop = min(first + _LONGEST, closing)
+        for first in range(opening, closing, _MAX_LENGTH):
+            stop = min(first + _MAX_LENGTH, closing)
             end = max(reading.ends[max(first, stop - 3) : stop])
             found.append(
                 Sentence(first, min(max(first, body), stop), stop, starts[first], end, name)
@@ -65,7 +65,7 @@ def sentences(reading: Reading) -> list[Sentence]:
 
 
 def words_of(reading: Reading, sentence: Sentence) -> str:
-    """Without the label."""
+    """The sentence's text without its label."""
     has_words = sentence.body < sentence.stop
     return reading.text[reading.starts[sentence.body] : sentence.end] if has_words else ""
 
@@ -79,7 +79,7 @@ def _firsts(reading: Reading) -> list[int]:
 
 
 def speakers(reading: Reading) -> list[str]:
-    """None, unless it is a dialogue. A notice has labels too, but they neither recur nor name."""
+    """Empty unless the text is a dialogue, whose labels repeat or are names (unlike 장소:)."""
     turns = [each for each in reading.once(sentences) if each.body > each.first]
     counts = Counter(each.label for each in turns)
     named = {
@@ -106,7 +106,7 @@ class Clause(NamedTuple):
 
 
 def ends_clause(reading: Reading, place: int) -> bool:
-    """먹고 싶다 and 해 주다 are one predicate, and 그만두고 나서 is not yet the end."""
+    """A connective ends a clause, unless a verb follows: 먹고 싶다, 그만두고 나서."""
     if reading.tags[place] != "EC" or reading.forms[place] not in _CONNECTIVES:
         return False
     following = reading.tags[place + 1 : place + 2]
@@ -114,7 +114,7 @@ def ends_clause(reading: Reading, place: int) -> bool:
 
 
 def clauses(reading: Reading, sentence: Sentence) -> list[Clause]:
-    """One that says too little to be checked alone stays with its neighbour."""
+    """A clause that is too short to check stays joined to its neighbour."""
     tags = reading.tags
     cuts = [sentence.first]
     for place in range(sentence.body, sentence.stop - 1):

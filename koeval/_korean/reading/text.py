@@ -1,4 +1,4 @@
-"""A text as the checks see it."""
+"""`Reading`: an analysed text, with helpers for the rules."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -18,7 +18,10 @@ _REST_OF_WORD = re.compile(r"[가-힣]{0,12}")
 
 
 class Reading:
-    """An analysis, with whatever has been worked out from it. A place numbers a morpheme."""
+    """A text's morphemes, and a cache of what the rules compute from them.
+
+    In `_korean`, a `place` is a morpheme's index, and a `position` is a character offset.
+    """
 
     def __init__(self, analysis: Analysis) -> None:
         self.text = analysis.text
@@ -33,22 +36,23 @@ class Reading:
         self._found: dict[object, Any] = {}
 
     def once(self, find: Callable[["Reading"], T]) -> T:
-        """`find(self)`, worked out once however many pairs the text is in."""
+        """`find(self)`, cached, because one text may be compared with many others."""
         if find not in self._found:
             self._found[find] = find(self)
         found: T = self._found[find]
         return found
 
     def place(self, position: int) -> int:
-        """The morpheme that covers a character."""
+        """The index of the morpheme at a character offset."""
         return max(0, bisect_right(self.starts, position) - 1)
 
     @property
     def is_long(self) -> bool:
-        """A document says many things with the same words, so a match in it proves less."""
+        """Whether it is a document. Words repeat in one, so a match is weaker evidence."""
         return len(self.sentence_starts) >= _LONG
 
     def sentence(self, place: int) -> int:
+        """The index of the sentence that holds a morpheme."""
         return bisect_right(self.sentence_starts, self.starts[place])
 
     def content_in(self, first: int, stop: int) -> list[int]:
@@ -61,7 +65,7 @@ class Reading:
         return self.forms[before] if at and self.sentence(before) == self.sentence(place) else ""
 
     def marks_topic(self, place: int) -> bool:
-        """은 or 는 after a noun; after another particle, as in 어제까지는, it only contrasts."""
+        """Whether it is 은 or 는 after a noun. In 어제까지는 it marks contrast, not a topic."""
         is_topic = self.tags[place] == "JX" and self.forms[place] in ("은", "는")
         return is_topic and self.tags[place - 1][0] in "NSX"
 
@@ -76,7 +80,7 @@ class Reading:
         return False
 
     def span(self, first: int, last: int) -> tuple[int, int]:
-        """From one morpheme to the end of the written word that holds another."""
+        """The offsets from the start of `first` to the end of the word (어절) of `last`."""
         rest = _REST_OF_WORD.match(self.text, self.ends[last])
         assert rest
         if first and self.tags[first - 1] == "XPN":  # 재활용, not 활용
@@ -88,5 +92,5 @@ class Reading:
 
 
 def letters(reading: Reading) -> str:
-    """The text in lower case, without spaces and signs."""
+    """The text in lower case, without spaces and punctuation."""
     return "".join(filter(str.isalnum, reading.text.lower()))

@@ -1,4 +1,4 @@
-"""Word lists, how rare a word is, and the roots by which two wordings are matched."""
+"""Word lists, word weights by rarity, and the bags of words that retrieval compares."""
 
 import functools
 import math
@@ -13,21 +13,21 @@ def word_set(listing: str) -> frozenset[str]:
 
 
 def lines_of(name: str) -> list[str]:
-    """A list that ships with the package. A change to one changes KoScore."""
+    """Reads a word list of this folder. Editing one changes KoScore, so raise its revision."""
     listing = resources.files(__package__).joinpath(name).read_text("utf-8")
     return [line for line in listing.splitlines() if not line.startswith("#")]
 
 
 @functools.cache
 def synonyms() -> dict[str, str]:
-    """For each listed word, the first of its group."""
+    """Maps each listed word to the first word of its synonym group."""
     groups = (group.split() for line in lines_of("synonyms.txt") for group in line.split(";"))
     return {word: group[0] for group in groups for word in group}
 
 
 @functools.cache
 def rewordings() -> dict[str, str]:
-    """As `synonyms`, with the looser groups added. A word stays in the first group that has it."""
+    """`synonyms` plus near-synonyms. A word in several groups belongs to the first."""
     usual = dict(synonyms())
     for group in (each.split() for line in lines_of("rewordings.txt") for each in line.split(";")):
         head = usual.get(group[0], group[0])
@@ -36,8 +36,8 @@ def rewordings() -> dict[str, str]:
     return usual
 
 
-_COMMON = 5000
-_FLATTEST_RANK = 20  # the commonest few words all say next to nothing
+_COMMON_RANK = 5000
+_RANK_SCALE = 20  # words above this rank all get a weight near 0
 
 
 @functools.cache
@@ -49,26 +49,26 @@ def _ranks() -> dict[str, int]:
 
 @functools.lru_cache(maxsize=50_000)
 def weight(form: str) -> float:
-    """By Zipf's law, the log of a rank is the information in a word. Unlisted words come last."""
+    """An estimate of idf: the log of the word's frequency rank. Unlisted words rank last."""
     ranks = _ranks()
-    return math.log(1 + ranks.get(form, len(ranks)) / _FLATTEST_RANK)
+    return math.log(1 + ranks.get(form, len(ranks)) / _RANK_SCALE)
 
 
 def is_common(form: str) -> bool:
-    return _ranks().get(form, _COMMON) < _COMMON
+    return _ranks().get(form, _COMMON_RANK) < _COMMON_RANK
 
 
-Bag = dict[str, float]  # roots, and how much each says
+Bag = dict[str, float]  # a bag of words: each root with its weight
 
-_RAREST = weight("")
+_MAX_WEIGHT = weight("")
 
 
 @functools.lru_cache(maxsize=50_000)
 def roots(form: str) -> tuple[tuple[str, float], ...]:
-    """Each with its share of the word's information. 도매가격 has 가격 among its roots."""
-    if form in NEGATORS:  # a denied statement is about what the plain one is about
+    """A word's index terms and their weights. A long word gives bigrams: 도매가격 has 가격."""
+    if form in NEGATORS:  # so that a negated claim retrieves the same sentences
         return ()
-    information, usual = weight(form) / _RAREST, rewordings().get(form)
+    information, usual = weight(form) / _MAX_WEIGHT, rewordings().get(form)
     if usual or len(form) < 3 or not "가" <= form[0] <= "힣":
         return ((usual or form, information),)
     pairs = [form[start : start + 2] for start in range(min(len(form), 10) - 1)]
@@ -85,7 +85,7 @@ def bag_of(reading: Reading, first: int, stop: int) -> Bag:
 
 
 def found_share(wanted: Bag, *offered: Mapping[str, object]) -> float:
-    """The part of what one bag says that the others hold."""
+    """The share of `wanted`'s weight that is found in any of the other bags."""
     shared = set().union(*(wanted.keys() & each.keys() for each in offered))
-    # Sorted, because the order of a set, and so the last digit of a sum, differs between runs.
+    # Sort first: a set's order differs between runs, and that would change the sum's rounding.
     return sum(sorted(map(wanted.__getitem__, shared))) / sum(wanted.values()) if shared else 0.0
