@@ -113,7 +113,7 @@ class Mask:
     def table(self, table: pd.DataFrame, known: list[str] | None = None) -> pd.DataFrame:
         """`known` is the personal data that each line may quote; by default, its id's."""
         if known is None:
-            known = [self.known.get(id, "") for id in table.get("id", [None] * len(table))]
+            known = [self.known.get(id, "") for id in table.get("id", [""] * len(table))]
         columns: dict[Any, Any] = {}
         for name, column in table.items():
             cells = column.tolist()

@@ -150,7 +150,7 @@ def test_summaries_show_a_wrong_claim_beside_its_evidence(command, tmp_path, mon
     out = command("compare", write_jsonl(tmp_path / "a.jsonl", rows), "--task=summarization").out
     assert_fits(out)
     said = " ".join(out.split())
-    assert said.startswith("right is best on summary_score")
+    assert "In order of summary_score: right (" in said
     assert "wrong: wrong number (12 rows)" in said and "not an error rate" in said
     assert "«50억" in said and f"source {evidence}" in said
 

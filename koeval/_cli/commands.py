@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -144,7 +144,7 @@ def explain(
 
     load_plugins(plugin)
     metric = metric or explained_by_default(references or None, source)
-    options = tokenizer.keywords() | {"nli": nli, "judge": judge, "mask": mask}
+    options: dict[str, Any] = tokenizer.keywords() | {"nli": nli, "judge": judge, "mask": mask}
     found = explain(prediction, references or None, metric, source=source, **options)
     inspection.explanation(hide.get()(prediction), metric, found, format)
 

@@ -55,28 +55,29 @@ def legend(record: Record, keys: Sequence[str] = ()) -> list[str]:
         notes.append(
             _("Corrected by labels: {metrics}. Rows and slices are not.", metrics=corrected)
         )
-    others = [score for score in record.scores if not _is_flag_rate(score)]
-    return [join(" ", notes), *_remarks(others), *flag_remarks(record)]
+    others = [score for score in scores if not _is_flag_rate(score)]
+    return [join(" ", notes), *_remarks(others), *flag_remarks(record, keys)]
 
 
-def flag_remarks(record: Record) -> list[str]:
+def flag_remarks(record: Record, keys: Sequence[str] = ()) -> list[str]:
     """Says that checks miss errors: in a metric's own measured figures, or else in general."""
     rates = list(filter(_is_flag_rate, record.scores))
     general = _("Flag rates are not error rates: the checks miss some errors.")
-    has_figures = any(score.remark for score in rates if score.family == "summary")
-    return _remarks(rates) + ([general] if rates and not has_figures else [])
+    visible = [score for score in rates if not keys or score.key in keys]
+    has_figures = any(score.remark for score in visible if score.family == "summary")
+    return _remarks(visible) + ([general] if rates and not has_figures else [])
 
 
 def _remarks(scores: list[Score]) -> list[str]:
-    """Each metric's remark once, with the system's name if it differs between systems."""
-    found: dict[str, dict[str, str]] = {}
+    """Each metric's remark once, with the systems' names if it differs between systems."""
+    found: dict[str, dict[str, list[str]]] = {}
     for score in scores:
         if score.remark:
-            found.setdefault(score.key, {})[score.remark] = score.system
+            found.setdefault(score.key, {}).setdefault(score.remark, []).append(score.system)
     return [
-        (f"{key} ({system}): " if len(remarks) > 1 else f"{key}: ") + remark
+        (f"{key} ({', '.join(systems)}): " if len(remarks) > 1 else f"{key}: ") + remark
         for key, remarks in found.items()
-        for remark, system in remarks.items()
+        for remark, systems in remarks.items()
     ]
 
 

@@ -52,7 +52,7 @@ def screen(
     chosen = blocks(full, keys, examples)
     first = list(dict.fromkeys([*headline, *keys[: tables.HEADLINE_METRICS]]))
     while len(record.systems) > 1 and first[-1] not in [*keys[:1], *headline]:
-        if len(paged(narrowed(_headline_grid(record, first, width), width), width)) == 1:
+        if narrowed(_headline_grid(record, first, width, numbered=False), width).width <= width:
             break
         first.pop()  # a second page would repeat every system
     keep = {*keep, *(score.key for score in record.scores if score.labelled)}
@@ -88,7 +88,7 @@ def _compact_grids(record: Record, first: list[str], visible: list[str], width: 
     return [*grids, _rest_grid(record, rest, numbered=numbered)] if rest else grids
 
 
-def _headline_grid(record: Record, keys: list[str], width: int, *, numbered: bool = True) -> Grid:
+def _headline_grid(record: Record, keys: list[str], width: int, *, numbered: bool) -> Grid:
     """A line for each system, with as many intervals as fit. The first metric's go last."""
     by_key, systems = record.by_key(), ranking.display_order(record)
     lead = (ranking.headline(record) or by_key[keys[0]])[0].key

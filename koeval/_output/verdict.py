@@ -19,6 +19,7 @@ from koeval._record import Record, Score, signature_fields
 Paragraph = Callable[[Record, list[Finding]], str]
 
 _SYSTEMS_NAMED = 3
+_SCORES_NAMED = 4
 _OF_CLAIMS = ("summary_score", "faithfulness", "unsupported")
 _MOSTLY_COPIED = 0.7
 _KINDS_NAMED = 4
@@ -310,7 +311,9 @@ def _ranking(scores: list[Score], metric: str) -> list[str]:
 
 
 def _with_values(scores: list[Score]) -> str:
-    return _listed([f"{s.system} ({number(s.value, s.percent)})" for s in scores], ", ")
+    return _listed(
+        [f"{s.system} ({number(s.value, s.percent)})" for s in scores], ", ", _SCORES_NAMED
+    )
 
 
 def _listed(parts: list[str], separator: str, most: int = _SYSTEMS_NAMED) -> str:
