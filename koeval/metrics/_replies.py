@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -85,15 +85,15 @@ def system_messages(batch: Batch) -> list[list[Utterance]]:
     return found
 
 
-def earlier_turns(batch: Batch, row: int) -> list[tuple[str, Utterance]]:
+def earlier_turns(batch: Batch, row: int) -> Iterator[tuple[str, Utterance]]:
     """The system messages and the latest turns, with their roles, oldest first."""
     replies, others = (batch.shared(_Utterances, only) for only in (EVERYTHING, Wrapping.MARKUP))
-    found = [("system", message) for message in batch.shared(system_messages)[row]]
+    yield from (("system", message) for message in batch.shared(system_messages)[row])
     for role, text in batch.rows[row].history[-_REMEMBERED_TURNS:]:
-        if role in ("user", "assistant", "tool"):
-            made = replies if role == "assistant" else others
-            found.append((role, made[readable(text) if role == "tool" else text]))
-    return found
+        if role == "assistant":
+            yield role, replies[text]
+        elif role in ("user", "tool"):
+            yield role, others[readable(text) if role == "tool" else text]
 
 
 def _read_replies(batch: Batch) -> dict[str, Reading]:

@@ -89,6 +89,7 @@ class ReplyError(ChecksClaims, OfReplies):
 
 
 def _by_rules(batch: Batch) -> list[list[Sequence[Note]]]:
+    replies = [each.reply for each in exchanges(batch, with_context=True)]
     by_name = {check.card.name: list(check.notes(batch)) for check in _CHECKS}
     for row, required in enumerate(batch.shared(should_refuse)):
         if required is not False:
@@ -97,7 +98,7 @@ def _by_rules(batch: Batch) -> list[list[Sequence[Note]]]:
             by_name["evasive"][row] = ()
     return [
         *by_name.values(),
-        [with_unwrapped("leftover", each.reply, debris) for each in exchanges(batch)],
+        [with_unwrapped("leftover", reply, debris) for reply in replies],
         *(
             [own or () for own in batch.shared(check)]
             for check in (leaks, unmet_expectations, broken_instructions)

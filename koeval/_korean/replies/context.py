@@ -1,7 +1,7 @@
 """What a reply must not contradict: the system message, the tools' results and earlier turns."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -23,14 +23,16 @@ _SUBJECT = Pattern("(/NN|/SL|/XSN){1,4} (은/JX|는/JX|/JKS)")
 _SHARED_WORDS = 2  # that a sentence needs with the reply, for a rule to compare the two
 
 
-def context_lines(reply: Utterance, turns: Sequence[tuple[str, Utterance]]) -> list[str]:
+def context_lines(reply: Utterance, turns: Iterable[tuple[str, Utterance]]) -> list[str]:
     """Each turn after the name of its speaker. `turns` has their roles, and is oldest first."""
     return [f"{_SPEAKERS[role]}: {turn.text}" for role, turn in _binding(reply, turns)]
 
 
-def related_lines(reply: Utterance, turns: Sequence[tuple[str, Utterance]]) -> list[str]:
+def related_lines(reply: Utterance, turns: Iterable[tuple[str, Utterance]]) -> list[str]:
     """Only the statements on the same subject as one of the reply's. Rules can use no others."""
     words = reply.once(topical).keys()
+    if len(words) < _SHARED_WORDS:
+        return []
     related = [
         (role, turn)
         for role, turn in turns
@@ -51,7 +53,7 @@ def related_lines(reply: Utterance, turns: Sequence[tuple[str, Utterance]]) -> l
 
 
 def _binding(
-    reply: Utterance, turns: Sequence[tuple[str, Utterance]]
+    reply: Utterance, turns: Iterable[tuple[str, Utterance]]
 ) -> list[tuple[str, Utterance]]:
     """A reply that says that it corrects something may differ from what was said before."""
     if _CORRECTS.is_in(reply.reading):

@@ -19,6 +19,8 @@ def broken_orders(
 ) -> list[tuple[Order, Unmet]] | None:
     """None if no order could be checked. `system` has the system messages, oldest first."""
     of_system = _system_orders(system)
+    if not of_system and not _ordering_turns(exchange):
+        return None
     checked = [
         order
         for order in _in_force(exchange, of_system, system)
@@ -51,6 +53,12 @@ def _of_user(turn: Utterance) -> list[Order]:
     return read_orders(turn.markdown, of_user=True)
 
 
+def _ordering_turns(exchange: Exchange) -> list[Utterance]:
+    """The user's turns that give or lift an order, oldest first."""
+    turns = (*reversed(exchange.earlier_prompts), exchange.prompt)
+    return [turn for turn in turns if turn.once(_of_user)]
+
+
 def _system_orders(system: Sequence[Utterance]) -> list[Order]:
     """A later message replaces an earlier one's orders on the same subject."""
     found: list[Order] = []
@@ -69,7 +77,7 @@ def _in_force(
     negotiable = {each.subject for each in of_system if each.condition or not each.expectation}
     if any(turn.once(_allows_more) for turn in system):
         negotiable.add("length")
-    for turn in (*reversed(exchange.earlier_prompts), prompt):
+    for turn in _ordering_turns(exchange):
         new = [
             each
             for each in turn.once(_of_user)
@@ -81,7 +89,7 @@ def _in_force(
         # If the user contradicts the system message, a bot may follow either.
         new = [each for each in new if not any(_contradicts(each, old) for old in binding)]
         held = [old for old in held if old not in replaced or old in firm] + new
-    if wording("wants_more").search(prompt.text):
+    if held and wording("wants_more").search(prompt.text):
         lasting = prompt.once(_of_user) + ([] if "length" in negotiable else of_system)
         held = [each for each in held if each.subject != "length" or each in lasting]
     return held
