@@ -4,15 +4,17 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from koeval._arrays import Floats
 from koeval._claims import coverage
-from koeval._claims.checkers import SUPPORTED, Checker, is_error
+from koeval._claims.checkers import UNCLEAR, Checker, is_error
 from koeval._claims.claims import Claim
 from koeval._claims.evidence import Case, Source
 from koeval._korean.findings import Finding
+from koeval._korean.reading.words import found_share
 from koeval._korean.replies import answers
 from koeval._korean.replies.passages import Citation, abstention, citations
 from koeval._korean.replies.turns import Span
@@ -21,11 +23,12 @@ from koeval._text.unwrapping import Unwrapped, Wrapping
 from koeval.metrics._base import Card, Note, PairMean, RowMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._card import Need
-from koeval.metrics._claim_checking import ChecksClaims, against_sources, cases_of
+from koeval.metrics._claim_checking import ChecksClaims, cases_of
 from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
 from koeval.metrics._replies import ANALYSED_CHECK, answerable, exchanges, flags_of
 
+_ENOUGH_WORDS = 0.3  # the share of a claim's words that tells which passage it comes from
 _OF_ANSWERS = replace(ANALYSED_CHECK, use="Answers from retrieved passages.", unwraps="everything")
 
 
@@ -110,61 +113,64 @@ def _cited(answer: Unwrapped, claims: list[Claim], marks: list[Citation]) -> dic
     return found
 
 
-def _citation_cases(batch: Batch, marks: list[list[Citation]]) -> Iterator[tuple[int, Case]]:
-    """A case for each set of passages that a row cites, with the claims that cite it."""
+class _Citing(NamedTuple):
+    """The claims of a row that cite the same passages."""
+
+    row: int
+    case: Case  # its source is those passages
+    every_passage: Source
+
+
+def _citing(batch: Batch, marks: list[list[Citation]]) -> Iterator[_Citing]:
     rows = [row for row, own in enumerate(marks) if own]
     predictions = batch.texts([batch.predictions.raw[row] for row in rows])
     sources = batch.texts([batch.sources.raw[row] for row in rows], Wrapping.MARKUP)
-    for row, case in zip(rows, cases_of(batch, predictions, sources), strict=True):
-        if case is None:
+    for row, whole in zip(rows, cases_of(batch, predictions, sources), strict=True):
+        if whole is None:
             continue
         passages = dict(enumerate(batch.rows[row].passages, 1))
         by_text: dict[str, list[Claim]] = {}
-        cited = _cited(batch.predictions.unwrapped(row), case.claims, marks[row])
-        for claim, numbers in cited.items():
-            text = "\n".join(passages[n] for n in sorted(numbers & passages.keys()))
-            by_text.setdefault(text, []).append(case.claims[claim])
+        for n, numbers in _cited(
+            batch.predictions.unwrapped(row), whole.claims, marks[row]
+        ).items():
+            text = "\n".join(passages[number] for number in sorted(numbers & passages.keys()))
+            # A claim may be a copy of a passage that it does not cite.
+            by_text.setdefault(text, []).append(whole.claims[n]._replace(copied=False))
         texts = batch.texts(list(by_text), Wrapping.MARKUP)
         for (raw, claims), reading in zip(by_text.items(), readings(batch, texts), strict=True):
             if (source := Source(reading, raw)).snippets:
-                # Whether a claim is a copy was decided against all passages.
-                unchecked = [claim._replace(copied=False) for claim in claims]
-                yield row, Case(case.prediction, unchecked, source)
+                yield _Citing(row, Case(whole.prediction, claims, source), whole.source)
 
 
 def _citation_errors(batch: Batch, checker: Checker) -> list[list[Note] | None]:
     """None for a row that cites nothing, or that the checker could not tell."""
     marks = [_marks(batch, row) if batch.rows[row].passages else [] for row in range(len(batch))]
-    found: list[list[Note] | None] = [
-        _dangling(batch, row, own) if own else None for row, own in enumerate(marks)
-    ]
-    cases = list(_citation_cases(batch, marks))
-    answers = checker.check([case for _row, case in cases])
-    warnings = [""] * len(batch)
-    for (row, case), (findings, warning) in zip(cases, answers, strict=True):
-        warnings[row] = warnings[row] or warning
-        if findings is None or (notes := found[row]) is None:
-            found[row] = found[row] or None
-            continue
-        for claim, finding in zip(case.claims, findings, strict=True):
-            if is_error(finding) or _stands_elsewhere(batch, checker, row, case, finding):
-                quote = case.source.reading.text[slice(*finding.evidence or (0, 0))]
-                words, confidence = (
-                    case.prediction.text[claim.start : claim.end],
-                    finding.confidence,
-                )
-                notes.append(
-                    Note(
-                        "citation_error",
-                        words,
-                        quote,
-                        claim.start,
-                        claim.end,
-                        confidence=confidence,
-                    )
-                )
+    found = [_dangling(batch, row, own) for row, own in enumerate(marks)]
+    cases = list(_citing(batch, marks))
+    unchecked, warnings = set(), [""] * len(batch)
+    for citing, checked in zip(cases, checker.check([each.case for each in cases]), strict=True):
+        warnings[citing.row] = warnings[citing.row] or checked.warning
+        if checked.findings is None:
+            unchecked.add(citing.row)
+        else:
+            found[citing.row] += _unsupported(citing, checked.findings)
     batch.warn_each(warnings)
-    return found
+    return [
+        notes if notes or (marks[row] and row not in unchecked) else None
+        for row, notes in enumerate(found)
+    ]
+
+
+def _unsupported(citing: _Citing, findings: list[Finding]) -> Iterator[Note]:
+    prediction, claims, cited = citing.case
+    for claim, finding in zip(claims, findings, strict=True):
+        # Where the checker cannot tell, words that stand in other passages show a wrong number.
+        here, anywhere = (found_share(claim.roots, *s.bags) for s in (cited, citing.every_passage))
+        stands_elsewhere = anywhere >= _ENOUGH_WORDS and here < anywhere / 2
+        if is_error(finding) or (finding.kind == UNCLEAR and stands_elsewhere):
+            words = prediction.text[claim.start : claim.end]
+            quote = cited.reading.text[slice(*finding.evidence or (0, 0))]
+            yield Note("citation_error", words, quote, claim.start, claim.end)
 
 
 def _dangling(batch: Batch, row: int, marks: list[Citation]) -> list[Note]:
@@ -176,19 +182,6 @@ def _dangling(batch: Batch, row: int, marks: list[Citation]) -> list[Note]:
         for mark in marks
         if not all(0 < n <= len(passages) and passages[n - 1].strip() for n in mark.numbers)
     ]
-
-
-def _stands_elsewhere(batch: Batch, checker: Checker, row: int, case: Case, own: Finding) -> bool:
-    """Whether the cited passages give no clear support, and a passage that is not cited does."""
-    if own.kind == SUPPORTED:
-        return False
-    return any(
-        each.kind == SUPPORTED
-        and each.start <= own.start < each.end
-        and each.evidence
-        and batch.sources.cleaned[row][slice(*each.evidence)] not in case.source.reading.text
-        for each in batch.shared(against_sources, checker)[row] or ()
-    )
 
 
 @register

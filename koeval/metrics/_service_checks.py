@@ -169,9 +169,6 @@ def contradictions(batch: Batch, checker: Checker) -> list[list[Note] | None]:
     for row, (case, findings) in enumerate(zip(cases, checked, strict=True)):
         wrong = (each for each in findings or () if is_error(each) and each.kind != NOT_FOUND)
         notes = [note_of(batch, row, f._replace(kind="contradiction"), sources) for f in wrong]
-        notes = [
-            note for note in notes if note.text not in note.reference
-        ]  # it has that figure too
         found.append(None if case and case.claims and findings is None else notes)
     return found
 
