@@ -154,12 +154,17 @@ def _examples(record: Record, found: list[Finding], count: int) -> list[Quote]:
 
 
 def _one_of_each_kind(record: Record, found: list[Finding]) -> list[Finding]:
-    """The commonest faults first, as in the verdict. A finding with evidence is preferred."""
+    """The gravest faults first, then the commonest. A finding with evidence is preferred."""
     counts, order = findings.fault_counts(found), ranking.display_order(record)
     by_system_and_kind: dict[tuple[str, str], Finding] = {}
     for each in sorted(
         (each for each in found if each.is_wrong),
-        key=lambda f: (-counts[f.system][f.kind], order.index(f.system), not f.reference),
+        key=lambda f: (
+            findings.gravity(f.kind),
+            -counts[f.system][f.kind],
+            order.index(f.system),
+            not f.reference,
+        ),
     ):
         by_system_and_kind.setdefault((each.system, each.kind), each)
     return list(by_system_and_kind.values())

@@ -130,7 +130,7 @@ class Faithfulness(_OfSummary):
         summary="How well the source supports the claims. The worst claim counts for half.",
         use="Summaries, and answers with passages. Reworded errors need model=nli or a judge.",
         limits="A high value means that no error was found, and not that there is none.",
-        undefined_when="the summary or its source is empty",
+        undefined_when="there is no claim or no source",
     )
 
     def values(self, batch: Batch) -> Floats:
