@@ -33,7 +33,7 @@ from koeval._result import Comparison, Result, result_of
 from koeval._run.engine import paired, run
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import wants_labels
-from koeval._run.settings import Options, Settings, changed, suggesting_keywords
+from koeval._run.settings import Options, Settings, non_defaults, public_function
 from koeval._run.warnings import grave_warnings, warnings_of
 from koeval._saved.comparison import compare_records
 from koeval._saved.storage import is_result, read_record
@@ -57,7 +57,7 @@ _HUMAN = "human"
 _OPTIONS = tuple(Options.__annotations__)
 
 
-@suggesting_keywords
+@public_function
 def evaluate(
     predictions: Predictions | Mapping[str, Predictions],
     references: References | None = None,
@@ -134,27 +134,25 @@ def evaluate(
         A `Result`. `result["bleu"]` is a `Score`, and `result.rows` has each row's values.
 
     Raises:
-        InputError: If the input cannot be scored. Grave doubts give a `ScoreWarning`.
+        InputError: If the input cannot be scored. Serious doubts give a `ScoreWarning`.
 
     Example:
         >>> result = koeval.evaluate(["오늘 비가 많이 온다"], ["오늘 눈이 많이 온다"], ["wer"])
         >>> result["wer"].value
         0.25
     """
-    settings, lang = (
-        Settings.of(metrics, changed(evaluate, locals(), _OPTIONS)),
-        checked_language(lang),
-    )
+    settings = Settings.of(metrics, non_defaults(evaluate, locals(), _OPTIONS))
+    checked_language(lang)
     corpus = _corpus(
         predictions, references, settings, sources, ids, groups, columns, histories, turns
     )
-    of_reader, sheets = list(corpus.warnings), read_sheets(labels)
+    input_warnings, sheets = list(corpus.warnings), read_sheets(labels)
     result = result_of(run(corpus, settings), settings)
-    _warn(of_reader + apply_labels(result, sheets, settings), result._measured)
+    _warn(input_warnings + apply_labels(result, sheets, settings), result._measured)
     return _finished(result, lang, mask)
 
 
-@suggesting_keywords
+@public_function
 def compute(
     metric: str | Metric,
     predictions: str | Predictions,
@@ -189,22 +187,22 @@ def compute(
         >>> koeval.compute("wer", ["오늘 비가 많이 온다"], ["오늘 눈이 많이 온다"])
         0.25
     """
-    options = changed(compute, locals(), _OPTIONS)
+    options = non_defaults(compute, locals(), _OPTIONS)
     settings = Settings.of([metric], {**options, "intervals": False})
     given: list[Any] = [predictions, references, sources]
     if isinstance(predictions, str):
         given = [None if each is None else [each] for each in given]
     corpus = _corpus(given[0], given[1], settings, given[2], None, None, None, histories, "last")
-    of_reader = list(corpus.warnings)
+    input_warnings = list(corpus.warnings)
     measured = run(corpus, settings)
     if len(measured.by_system) > 1:
         raise InputError(_("compute gives one score, of one system in one mode. Use evaluate."))
-    _warn(of_reader, measured)
+    _warn(input_warnings, measured)
     [score] = measured.by_system.values()
     return float(score.value)
 
 
-@suggesting_keywords
+@public_function
 def compare(
     systems: Table | Mapping[str, Predictions | Result] | Sequence[Result],
     references: References | None = None,
@@ -257,10 +255,8 @@ def compare(
         >>> koeval.compare(systems, ["비가 온다"], ["wer"])["tuned", "wer"].delta
         -0.5
     """
-    settings, lang = (
-        Settings.of(metrics, changed(compare, locals(), _OPTIONS)),
-        checked_language(lang),
-    )
+    settings = Settings.of(metrics, non_defaults(compare, locals(), _OPTIONS))
+    checked_language(lang)
     sheets = read_sheets(labels)
     if (results := results_among(systems)) is not None:
         if any(each is not None for each in (references, sources, ids, groups, columns, histories)):
@@ -271,9 +267,9 @@ def compare(
         _warn(apply_labels(comparison, sheets, settings), None)
         return _finished(comparison, lang, mask)
     corpus = _corpus(systems, references, settings, sources, ids, groups, columns, histories, turns)
-    of_reader = list(corpus.warnings)
+    input_warnings = list(corpus.warnings)
     comparison = compare_corpus(corpus, settings, baseline)
-    _warn(of_reader + apply_labels(comparison, sheets, settings), comparison._measured)
+    _warn(input_warnings + apply_labels(comparison, sheets, settings), comparison._measured)
     return _finished(comparison, lang, mask)
 
 
@@ -284,7 +280,7 @@ def apply_labels(result: Result, sheets: Sequence[Sheet], settings: Settings) ->
     return result.warnings[known:]
 
 
-@suggesting_keywords
+@public_function
 def sample(
     predictions: Predictions | Mapping[str, Predictions],
     references: References | None = None,
@@ -328,7 +324,7 @@ def sample(
 
 
 def results_among(systems: Any) -> dict[str, Result] | None:
-    """The results by name, if results and not predictions are what was given."""
+    """The results by name, or None if the caller gave predictions."""
     if isinstance(systems, Mapping):
         named = {as_name(name): each for name, each in systems.items()}
     elif isinstance(systems, list | tuple):
@@ -368,7 +364,7 @@ def compare_corpus(corpus: Corpus, settings: Settings, baseline: str | None) -> 
     return comparison
 
 
-@suggesting_keywords
+@public_function
 def correlate(
     predictions: Predictions | Mapping[str, Predictions],
     references: References | None = None,
@@ -417,7 +413,7 @@ def correlate(
         >>> round(float(table["spearman"][0]), 2)
         1.0
     """
-    settings = Settings.of(metrics, changed(correlate, locals(), _OPTIONS))
+    settings = Settings.of(metrics, non_defaults(correlate, locals(), _OPTIONS))
     if not isinstance(human, str):
         by_system = isinstance(predictions, Mapping) and not are_columns(predictions)
         if by_system and not isinstance(human, Mapping):
@@ -426,9 +422,9 @@ def correlate(
     corpus = _corpus(
         predictions, references, settings, sources, ids, groups, columns, histories, turns
     )
-    of_reader = list(corpus.warnings)
+    input_warnings = list(corpus.warnings)
     table, measured = _correlated(corpus, settings, human)
-    _warn(of_reader, measured)
+    _warn(input_warnings, measured)
     return table
 
 
@@ -457,7 +453,7 @@ class Explanation(NamedTuple):
     signature: str
 
 
-@suggesting_keywords
+@public_function
 def explain(
     prediction: str,
     references: str | Sequence[str] | None = None,
@@ -484,7 +480,7 @@ def explain(
     executor: Executor | None = None,
     chunk_size: int = 20_000,
 ) -> Explanation:
-    """One row's score, with what lies behind it: edits, matches or the words that a check flags.
+    """One row's score, with its edits, its matches or the words that a check flags.
 
     Args:
         prediction: One text.
@@ -500,7 +496,7 @@ def explain(
         >>> koeval.explain("비가 온다", "눈이 온다", "wer").value
         0.5
     """
-    options = changed(explain, locals(), _OPTIONS)
+    options = non_defaults(explain, locals(), _OPTIONS)
     metric = metric or explained_by_default(references, source)
     settings = replace(Settings.of([metric], {**options, "intervals": False}), all_notes=True)
     corpus = corpus_of_lists(
@@ -520,17 +516,10 @@ def explain(
     if not mask:
         return found
     known = known_in([prediction, references, source, history])
-    hidden = [
-        Note(
-            n.kind,
-            mask_token(n.text, known),
-            mask_token(n.reference, known),
-            n.start,
-            n.end,
-            confidence=n.confidence,
-        )
-        for n in notes
-    ]
+    hidden = []
+    for note in notes:
+        text, reference = mask_token(note.text, known), mask_token(note.reference, known)
+        hidden.append(Note(note.kind, text, reference, *note[3:], confidence=note.confidence))
     return found._replace(parts=mask_value(found.parts), notes=hidden)
 
 
@@ -570,7 +559,7 @@ def read(
         frame = koeval.read("answers.csv", prediction_column="output")
         result = koeval.evaluate(frame, metrics=["chrf"])
     """
-    layout = ReadOptions(
+    options = ReadOptions(
         prediction=one_or_more(prediction_column),
         reference=one_or_more(reference_column),
         source=source_column,
@@ -582,10 +571,10 @@ def read(
         encoding=encoding,
         turns=turns,
     )
-    return frame_of(read_corpus(system_names(files), one_or_more(references), sources, layout))
+    return frame_of(read_corpus(system_names(files), one_or_more(references), sources, options))
 
 
-@suggesting_keywords
+@public_function
 def load(path: str | PathLike[str], *, lang: str = "en", mask: bool = False) -> Result:
     """Open a result that `save`, `--save` or `--format json` wrote.
 
@@ -602,9 +591,9 @@ def load(path: str | PathLike[str], *, lang: str = "en", mask: bool = False) -> 
     return _finished(result, checked_language(lang), mask)
 
 
-def _warn(of_reader: list[str], measured: MeasuredCorpus | None) -> None:
-    """Few callers look at `result.warnings`, so the grave ones go through Python's too."""
-    for text in dict.fromkeys([*of_reader, *(grave_warnings(measured) if measured else ())]):
+def _warn(input_warnings: list[str], measured: MeasuredCorpus | None) -> None:
+    """Few callers look at `result.warnings`, so serious ones are also Python warnings."""
+    for text in dict.fromkeys([*input_warnings, *(grave_warnings(measured) if measured else ())]):
         warnings.warn(hide.get()(translate(text)), ScoreWarning, stacklevel=4)
 
 

@@ -26,7 +26,7 @@ except ImportError:  # Python can be built without it
 Key = TypeVar("Key")  # anything that JSON can write
 
 FORMAT = 1
-MAX_BYTES = 500_000_000  # for each kind, so that vectors never push out answers that were paid for
+MAX_BYTES = 500_000_000  # for each kind, so that vectors never evict a judge's paid answers
 
 _WAIT_SECONDS = 60
 _KEYS_A_QUERY = 500
@@ -129,7 +129,7 @@ def sizes() -> dict[str, tuple[int | None, int]]:
 
 
 def clear(kinds: Iterable[str] = ()) -> None:
-    """Of the named kinds, or of all. Other files in the folder stay."""
+    """Deletes the named kinds of entry, or all kinds. Other files in the folder stay."""
     files, kinds = _files(), set(kinds)
     for kind in kinds - (held := set(map(_kind_of, files))):
         raise unknown(_("kind in the cache"), kind, sorted(held))

@@ -94,13 +94,13 @@ class Row(NamedTuple):
         return next((t.text for t in reversed(self.history) if t.role not in TOOL_ROLES), None)
 
     def name(self) -> str:
-        """The row as a message names it."""
+        """How an error message refers to the row."""
         if self.system == ONLY_SYSTEM:
             return _("Row {id}", id=shortened(self.id))
         return _("Row {id} of {system}", id=shortened(self.id), system=shortened(self.system))
 
     def characters(self) -> int:
-        """Of the history only the last turn counts, because other rows may share the rest."""
+        """The row's size. Only the last turn counts, because other rows may share the rest."""
         asked = len(self.history[-1].text) if self.history else 0
         return (
             len(self.prediction) + sum(map(len, self.references)) + len(self.source or "") + asked

@@ -12,7 +12,7 @@ from types import ModuleType
 
 from koeval._messages import LANGUAGES, Message, _, translate
 
-# Control codes could drive a terminal, and direction marks could reorder what stands around them.
+# Control codes could drive a terminal, and direction marks could reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
@@ -89,7 +89,7 @@ def printable(text: str) -> str:
 
 
 def shown(text: str) -> str:
-    """The text as a person is shown it: in their language, and printable."""
+    """The text for display: in the user's language, and printable."""
     return printable(translate(text))
 
 
@@ -118,7 +118,7 @@ def require_whole_number(name: str, value: object, low: int, high: int | None = 
 
 
 def import_extra(module: str, extra: str) -> ModuleType:
-    """Import a module that an extra brings, or say how to install it."""
+    """Imports an optional dependency, or says how to install it."""
     try:
         return importlib.import_module(module)
     except ImportError as error:

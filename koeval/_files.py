@@ -38,7 +38,7 @@ def open_text(
         with path.open(encoding="utf-8-sig" if name == "utf-8" else name, newline=newline) as file:
             yield file
     except OSError as error:
-        reason = error.strerror or error
+        reason = os_reason(error)
         raise InputError(_("Cannot read {path}: {reason}.", path=path, reason=reason)) from error
     except UnicodeError as error:
         problem = _("{path} is damaged or mixes encodings: {reason}.", path=path, reason=error)
@@ -67,7 +67,7 @@ def _encoding_of(path: Path) -> str:
 
 @contextmanager
 def replacing(path: str | PathLike[str]) -> Iterator[Path]:
-    """A file to write, which takes the place and the mode of `path` if the block ends well."""
+    """An atomic write: yields a temporary file, which replaces `path` on success."""
     with _one_line_errors(path):
         if _is_stream(target := Path(path)):
             yield target
@@ -77,7 +77,7 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(dir=target.parent, prefix=".koeval-") as folder:
             draft = Path(folder, target.name)
             yield draft
-            with draft.open("rb+") as file:  # some disks say only now that they are full
+            with draft.open("rb+") as file:  # some disks report that they are full only at fsync
                 os.fsync(file)
             if target.is_file():
                 _copy_access(target, draft)
@@ -86,9 +86,9 @@ def replacing(path: str | PathLike[str]) -> Iterator[Path]:
 
 @contextmanager
 def filling(path: Path) -> Iterator[Path]:
-    """A folder to write, whose files move into `path` if the block ends well.
+    """Yields a temporary folder, whose files move into `path` on success.
 
-    An empty folder is not replaced, which fails on Windows and for a mounted volume.
+    The folder itself is not renamed, because that fails on Windows and on a mounted volume.
     """
     with _one_line_errors(path):
         _require_writable(path)
@@ -110,7 +110,7 @@ def write_text(path: str | PathLike[str], text: str, encoding: str = "utf-8") ->
 
 
 def require_folder_of(path: Path) -> None:
-    """For a check before long work: there is a folder for `path`, and it may be written."""
+    """Checks that `path` can be written. Call it before long work."""
     with _one_line_errors(path):
         if not path.parent.is_dir():
             raise InputError(
@@ -130,7 +130,7 @@ def _is_stream(path: Path) -> bool:
 
 
 def _require_writable(target: Path) -> None:
-    """Renaming would get round a read-only file, and so would being the administrator."""
+    """Checks the mode itself, because a rename, or root, could overwrite a read-only file."""
     if target.is_file() and not (target.stat().st_mode & _WRITE_BITS):
         raise PermissionError(None, _("it is read-only"))
     for each in (target,) if target.is_dir() else (target, target.parent):

@@ -19,7 +19,7 @@ from koeval._models.language_models import KneserNey, check_ngram_options
 from koeval._models.pretrained import MULTILINGUAL_MINILM
 from koeval._pandas import is_frame, pd
 from koeval._run.engine import run
-from koeval._run.settings import Settings, changed, suggesting_keywords
+from koeval._run.settings import Settings, non_defaults, public_function
 from koeval._stats.correlation import correlations
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.clean import clean
@@ -42,7 +42,7 @@ class TrainingData(NamedTuple):
     fakes: list[str] | None
 
 
-@suggesting_keywords
+@public_function
 def fit(
     spec: str,
     data: "str | os.PathLike[str] | pd.DataFrame | Iterable[str]",
@@ -74,7 +74,7 @@ def fit(
     Example:
         koeval.fit("ngram:order=3", "corpus.txt", "ngram.json")
     """
-    tokenizer = changed(fit, locals(), option_types(Tokenizer))
+    tokenizer = non_defaults(fit, locals(), option_types(Tokenizer))
     given: Any = data
     is_table = isinstance(data, str | os.PathLike) or is_frame(data)
     if isinstance(data, str | os.PathLike) and _is_same_file(data, output):

@@ -18,6 +18,7 @@ TEXT_COLUMNS = ("system", "id", "prediction", "references", "source", "group")
 NOTES_SUFFIX = ".notes"
 CONFIDENCE_SUFFIX = ".confidence"
 METRIC_SUFFIXES = ("", NOTES_SUFFIX, CONFIDENCE_SUFFIX)  # of a metric's columns in the rows
+COMPARISON_FIELDS = ("delta", "delta_low", "delta_high", "p_value", "wins", "ties", "losses")
 SIGNIFICANT = 0.05
 
 
@@ -56,8 +57,8 @@ class Score:
     missing: int = field(default=0, repr=False)
     labelled: int = field(default=0, repr=False)
     measured: float = field(default=math.nan, repr=False)
-    key: str = field(repr=False)  # its column in the rows: `metric`, with the mode if need be
-    remark: str = field(default="", repr=False)  # controls that must be read with the value
+    key: str = field(repr=False)  # its column in the rows: `metric`, plus the mode if needed
+    remark: str = field(default="", repr=False)  # a sentence that tables print beside the value
     summary: str = field(default="", repr=False)  # what the metric is, in one line
     family: str = field(repr=False)
     percent: bool = field(repr=False)
@@ -107,7 +108,7 @@ class Cases:
 
 @dataclass(eq=False)
 class Record:
-    """Tables are made when first asked for; a stored result may have none."""
+    """`makers` build the tables on first use. A result that was loaded may have no tables."""
 
     scores: list[Score]
     warnings: list[str]
@@ -117,7 +118,7 @@ class Record:
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     layout: str = ""  # how the input was read
     found_nothing: bool = False  # known without making the table of findings
-    lang: str = "en"  # of what people read; it is not stored
+    lang: str = "en"  # the language of the output. It is not stored
     masked: bool = False  # personal data was hidden, so the texts are not those that were scored
     gates: list[GateResult] = field(default_factory=list)
     cases: list[Cases] = field(default_factory=list)
@@ -153,7 +154,7 @@ class Record:
     def frame(self) -> pd.DataFrame:
         names = ["system", "metric", "mode", "n", "value", "low", "high"]
         if self.baseline is not None:
-            names += ["delta", "delta_low", "delta_high", "p_value", "wins", "ties", "losses"]
+            names += COMPARISON_FIELDS
         if any(score.labelled for score in self.scores):
             names += ["labelled", "measured"]
         columns = {name: [getattr(s, name) for s in self.scores] for name in [*names, "signature"]}

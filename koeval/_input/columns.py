@@ -14,7 +14,7 @@ from koeval._messages import _
 
 PASSED_OVER = "so it is not read as"  # marks the warnings that explain a missing part
 
-# The parts that a column can play, as messages name them.
+# The roles that a column can have (its `part`), with their names in messages.
 PARTS = {
     "prediction": _("prediction"),
     "reference": _("reference"),
@@ -44,7 +44,7 @@ class Purpose:
 class Columns:
     """The column of each part. A conversation may also give its last reply as an output."""
 
-    prediction: list[str] = field(default_factory=list)  # several are as many systems
+    prediction: list[str] = field(default_factory=list)  # with several, each is a system
     reference: list[str] = field(default_factory=list)
     source: str | None = None
     passages: str | None = None  # the same source as a list, in a frame from `read`
@@ -65,7 +65,7 @@ class Columns:
 
 
 class ColumnFinder:
-    """A part goes to the column that the user names, that the layout gives, or with a known name.
+    """Finds each part's column: the user's choice, else the layout's, else one with a known name.
 
     Wherever it guesses between columns, it says so in `warnings`.
     """
@@ -127,14 +127,16 @@ class ColumnFinder:
         return _first(found)
 
     def _prediction(self) -> list[str]:
-        if self._found.conversation or self._usual("reference"):
-            self._taken.update(self._usual("label"))  # then a label is a class, not an answer
+        if self._found.conversation or self._by_known_name("reference"):
+            self._taken.update(
+                self._by_known_name("label")
+            )  # then a label is a class, not an answer
         if named := self._named(self._options.prediction, required=True):
             return named
-        found = self._usual("prediction") or self._of_layout(self._layout.prediction)
+        found = self._by_known_name("prediction") or self._of_layout(self._layout.prediction)
         # Beside `ai_summary`, a plain `summary` is the reference, unless another column is that.
-        if not found and not (self._usual("reference") and self._usual("answer")):
-            found = self._usual("likely prediction")
+        if not found and not (self._by_known_name("reference") and self._by_known_name("answer")):
+            found = self._by_known_name("likely prediction")
         return self._first_abstract([self._only("prediction", found or self._vague_prediction())])
 
     def _vague_prediction(self) -> list[str]:
@@ -144,11 +146,13 @@ class ColumnFinder:
             self._predictions = self._table.texts(texts[0])
             found = [path for path in found if not self._holds_classes(path)]
         conversation = self._found.conversation
-        found = found or ([conversation] if conversation else self._usual("text"))
+        found = found or ([conversation] if conversation else self._by_known_name("text"))
         unknown = self._unknown_texts(found, words=1)
-        likely = self._usual("likely prediction") + list(filter(names.may_be_predictions, unknown))
-        has_reference = self._usual("reference", "likely reference") or self._purpose.beside
-        if found or not (self._usual("source") and has_reference):
+        likely = self._by_known_name("likely prediction") + list(
+            filter(names.may_be_predictions, unknown)
+        )
+        has_reference = self._by_known_name("reference", "likely reference") or self._purpose.beside
+        if found or not (self._by_known_name("source") and has_reference):
             return found + likely
         # Beside a source and a reference, the column that is left holds the predictions.
         found = likely or [column for column in unknown if not names.is_note(column)]
@@ -162,20 +166,22 @@ class ColumnFinder:
         is_gold = self._purpose.holds == "references"
         if self._options.reference and not self._is_lines():
             return self._named(self._options.reference, required=is_gold)
-        found = self._usual("reference") or self._of_layout(self._layout.reference)
-        if not found and (likely := self._usual("likely reference")):
+        found = self._by_known_name("reference") or self._of_layout(self._layout.reference)
+        if not found and (likely := self._by_known_name("likely reference")):
             found = [c for c in likely if names.unnumbered(c) == names.unnumbered(likely[0])]
-            self._warn_of_rivals("reference", found, likely[len(found) :] + self._usual("answer"))
+            self._warn_of_alternatives(
+                "reference", found, likely[len(found) :] + self._by_known_name("answer")
+            )
         # In a table of summaries and answers, neither can be told to be the reference.
         is_alone = "references" not in self._purpose.beside
         if not found and (is_gold or (is_alone and self._has_clear_prediction())):
             answers = self._answers()
             found = [path for path in answers if not self._holds_classes(path)]
             for path in [] if found else answers:
-                self._pass_over(path, _("classes"), "reference")
+                self._warn_skipped(path, _("classes"), "reference")
         if is_gold and not found:
             conversation = self._found.conversation
-            found = [conversation] if conversation else self._usual("text")
+            found = [conversation] if conversation else self._by_known_name("text")
         if (is_gold and not found) or len(set(map(names.unnumbered, found))) > 1:
             self._only("reference", found)
         return self._first_abstract(found)
@@ -185,7 +191,9 @@ class ColumnFinder:
         if self._options.system:
             found.system = _first(self._named([self._options.system]))
             return
-        usual = [c for c in self._usual("system") if self._in_first_row(c) and table.is_filled(c)]
+        usual = [
+            c for c in self._by_known_name("system") if self._in_first_row(c) and table.is_filled(c)
+        ]
         vague = [column for column in usual if names.plain(column) in ("system", "시스템")]
         found.system_prompt = _first([c for c in vague if _are_prompts(table.texts(c))])
         usual = [column for column in usual if column != found.system_prompt]
@@ -197,19 +205,19 @@ class ColumnFinder:
         found, table = self._found, self._table
         given = self._named([self._options.source] if self._options.source else [])
         given = given or self._of_layout(self._layout.source)
-        questions = self._of_layout(self._layout.question) + self._usual("question")
+        questions = self._of_layout(self._layout.question) + self._by_known_name("question")
         questions = [path for path in questions if path not in self._taken]
-        prompts = self._usual("prompt")
-        passages = list(filter(table.is_filled, self._usual("passages")))
+        prompts = self._by_known_name("prompt")
+        passages = list(filter(table.is_filled, self._by_known_name("passages")))
         if not given and not (passages and (questions or prompts or found.conversation)):
             given = self._longest_source() or passages or questions[:1]
             is_question = bool(given) and given[0] in questions + prompts
             unread = names.find(self._columns, "passages") + self._lists_of_texts() * is_question
             unread = [c for c in dict.fromkeys(unread) if c not in passages and table.is_filled(c)]
-            self._warn_of_rivals("source", given, unread)
+            self._warn_of_alternatives("source", given, unread)
         found.source = source = _first(given or passages)
         if source is None and not found.conversation and self._purpose.holds == "sources":
-            found.source = self._only("source", self._usual("text"))
+            found.source = self._only("source", self._by_known_name("text"))
         if found.conversation and names.is_a(found.conversation, "history"):
             found.question = _first(questions + prompts)
         elif source:
@@ -222,33 +230,35 @@ class ColumnFinder:
 
     def _longest_source(self) -> list[str]:
         table, id, system = self._table, self._found.id, self._found.system
-        found = self._usual("source")
-        for path in self._usual("origin"):
+        found = self._by_known_name("source")
+        for path in self._by_known_name("origin"):
             items = len(set(table.texts(id))) if id else len(table.head)
             items //= len(set(table.texts(system))) if system and not id else 1
             if _are_names(table.texts(path), self._predictions, items):
                 found.remove(path)
-                self._pass_over(path, _("names"), "source")
+                self._warn_skipped(path, _("names"), "source")
         found.sort(key=lambda path: -sum(map(len, table.texts(path))))
-        rivals = [c for c in found[1:] if not names.is_a(c, "question") and table.is_filled(c)]
-        self._warn_of_rivals("source", found[:1], rivals)
+        alternatives = [
+            c for c in found[1:] if not names.is_a(c, "question") and table.is_filled(c)
+        ]
+        self._warn_of_alternatives("source", found[:1], alternatives)
         return found[:1]
 
     def _find_system_prompt(self) -> None:
         """A system prompt starts the history, so it needs a conversation or a question."""
         found = self._found
-        if not (prompt := found.system_prompt or _first(self._usual("system prompt"))):
+        if not (prompt := found.system_prompt or _first(self._by_known_name("system prompt"))):
             return
         is_asked = found.source and names.is_a(found.source, "question", "prompt")
         if not found.conversation and (is_asked or found.source == self._layout.question):
             found.question = found.question or found.source
         found.system_prompt = prompt if found.conversation or found.question else None
         if not found.system_prompt and not found.system and names.is_a(prompt, "system"):
-            self._pass_over(prompt, _("prompts"), "system")
+            self._warn_skipped(prompt, _("prompts"), "system")
 
     def _name(self, part: str, preferred: str) -> str | None:
         given = getattr(self._options, part)
-        usual = filter(self._in_first_row, self._of_layout(preferred) + self._usual(part))
+        usual = filter(self._in_first_row, self._of_layout(preferred) + self._by_known_name(part))
         return _first(self._named([given] if given else []) or list(usual))
 
     # Ways to look for columns.
@@ -271,8 +281,8 @@ class ColumnFinder:
         """The first of `a|b` that the table has."""
         return self._named([p for p in choices.split("|") if p and self._table.has(p)][:1])
 
-    def _usual(self, *kinds: str) -> list[str]:
-        """The free columns with a name of these kinds, if they hold texts and not other objects."""
+    def _by_known_name(self, *kinds: str) -> list[str]:
+        """The unassigned columns with a known name of these kinds, if they hold text."""
         found = [c for c in names.find(self._columns, *kinds) if c not in self._taken]
         is_source = kinds[0] in ("source", "passages")
         return [column for column in found if _is_readable(self._table.first(column), is_source)]
@@ -280,12 +290,12 @@ class ColumnFinder:
     def _answers(self) -> list[str]:
         """The columns that could hold either the predictions or the references."""
         of_layout = [c for c in self._of_layout(self._layout.answer) if c not in self._taken]
-        found = list(dict.fromkeys([*self._usual("answer", "label"), *of_layout]))
+        found = list(dict.fromkeys([*self._by_known_name("answer", "label"), *of_layout]))
         has_answer = any(not names.is_a(column, "label") for column in found)
-        return found if has_answer else found + self._usual("likely answer")
+        return found if has_answer else found + self._by_known_name("likely answer")
 
     def _unknown_texts(self, used: Collection[str], *, words: int) -> list[str]:
-        """The free columns with an unknown name and at least so many words in the first row."""
+        """The unassigned columns with an unknown name, and `words` words or more in row 1."""
         return [
             column
             for column, value in self._table.head[0].items()
@@ -294,7 +304,7 @@ class ColumnFinder:
         ]
 
     def _lists_of_texts(self) -> list[str]:
-        """The free columns that hold lists of sentences, as retrieved passages are."""
+        """The unassigned columns that hold lists of sentences, as retrieved passages are."""
         cells = {c: parse_list(cell) for c, cell in self._table.head[0].items()}
         return [
             column
@@ -358,13 +368,15 @@ class ColumnFinder:
     def _warn(self, problem: str) -> None:
         self.warnings.append(self._table.name + ": " + problem)
 
-    def _warn_of_rivals(self, part: str, taken: Sequence[str], rivals: Sequence[str]) -> None:
-        if taken and rivals:
+    def _warn_of_alternatives(
+        self, part: str, taken: Sequence[str], alternatives: Sequence[str]
+    ) -> None:
+        if taken and alternatives:
             problem = _(
                 "{name!r} is read as the {part}, and not {others}. {option} names another.",
                 name=taken[0],
                 part=PARTS[part],
-                others=first_few(rivals),
+                others=first_few(alternatives),
                 option=f"--{part}-column",
             )
             self._warn(problem)
@@ -374,11 +386,11 @@ class ColumnFinder:
         others = self._unknown_texts(found.used(), words=2)
         is_vague = found.prediction and not self._has_clear_prediction()
         if is_vague and found.conversation not in found.prediction and not layout.marks:
-            self._warn_of_rivals("prediction", found.prediction, others)
+            self._warn_of_alternatives("prediction", found.prediction, others)
         if not self._options.reference and not layout.reference:
-            self._warn_of_rivals("reference", names.find(found.reference, "label"), others)
+            self._warn_of_alternatives("reference", names.find(found.reference, "label"), others)
 
-    def _pass_over(self, path: str, content: str, part: str) -> None:
+    def _warn_skipped(self, path: str, content: str, part: str) -> None:
         problem = _(
             "{name!r} seems to hold {content} ({examples}), so it is not read as the {part}. "
             "If it is the {part}, give {option}.",
@@ -424,7 +436,7 @@ def _is_readable(cell: object, as_source: bool) -> bool:
 
 
 def _are_classes(labels: Sequence[str], predictions: Sequence[str]) -> bool:
-    """Whether labels sort the rows into classes, and are not what the predictions aim at."""
+    """Whether a label column holds categories of the rows, and not the correct answers."""
     if not (given := list(filter(None, labels))):
         return False
     numeric = all(map(_NUMBER.fullmatch, given))
@@ -443,13 +455,13 @@ def _are_classes(labels: Sequence[str], predictions: Sequence[str]) -> bool:
 
 
 def _are_prompts(texts: Sequence[str]) -> bool:
-    """Whether a column called system instructs a model, and does not name one."""
+    """Whether a column called `system` holds system prompts, and not names of systems."""
     words = [(len(text.split()), text) for text in set(texts)]
     return any(count >= 8 or (count > 1 and _SENTENCE.search(text)) for count, text in words)
 
 
 def _are_names(texts: Sequence[str], predictions: Sequence[str], items: int) -> bool:
-    """Whether a column called source names a corpus or a site, in a table of so many items."""
+    """Whether a column called `source` holds names of corpora or sites, and not texts."""
     given = set(filter(None, texts))
     if not given or _mean_words(predictions) < 2:
         return False

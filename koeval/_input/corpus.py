@@ -134,7 +134,7 @@ def _seconds(time: str) -> object:
 
 
 def _options_for(origin: Origin, options: ReadOptions) -> ReadOptions:
-    """In a frame from `read`, the system and the source are no longer in doubt."""
+    """In a frame from `read`, the system and source columns are already known."""
     if not is_frame(origin) or "layout" not in origin.attrs:
         return options
     system, source = (name if name in origin.columns else None for name in ("system", "source"))

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any, Union
 from urllib.parse import unquote
 
-from koeval._errors import InputError
+from koeval._errors import InputError, os_reason
 from koeval._files import open_text
 from koeval._input import json_files, names, sheets
 from koeval._input.table import INDEX, LINE, Format, Place, ReadOptions, Records, Table, as_json
@@ -68,7 +68,7 @@ def opened(
             if is_standard_input or path.is_fifo():
                 path = _copy_of_pipe(path, Path(folder, "input"))
         except OSError as error:
-            problem = _("Cannot read {path}: {reason}.", path=path, reason=error.strerror)
+            problem = _("Cannot read {path}: {reason}.", path=path, reason=os_reason(error))
             raise InputError(problem) from error
         choose = _folder_reader if path.is_dir() else _file_reader
         format, read = choose(path, name, options, warnings)
@@ -169,7 +169,7 @@ def _parquet(path: Path, name: str) -> Records:
 
 
 def _lines(path: Path, name: str, options: ReadOptions, warnings: list[str]) -> Records:
-    """Only a line feed ends a line, as for wc -l. A carriage return does if there is none."""
+    """Lines end at LF, as for wc -l. In a file with no LF, they end at CR."""
     with open_text(path, options.encoding, newline="\n") as file:
         for number, line in enumerate(file, 1):
             if number == 1 and len(line) < 30 and names.is_output(line):
@@ -219,8 +219,8 @@ def _frame(frame: pd.DataFrame, options: ReadOptions) -> Records:
 def _decoded(table: Table) -> Table:
     """Some tools, such as Langfuse, save every cell as JSON, with its quotes and escapes.
 
-    Quotation marks alone could be part of the texts. So it takes escaped Hangul, or JSON in both
-    `input` and `output`, to tell such a table.
+    Quotation marks alone could be part of the texts. So a table is decoded only if it has escaped
+    Hangul, or JSON in both `input` and `output`.
     """
     columns = [column for column in table.columns if _holds_json(table, column)]
     is_trace = {"input", "output"} <= set(columns)

@@ -11,7 +11,7 @@ from koeval._messages import _, join
 
 
 class _OtherTable:
-    """Reads no further than it must, so that files in the same order never pile up in memory."""
+    """A table of references or sources. It is read lazily, to keep memory low."""
 
     def __init__(self, table: TableRows, main: TableRows) -> None:
         self.table = table
@@ -189,7 +189,7 @@ def _have_ids(*tables: TableRows) -> bool:
 
 
 def landmarks(row: Row) -> dict[str, str]:
-    """What shows, besides its id, which item a row belongs to."""
+    """The fields besides the id that identify a row's item, for checking a join."""
     found = {name: value for name, value in row.extras.items() if names.is_id_like(name)}
     found |= {"source": row.source, "group": row.group, "question": row.previous_turn}
     return {name: " ".join(str(each).split()) for name, each in found.items() if each is not None}

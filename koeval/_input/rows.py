@@ -59,7 +59,7 @@ class TableRows:
         self.name = table.name
         self.table = table
         self.layout = layout
-        self.is_shuffled = False  # whether the index has fallen in the rows read so far
+        self.is_shuffled = False  # whether an index column has decreased so far
         self._options = options
         self._purpose = purpose
         self._warnings = warnings
@@ -73,20 +73,20 @@ class TableRows:
         self._gives_reply = columns.conversation in (*columns.prediction, *columns.reference)
         source = names.plain(columns.source or "")
         is_layouts_question = bool(source) and source == names.plain(layout.question)
-        self._asks = is_layouts_question or names.is_a(source, "question")
+        self._source_is_question = is_layouts_question or names.is_a(source, "question")
         # A pipeline returns a list of one text, which pandas then saves with its brackets.
         cells = (parse_list(cell) for path in columns.prediction for cell in table.texts(path))
-        self._is_boxed = table.format is not Format.LINES and all(
+        self._is_wrapped_in_list = table.format is not Format.LINES and all(
             isinstance(cell, list) and len(cell) == 1 for cell in cells
         )
 
     def has_question_as_source(self) -> bool:
-        return self._asks and not self._options.source
+        return self._source_is_question and not self._options.source
 
     def give_up_source(self) -> None:
         """Another table has the passages, so this one's question is only the question."""
         self.columns = replace(self.columns, source=None, question=self.columns.source)
-        self._asks = False
+        self._source_is_question = False
 
     def description(self) -> str:
         """The layout, and the column that plays each part."""
@@ -133,10 +133,8 @@ class TableRows:
         id = _name(record, columns.id) if columns.id else ""
         group = _name(record, columns.group) if columns.group else None
         system = self._system(record, system)
-        source, question = (
-            self._source(record, columns.source),
-            self._source(record, columns.question),
-        )
+        source = self._source(record, columns.source)
+        question = self._source(record, columns.question)
         # A frame from `read` repeats the source as the question, to show that it is one.
         is_repeated = columns.question not in (None, columns.source) and question == source
         history = self._history(record, None if is_repeated else question)
@@ -149,7 +147,7 @@ class TableRows:
             references: tuple[str, ...] = (reply.text,)
         else:
             references = self._references(record)
-        context = self._passages(record, source), self._asks or is_repeated
+        context = self._passages(record, source), self._source_is_question or is_repeated
         rows = []
         for path in columns.prediction:
             is_reply = path == columns.conversation
@@ -176,7 +174,7 @@ class TableRows:
 
     def _prediction(self, record: Record, path: str) -> str:
         value = _required(record, path)
-        if self._is_boxed:
+        if self._is_wrapped_in_list:
             value = parse_list(value)
         return text_of(value[0] if isinstance(value, list) and len(value) == 1 else value, path)
 
@@ -314,7 +312,7 @@ def text_of(value: object, path: str) -> str:
 
 
 def real_references(given: Sequence[str | None]) -> tuple[str, ...]:
-    """A null is no reference, nor is a blank among several. A sole blank is an empty text."""
+    """Drops nulls, and blanks among several references. A single blank is an empty text."""
     if len(given) == 1:
         return () if given[0] is None else (given[0],)
     # Testing for Hangul first saves cleaning most texts.

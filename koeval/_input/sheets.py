@@ -121,7 +121,7 @@ def _quotes_are_text(path: Path, options: ReadOptions) -> bool:
 # Excel.
 
 _MERGE = re.compile(rb'mergeCell ref="([A-Z]+[0-9]+:[A-Z]+[0-9]+)"')
-# Only a cell or row that states its own position (r) can go without moving its neighbours.
+# Only a cell or row with an explicit position (r) can be removed without shifting the others.
 _EMPTY_CELLS = re.compile(rb'(?:<c r="[^>/]*(?:/>|></c>))+')
 _EMPTY_ROW = re.compile(rb'<row r="[^>/]*(?:/>|></row>)')
 
@@ -288,7 +288,7 @@ def _records(
                 place=gap.within(name),
             )
             raise InputError(problem)
-        elif _is_no_item(cells, named, texts, after_gap=bool(gap)):
+        elif _is_not_data(cells, named, texts, after_gap=bool(gap)):
             left_out.append(place.number)
         elif len(cells) < width or _filled(cells[width:]):
             problem = _(
@@ -324,7 +324,7 @@ def _is_units(cells: Cells, texts: Sequence[int]) -> bool:
     return bool(filled.keys() - set(texts)) and all(map(_UNIT.fullmatch, filled.values()))
 
 
-def _is_no_item(
+def _is_not_data(
     cells: Cells, named: Sequence[tuple[int, str]], texts: Sequence[int], *, after_gap: bool
 ) -> bool:
     """Whether a row is the header again, a note or a total. `texts` are the columns of texts."""
@@ -338,7 +338,7 @@ def _is_no_item(
             return False
     (first, label), *rest = [(n, text) for n, text in enumerate(_texts(cells)) if text]
     rest = [(n, text) for n, text in rest if not isinstance(cells[n], Merged | Unreadable)]
-    # Apart from the table, a total may put its figures under any column.
+    # After a blank row, a total may have its figures in any column.
     if not texts or any(n in texts and not (after_gap and _NUMBER.fullmatch(t)) for n, t in rest):
         return False
     if not _TOTAL.fullmatch(label):
@@ -358,7 +358,7 @@ def repeated_columns(table: str, columns: Sequence[object]) -> InputError:
 
 
 def _header_score(cells: Cells, options: ReadOptions) -> tuple[int, int]:
-    """The number of known names comes first. Of two rows with as many, a title is the narrower."""
+    """How much a row looks like a header: its known names, then whether it has several cells."""
     short = {names.plain(cell) for cell in cells if isinstance(cell, str) and len(cell) < 200}
     known = sum(names.is_known(name) or options.names_column(name) for name in short)
     return known, min(2, _filled(cells))
@@ -500,7 +500,7 @@ def _texts(cells: Cells) -> list[str]:
 
 
 def _filled(cells: Cells) -> int:
-    """How many cells hold something of their own."""
+    """The number of non-empty cells, without the copies in merged cells."""
     return sum(
         bool(cell.strip()) if type(cell) is str else not isinstance(cell, Merged) for cell in cells
     )

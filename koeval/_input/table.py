@@ -56,7 +56,7 @@ class ReadOptions:
             raise unknown(_("value of turns"), self.turns, ("last", "all"))
 
     def columns(self) -> list[str]:
-        """The columns that the user gave a part."""
+        """All the columns that the user named."""
         single = (self.source, self.id, self.system, self.group)
         return [*self.prediction, *self.reference, *filter(None, single)]
 
@@ -75,7 +75,7 @@ class Format(Enum):
 
 
 class Place(NamedTuple):
-    """Where a record stands in its file. It is put into words only for a message."""
+    """Where a record stands in its file. It is formatted only when a message needs it."""
 
     unit: str  # "line", "row" or "record"
     number: object
@@ -122,7 +122,7 @@ class Table:
         return any(value_at(record, path) is not ABSENT for record in self.head)
 
     def values(self, path: str) -> Iterator[Any]:
-        """The cells of the head that hold something."""
+        """The non-empty cells of the first rows."""
         cells = (value_at(record, path) for record in self.head)
         return (c for c in cells if c is not ABSENT and not is_missing(c) and c not in ("", []))
 
@@ -133,7 +133,7 @@ class Table:
         return self.first(path) is not None
 
     def texts(self, path: str) -> list[str]:
-        """Every cell of the head as text, blank if it holds nothing."""
+        """The cells of the first rows as text. A missing one is ""."""
         cells = (value_at(record, path) for record in self.head)
         return ["" if cell is ABSENT or is_missing(cell) else str(cell).strip() for cell in cells]
 
@@ -168,7 +168,7 @@ def as_name(value: object) -> str:
 
 
 def as_json(value: object) -> str:
-    """JSON in which Korean can be read."""
+    """JSON with Hangul left unescaped."""
     return json.dumps(as_python(value), ensure_ascii=False, default=lambda v: str(plain_value(v)))
 
 
@@ -226,7 +226,7 @@ _NUMPY_CALLS = ("array", "np.array", "np.str_", "np.float64", "np.int64")
 
 
 def parse_list(cell: Any) -> Any:
-    """The texts, nulls or objects that a cell lists, or else the cell. `[속보] 비` is no list."""
+    """The list that a cell holds as text, or else the cell. `[속보] 비` is not a list."""
     if not isinstance(cell, str) or not _LIST_START.match(cell):
         return cell
     found = _parse(cell.strip())

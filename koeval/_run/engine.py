@@ -150,7 +150,7 @@ def _chunks(rows: Iterable[Row], size: int) -> Iterator[list[Row]]:
 def _on_executor(
     executor: Executor, jobs: Sequence[Job], chunks: Iterable[list[Row]], on_disk: bool
 ) -> Iterator[tuple[list[Row], ChunkOutput]]:
-    """Yields in order. Only so many chunks are sent ahead, so that a stream stays out of memory."""
+    """Yields in order. Few chunks are sent ahead, so that a stream needs little memory."""
     waiting: deque[tuple[list[Row], Future[ChunkOutput]]] = deque()
     try:
         for chunk in chunks:

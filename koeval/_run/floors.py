@@ -13,7 +13,7 @@ from koeval._run.engine import measure
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.settings import Settings
 
-MAX_ROWS = 2000  # a system; a sample of this size fixes the floor well enough
+MAX_ROWS = 2000  # for each system. A sample of this size is precise enough
 
 
 def floor_table(

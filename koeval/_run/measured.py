@@ -38,7 +38,7 @@ class MeasuredCorpus:
     layout: str = ""
 
     def counted(self, job: Job, rows: Ints) -> Ints:
-        """Those of the rows that count towards the job's score. `n` is their number."""
+        """The rows that count towards the job's score. `n` is their number."""
         return rows[self.counts[job.key][rows]]
 
     def _usable(self, job: Job, rows: Ints) -> Ints:
@@ -73,10 +73,10 @@ class MeasuredCorpus:
             if isinstance(job.metric, Additive):
                 found[job.key] = np.full(len(self.ids), np.nan)
                 usable = np.flatnonzero(self.usable[job.key])
-                for slab in (
+                for block in (
                     np.array_split(usable, 1 + len(usable) // 100_000) if len(usable) else ()
                 ):
-                    found[job.key][slab] = job.metric.row_values(self.statistics[job.key][slab])
+                    found[job.key][block] = job.metric.row_values(self.statistics[job.key][block])
                 continue
             for system, rows in self.systems.items():
                 if (values := self.by_system[system, job.key].row_values) is not None:
@@ -173,25 +173,25 @@ class Collector:
     ) -> MeasuredCorpus:
         """If the rows were measured in another order, `order` gives their original places."""
         order = np.arange(len(self._ids)) if order is None else order
-        came = np.argsort(order)
-        system, characters, reference_counts = np.hstack(self._numbers)[:, came]
-        ranks = ranks_of(self._ids)[came]
+        inverse = np.argsort(order)
+        system, characters, reference_counts = np.hstack(self._numbers)[:, inverse]
+        ranks = ranks_of(self._ids)[inverse]
         by_id = np.argsort(ranks, kind="stable")
         systems = {name: by_id[system[by_id] == code] for name, code in self._systems.items()}
         statistics, scorers, usable = {}, {}, {}
         for job in self._jobs:
             outputs, mask = self._outputs.pop(job.key), np.concatenate(self._usable[job.key])
-            usable[job.key] = mask[came]
+            usable[job.key] = mask[inverse]
             if not isinstance(job.metric, SetMetric):
                 statistics[job.key] = _stacked(outputs, order[mask], len(order))
             elif outputs:
-                numbers = (np.cumsum(mask) - 1)[came]
+                numbers = (np.cumsum(mask) - 1)[inverse]
                 scorers[job.key] = _renumbered(job.metric.scorer(outputs), numbers)
         return MeasuredCorpus(
             jobs=self._jobs,
             systems=dict(sorted(systems.items(), key=lambda item: item[1].min())),
-            ids=np.array(self._ids, dtype=object)[came].tolist(),
-            units=ranks if self._units == self._ids else ranks_of(self._units)[came],
+            ids=np.array(self._ids, dtype=object)[inverse].tolist(),
+            units=ranks if self._units == self._ids else ranks_of(self._units)[inverse],
             usable=usable,
             characters=characters,
             reference_counts=reference_counts,

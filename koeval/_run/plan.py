@@ -65,7 +65,7 @@ class Job:
 
     @property
     def mode(self) -> str:
-        """The mode, or the units of a metric that has none."""
+        """The mode, or the unit of a metric that has no mode."""
         card = self.metric.describe()
         return self.tokenizer.mode if card.mode else card.unit
 
@@ -91,7 +91,7 @@ class Job:
 
 
 def wants_labels(settings: Settings) -> bool:
-    """Whether every metric asked for is one of labels, for which numbers will do."""
+    """Whether all the metrics are for classification, where numbers may be given as labels."""
     wanted = [*_listed(_("task"), settings.task, tasks.TASKS), *(settings.metrics or ())]
     return bool(wanted) and all(request(each).metric.card.reads_labels for each in wanted)
 
@@ -199,7 +199,7 @@ def _chosen_by_name(settings: Settings, examples: list[Row], warnings: list[str]
 
 
 def _reasons_of_reader(warnings: list[str]) -> str:
-    """Why a column that may hold what is missing was passed over."""
+    """The reader's warnings about skipped columns, which may explain a missing input."""
     return join("", (" " + each for each in warnings if PASSED_OVER in each))
 
 
@@ -254,7 +254,7 @@ def _jobs(wanted: Request, modes: list[str], tokenizers: _Tokenizers) -> Iterato
 
 
 def _view_without_mode(wanted: Request, modes: list[str]) -> str:
-    """Such a metric sees cleaned text and its morphemes; or, if pretokenized, the text as it is."""
+    """A metric with no mode sees cleaned text, or raw text if the run is pretokenized."""
     card, mode = wanted.metric.describe(), wanted.metric.mode
     can_be_raw = not card.analysed and not card.reports_findings
     if mode is not None and not (mode == "pretokenized" and can_be_raw):
@@ -281,7 +281,7 @@ def kind_of(row: Row) -> tuple[bool, ...]:
 
 
 def unmet_need(metric: Metric, *rows: Row) -> str | None:
-    """None if any of the rows will do."""
+    """What the metric needs and the rows lack. None if any row has all that it needs."""
     unmet = []
     for references, source, history in map(kind_of, rows):
         met: dict[str, bool] = {
@@ -306,9 +306,9 @@ def usable_places(metric: Metric, rows: Sequence[Row]) -> list[int]:
 
 
 def look_ahead(rows: Iterable[Row], metrics: Sequence[Metric]) -> tuple[list[Row], Iterable[Row]]:
-    """Rows of each kind, up to where every metric has one that it can score; and all rows again.
+    """Reads until every metric has a row that it can score. Returns example rows, and all rows.
 
-    That may be the end of a stream, so what was read waits on disk.
+    This may read a whole stream, so the rows are spilled to disk.
     """
     stream = iter(rows)
     examples: dict[tuple[bool, ...], Row] = {}

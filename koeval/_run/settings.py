@@ -58,7 +58,7 @@ class Settings:
     judge: str | None = None  # a model's name, and perhaps options: NAME,temperature=none
     expect: Mapping[str, Any] | None = None  # for every row
     mask: bool = False
-    cache: bool | None = None  # the one on disk. None uses it for everything but analyses
+    cache: bool | None = None  # the disk cache. None uses it for everything but analyses
     intervals: bool = True
     resamples: int = 1000
     seed: int = 0
@@ -121,10 +121,10 @@ def _shared_expectations(given: object) -> Mapping[str, Any]:
     return given
 
 
-def suggesting_keywords(function: Callable[P, T]) -> Callable[P, T]:
-    """A misspelt keyword gets an InputError with the nearest name, in place of a TypeError.
+def public_function(function: Callable[P, T]) -> Callable[P, T]:
+    """Makes a function's errors and warnings follow its `lang` and `mask`.
 
-    The function's errors and warnings also follow its `lang` and `mask`.
+    A misspelt keyword raises an InputError with the nearest name, not a TypeError.
     """
     known = inspect.signature(function).parameters
 
@@ -145,10 +145,10 @@ def suggesting_keywords(function: Callable[P, T]) -> Callable[P, T]:
     return checked
 
 
-def changed(
+def non_defaults(
     function: Callable[..., object], arguments: Mapping[str, Any], names: Iterable[str]
 ) -> dict[str, Any]:
-    """Those of a call's `arguments` that are among `names`, and are not at their default."""
+    """The `arguments` that are in `names` and differ from the function's defaults."""
     defaults = inspect.unwrap(function).__kwdefaults__
     given = {name: arguments[name] for name in names if name in defaults}
     return {

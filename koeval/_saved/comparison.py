@@ -96,14 +96,14 @@ def comparable(
         if extra := ", ".join(key for key in record.by_key() if key not in used):
             warnings.append(name + f": {extra}: " + _("left out, as not every result has it."))
 
-    def firsts(key: str) -> dict[str, Score]:
+    def first_scores(key: str) -> dict[str, Score]:
         return {name: records[name].by_key()[own][0] for name, own in shared[key].items()}
 
     reasons: dict[str, str] = {}
     work: dict[str, dict[str, Job]] = {name: {} for name in records}
     for key in shared:
-        scores = firsts(key)
-        newest = max(reversed(scores.values()), key=_age)
+        scores = first_scores(key)
+        newest = max(reversed(scores.values()), key=_version)
         job, why_none = next((each for each in jobs if each.key == newest.key), None), ""
         try:
             job = job or job_of(newest, settings)
@@ -126,7 +126,7 @@ def comparable(
             records[name], failed = rescored(records[name], list(own.values()), settings)
             reasons |= {key: failed[job.key] for key, job in own.items() if job.key in failed}
     for key in shared:
-        if key not in reasons and (differences := _differences(*firsts(key).values())):
+        if key not in reasons and (differences := _differences(*first_scores(key).values())):
             reasons[key] = _(
                 "The signatures still differ in {names}.", names=", ".join(differences)
             )
@@ -152,7 +152,7 @@ def comparable(
     return records, kept, warnings + left_out
 
 
-def _age(score: Score) -> tuple[int, int, str]:
+def _version(score: Score) -> tuple[int, int, str]:
     signed = signature_fields(score.signature)
     rev, text_rev = (signed.get(name, "") for name in ("rev", "text_rev"))
     numbers = (int(each) if each.isdecimal() else 0 for each in (rev, text_rev))
@@ -172,7 +172,7 @@ def _differences(*scores: Score) -> list[str]:
 
 
 def _require_same_choices(key: str, scores: Mapping[str, Score], job: Job | None) -> None:
-    """Under one revision, another mode or option was chosen by the user, and is a mistake."""
+    """Refuses scores of one revision that differ in a mode or an option."""
     (first, ours), *others = scores.items()
     for name, theirs in others:
         differences = _differences(ours, theirs)
@@ -213,7 +213,7 @@ def _to_score_again(
 ) -> list[str]:
     """The names of the results in which this metric must be scored again."""
     differing = [name for name, score in scores.items() if _differences(score, newest)]
-    if job is None or _age(newest)[:2] == (job.metric.describe().revision, TEXT_REVISION):
+    if job is None or _version(newest)[:2] == (job.metric.describe().revision, TEXT_REVISION):
         return differing
     # None is up to date. If they agree and can be tested, their saved scores stand.
     testable = (SavedMeasurements(records[name], settings).of(s.key) for name, s in scores.items())
@@ -234,12 +234,12 @@ def _may_cost_money(score: Score, job: Job) -> bool:
 
 
 def _shared_keys(records: Mapping[str, Record], wanted: Sequence[str]) -> Keys:
-    """By the first result's keys. Another's key is the same, or has the same signature."""
-    firsts = {
+    """The metrics that all results have, matched by key or by signature."""
+    first_scores = {
         name: {key: of_key[0] for key, of_key in each.by_key().items()}
         for name, each in records.items()
     }
-    ours = next(iter(firsts.values()))
+    ours = next(iter(first_scores.values()))
     for spec in wanted:
         if not any(spec in (key, score.metric) for key, score in ours.items()):
             raise unknown(_("metric in these results"), spec, ours)
@@ -247,7 +247,7 @@ def _shared_keys(records: Mapping[str, Record], wanted: Sequence[str]) -> Keys:
     for key, score in ours.items():
         if wanted and key not in wanted and score.metric not in wanted:
             continue
-        theirs = {name: _counterpart(score, scores) for name, scores in firsts.items()}
+        theirs = {name: _counterpart(score, scores) for name, scores in first_scores.items()}
         if any(theirs[name] == each[name] for each in shared.values() for name in theirs):
             continue  # the same metric under a second name
         if not (lacking := [name for name, found in theirs.items() if not found]):
@@ -255,10 +255,10 @@ def _shared_keys(records: Mapping[str, Record], wanted: Sequence[str]) -> Keys:
         elif wanted:
             raise InputError(_("{name} has no {key}.", name=lacking[0], key=key))
     if not shared:
-        if all(len(each) == 1 for each in firsts.values()):  # then say what sets them apart
-            only = {name: score for name, each in firsts.items() for score in each.values()}
+        if all(len(each) == 1 for each in first_scores.values()):  # then say what sets them apart
+            only = {name: score for name, each in first_scores.items() for score in each.values()}
             _require_same_choices(key, only, None)
-        listed = join("; ", (name + f" ({', '.join(each)})" for name, each in firsts.items()))
+        listed = join("; ", (name + f" ({', '.join(each)})" for name, each in first_scores.items()))
         raise InputError(_("The results share no metric: {metrics}.", metrics=listed))
     return shared
 
@@ -274,7 +274,10 @@ def merged(records: Mapping[str, Record], shared: Keys, warnings: list[str]) -> 
     first = next(iter(records.values())).by_key()
     scores = [
         replace(
-            _alone(score), system=systems[name][score.system], key=key, metric=first[key][0].metric
+            _without_tests(score),
+            system=systems[name][score.system],
+            key=key,
+            metric=first[key][0].metric,
         )
         for key, theirs in shared.items()
         for name, record in records.items()
@@ -304,8 +307,8 @@ def merged(records: Mapping[str, Record], shared: Keys, warnings: list[str]) -> 
     )
 
 
-def _alone(score: Score) -> Score:
-    """Without what an earlier comparison added."""
+def _without_tests(score: Score) -> Score:
+    """The score without the tests of an earlier comparison."""
     untested = replace(score, delta_low=math.nan, delta_high=math.nan, p_value=math.nan)
     return replace(untested, p_best=math.nan, wins=None, ties=None, losses=None)
 

@@ -254,7 +254,7 @@ def _paired(saved: Record, run: Record) -> tuple[Record, Cases]:
 
 
 def _ids_by_input(inputs: Mapping[str, str], paired: Mapping[str, str]) -> dict[str, str]:
-    """Of the cases that are not yet paired, and whose input no other of them has."""
+    """Maps inputs to ids, for the unpaired cases whose input is unique."""
     rest = {id: text for id, text in inputs.items() if id not in paired}
     counts = Counter(rest.values())
     return {text: id for id, text in rest.items() if counts[text] == 1}
@@ -314,17 +314,17 @@ def _differences(record: Record, settings: Settings) -> Iterator[GateResult]:
     measurements = SavedMeasurements(record, settings)
     counts = Counter(row.id for row in measurements.rows)
     shared = np.array([counts[row.id] == 2 for row in measurements.rows])
-    # A refusal in place of a leak is duller, but it must not fail a gate on style.
-    rows, mended = record.table("rows"), set()
+    # Only checks count the rows that a strict check now passes: a fixed leak may lower BLEU.
+    rows, fixed = record.table("rows"), set()
     for key, (_old, new) in record.by_key().items():
         if _is_strict(new, settings):
             failed = (
                 set(rows["id"][(rows["system"] == s) & (rows[key] == 1)]) for s in (_SAVED, _RUN)
             )
-            mended |= set.difference(*failed)
-    unmended = shared & np.array([row.id not in mended for row in measurements.rows])
+            fixed |= set.difference(*failed)
+    not_fixed = shared & np.array([row.id not in fixed for row in measurements.rows])
     for key, (old, new) in record.by_key().items():
-        tested = shared if new.family == "check" else unmended
+        tested = shared if new.family == "check" else not_fixed
         n, value, baseline, p_value = new.n, new.value, old.value, math.nan
         if (measured := measurements.of(key)) is None:
             record.warnings.append(f"{key}: " + UNTESTED)

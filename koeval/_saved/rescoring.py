@@ -220,7 +220,7 @@ def _updated(record: Record, measured: MeasuredCorpus, settings: Settings) -> Re
 
 
 def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
-    """One below another. An empty table would change the types of the columns."""
+    """Concatenates tables. Empty ones are skipped, as they would change the column types."""
     return pd.concat([table for table in tables if len(table)] or tables[:1], ignore_index=True)
 
 
@@ -238,7 +238,7 @@ class SavedMeasurements:
         self._counts = record.table("statistics") if has_counts else None
 
     def of(self, key: str) -> MeasuredCorpus | None:
-        """By the first method that gives the saved scores back. None if no method does."""
+        """Tries three methods, and takes the first that reproduces the saved scores."""
         saved = self._record.by_key()[key]
         metric = None
         with suppress(InputError):

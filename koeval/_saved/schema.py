@@ -4,44 +4,31 @@ To store something new, add a field with a default, so that older files still op
 tables that are not declared here are ignored. Columns that are not declared are kept unchecked.
 """
 
+import dataclasses
 import sys
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any, Generic, TypeVar, get_type_hints
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, defstruct
+
+from koeval import _record
 
 Count = Annotated[int, Meta(ge=0, le=sys.maxsize)]
 # null stands for NaN. The bounds refuse infinity, which Python's JSON reader accepts.
 Number = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)] | None
 Columns = TypeVar("Columns")
 
+_SCORE_TYPES = get_type_hints(_record.Score)
 
-class Score(Struct, kw_only=True):
-    system: str
-    metric: str
-    mode: str
-    n: Count
-    value: Number
-    low: Number = None
-    high: Number = None
-    signature: str
-    parts: dict[str, Any] = {}
-    delta: Number = None
-    delta_low: Number = None
-    delta_high: Number = None
-    p_value: Number = None
-    wins: Count | None = None
-    ties: Count | None = None
-    losses: Count | None = None
-    p_best: Number = None
-    missing: Count = 0
-    labelled: Count = 0
-    measured: Number = None
-    key: str
-    remark: str = ""
-    summary: str = ""
-    family: str
-    percent: bool
-    higher_is_better: bool | None
+
+def _stored(field: dataclasses.Field[Any]) -> Any:
+    """A field of `_record.Score`, with the type and the default that it has in a file."""
+    hint = _SCORE_TYPES[field.name]
+    kind = {float: Number, int: Count, int | None: Count | None}.get(hint, hint)
+    default = {} if field.default_factory is dict else field.default
+    return (field.name, kind) if default is dataclasses.MISSING else (field.name, kind, default)
+
+
+Score: Any = defstruct("Score", map(_stored, dataclasses.fields(_record.Score)), kw_only=True)
 
 
 class ConfusionMatrix(Struct):

@@ -18,12 +18,11 @@ from koeval._errors import InputError, first_few, shortened
 from koeval._files import open_text
 from koeval._messages import _, translations, with_translation
 from koeval._pandas import pd
-from koeval._record import NOTES_SUFFIX, Record, Score, as_frame
+from koeval._record import COMPARISON_FIELDS, NOTES_SUFFIX, Record, Score, as_frame
 from koeval._text.validation import is_missing
 
 FORMAT = 1
 
-_COMPARISON_FIELDS = ("delta", "delta_low", "delta_high", "p_value", "wins", "ties", "losses")
 _START_BYTES = 1 << 20
 _STARTS_WITH = (rb'"format"\s*:\s*[0-9]', rb'"scores"\s*:\s*\[', rb'"signature"\s*:')
 _UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029\ud800-\udfff]")
@@ -37,7 +36,7 @@ def to_json(value: object) -> str:
 
 def summary(record: Record) -> dict[str, Any]:
     """The scores and warnings, without the tables."""
-    unused = _COMPARISON_FIELDS if record.baseline is None else ()
+    unused = COMPARISON_FIELDS if record.baseline is None else ()
     names = [field.name for field in fields(Score) if field.name not in unused]
     found: dict[str, Any] = {
         "format": FORMAT,
@@ -63,7 +62,7 @@ def whole(record: Record) -> dict[str, Any]:
 
 
 def is_result(path: str | PathLike[str]) -> bool:
-    """Whether a file starts as a saved result does, and not as predictions."""
+    """Whether a file looks like a saved result, judging by its first bytes."""
     path = Path(path)
     with suppress(OSError, ValueError):  # the reader will name what is wrong with the path
         if path.suffix.lower() != ".json" or not path.is_file():

@@ -5,7 +5,7 @@ import sys
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
@@ -46,6 +46,14 @@ class Analysis:
     sentence_starts: tuple[int, ...]  # of every sentence but the first; a new line starts one
     score: float  # Kiwi's best-path score; NaN from MeCab
 
+    @classmethod
+    def compact(cls, text: str, columns: Sequence[Any], score: float) -> "Analysis":
+        """From forms, tags, starts, ends and sentence starts, stored to save memory."""
+        forms, tags, starts, ends, sentence_starts = columns
+        forms, tags = tuple(map(sys.intern, forms)), tuple(map(sys.intern, tags))
+        starts, ends = array("i", starts), array("i", ends)
+        return cls(text, forms, tags, starts, ends, tuple(sentence_starts), score)
+
     def morphemes(self) -> list[Token]:
         return list(map(Token, self.forms, self.starts, self.ends, self.tags))
 
@@ -79,16 +87,8 @@ def assemble(text: str, pieces: Iterable[tuple[int, RawPiece]]) -> Analysis:
                 _add_non_hangul(found, text, tag, offset + start, offset + end)
             else:
                 found.append((form.lower(), tag, offset + start, offset + end))
-    forms, tags, starts, ends = zip(*found, strict=True) if found else ((), (), (), ())
-    return Analysis(
-        text,
-        tuple(map(sys.intern, forms)),
-        tuple(map(sys.intern, tags)),
-        array("i", starts),
-        array("i", ends),
-        tuple(sorted(sentence_starts)),
-        score,
-    )
+    columns = zip(*found, strict=True) if found else ((), (), (), ())
+    return Analysis.compact(text, [*columns, sorted(sentence_starts)], score)
 
 
 def _add_non_hangul(found: list[RawMorpheme], text: str, tag: str, start: int, end: int) -> None:

@@ -4,12 +4,11 @@ import functools
 import hashlib
 import json
 import re
-import sys
-from array import array
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
+from itertools import starmap
 
 import regex
 
@@ -22,6 +21,10 @@ from koeval._text.analysis import Analysis, assemble
 from koeval._text.unwrapping import Unwrapped, Wrapping, unwrapped
 
 _BACKENDS = {"kiwi": kiwi, "mecab": mecab}
+
+# These modules decide what an analysis holds. Their digest is part of the cache's key, because an
+# install from git can change them without a new version number.
+_ANALYSIS_MODULES = ("analysis", "analyzer", "clean", "kiwi", "mecab")
 
 CACHE_CHARACTERS = 12_000_000  # about 350 MB of analyses
 DISK_CHARACTERS = 12_000_000  # for each run, so that a long file does not evict its own entries
@@ -67,7 +70,6 @@ class AnalysisCache:
         self._characters = 0
         self.on_disk = on_disk
         self._disk_characters_left = DISK_CHARACTERS if on_disk else 0
-        self._stored: dict[Analyzer, StoredAnalyses] = {}
 
     def get(self, analyzer: Analyzer, texts: Sequence[str]) -> list[Analysis]:
         found: dict[str, Analysis | None] = dict.fromkeys(texts)
@@ -88,13 +90,12 @@ class AnalysisCache:
         if self._disk_characters_left <= 0:
             return _analysed(analyzer, texts)
         self._disk_characters_left -= sum(map(len, texts)) + _CHARACTERS_PER_ENTRY * len(texts)
-        if analyzer not in self._stored:
-            self._stored[analyzer] = StoredAnalyses(analyzer.identity())
-        read = self._stored[analyzer].get(texts)
-        known = {each.text for each in read}
-        made = _analysed(analyzer, [text for text in texts if text not in known])
-        self._stored[analyzer].put(made)
-        return read + made
+        code = _code_digest(*_ANALYSIS_MODULES)
+        store = Store("analyses", analyzer.identity(), code, regex.__version__)
+        stored = store.get(texts)
+        made = _analysed(analyzer, [text for text in texts if text not in stored])
+        store.put({each.text: _encoded(each) for each in made})
+        return [*starmap(_decoded, stored.items()), *made]
 
     def __reduce__(self) -> tuple[type["AnalysisCache"], tuple[()]]:
         return AnalysisCache, ()
@@ -122,25 +123,6 @@ def pieces(text: str) -> Iterator[tuple[int, str]]:
         yield start, text[start:end]
         start = end
     yield start, text[start:]
-
-
-# These modules decide what an analysis holds. Their digest is part of the cache's key, because an
-# install from git can change them without a new version number.
-_ANALYSIS_MODULES = ("analysis", "analyzer", "clean", "kiwi", "mecab")
-
-
-class StoredAnalyses:
-    def __init__(self, analyzer_identity: Mapping[str, str]) -> None:
-        self._store = Store(
-            "analyses", analyzer_identity, _code_digest(*_ANALYSIS_MODULES), regex.__version__
-        )
-
-    def get(self, texts: Iterable[str]) -> list[Analysis]:
-        """The stored analyses. A text that has none is left out."""
-        return [_decoded(text, value) for text, value in self._store.get(texts).items()]
-
-    def put(self, analyses: Iterable[Analysis]) -> None:
-        self._store.put({each.text: _encoded(each) for each in analyses})
 
 
 class Unwrapper:
@@ -184,13 +166,5 @@ def _encoded(each: Analysis) -> bytes:
 
 
 def _decoded(text: str, value: bytes) -> Analysis:
-    forms, tags, starts, ends, sentence_starts, score = json.loads(value)
-    return Analysis(
-        text,
-        tuple(map(sys.intern, forms)),
-        tuple(map(sys.intern, tags)),
-        array("i", starts),
-        array("i", ends),
-        tuple(sentence_starts),
-        score,
-    )
+    *columns, score = json.loads(value)
+    return Analysis.compact(text, columns, score)

@@ -23,10 +23,10 @@ class _NoteFields(NamedTuple):
 
 
 class Note(_NoteFields):
-    """One finding in a row. `start` and `end` place `text` in the cleaned prediction, if at all.
+    """One finding in a row. `start` and `end` are the offsets of `text` in the cleaned prediction.
 
-    `confidence` is the probability that a claim is wrong, where a claim checker gave one. It is no
-    part of the tuple, so a note still unpacks into five names.
+    `confidence` is the probability that a claim is wrong, if a claim checker gave one. It is not
+    in the tuple, so a note unpacks into five values.
     """
 
     confidence: float = math.nan
@@ -53,7 +53,7 @@ class Metric(ABC):
     card: ClassVar[Card]
 
     mode: str | None = None
-    state: Any = field(default=None, compare=False, repr=False)  # what `prepare` found; no option
+    state: Any = field(default=None, compare=False, repr=False)  # what `prepare` returned
 
     def __post_init__(self) -> None:
         check_types(self)
@@ -70,7 +70,7 @@ class Metric(ABC):
         return self.card
 
     def prepare(self, corpus: Callable[[], Batch]) -> Any:
-        """The one global step, such as loading a model. What it returns becomes `state`.
+        """Runs once before scoring, for example to load a model. Its result becomes `state`.
 
         `corpus()` gives all rows as one batch; a stream is held in memory if it is called.
         """
@@ -129,10 +129,7 @@ class SetMetric(Metric):
 
     @abstractmethod
     def scorer(self, chunks: list[Any]) -> Scorer:
-        """A function that scores any choice of rows, numbered through the chunks.
-
-        It is given them in the order of their ids.
-        """
+        """A function that scores any row indexes. They run through all chunks, sorted by id."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,7 +142,7 @@ class RowMean(Additive):
 
     @abstractmethod
     def values(self, batch: Batch) -> Floats:
-        """One value a row; or N rows of the value and then each of `part_names`."""
+        """One value for each row. With `part_names`, a further column for each part."""
 
     def statistics(self, batch: Batch) -> Floats:
         values = np.asarray(self.values(batch), dtype=float).reshape(len(batch), -1)
@@ -161,7 +158,7 @@ class RowMean(Additive):
 
 @dataclass(frozen=True, kw_only=True)
 class PairMean(RowMean):
-    """A row's value is that against its best reference, or the mean over its references."""
+    """Scores each reference separately, and takes a row's best value or their mean."""
 
     references: Literal["best", "mean"] = "best"
 

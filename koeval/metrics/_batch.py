@@ -38,11 +38,11 @@ class Texts:
 
     @cached_property
     def cleaned(self) -> list[str]:
-        """Without what a chat model put around them, too."""
+        """The texts, normalized and unwrapped."""
         return self._view.clean(self.raw, self._only)
 
     def unwrapped(self, place: int) -> Unwrapped:
-        """The way back from one of `cleaned` to the text with its wrapping."""
+        """Maps offsets in a cleaned text back to the original text."""
         return self._view.unwrapped(self.raw[place], self._only)
 
     @cached_property
@@ -157,7 +157,7 @@ class Batch:
         ]
 
     def recent(self, row: int, role: str) -> list[str]:
-        """What one side said lately, nearest first. Reading all would cost a square of turns."""
+        """One role's texts among the last 100 turns, latest first."""
         history = self._histories[row]
         turns, end = history.turns if isinstance(history, History) else history, len(history)
         latest = turns[max(0, end - RECENT_TURNS) : end]
@@ -203,11 +203,11 @@ class Batch:
         return self.texts([text for _, references in shared for text in references])
 
     def texts(self, raw: list[str], only: Wrapping = EVERYTHING) -> Texts:
-        """Any other texts, seen in the batch's mode."""
+        """Other texts, tokenized in the batch's mode."""
         return Texts(raw, self._view, self._vocabulary, only)
 
     def by_row(self, of_each_reference: Sequence[T]) -> list[Sequence[T]]:
-        """Items that stand for the references, as one list a row."""
+        """Groups a list with one item for each reference by row."""
         ends = np.cumsum(self.reference_counts).tolist()
         starts = [0, *ends[:-1]]
         return [of_each_reference[start:end] for start, end in zip(starts, ends, strict=True)]
@@ -224,7 +224,7 @@ class Batch:
         return [row.extras[name] for row in self._rows]
 
     def shared(self, compute: Callable[..., T], *arguments: object) -> T:
-        """`compute(batch, *arguments)`, worked out once however many metrics ask for it."""
+        """`compute(batch, *arguments)`, cached so that metrics can share it."""
         key = (compute, arguments)
         if key not in self._shared:
             self._shared[key] = compute(self, *arguments)

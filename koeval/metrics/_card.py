@@ -10,7 +10,7 @@ from koeval._messages import _, as_message
 
 
 class Need(str, Enum):
-    """What a metric cannot run without. Each equals its phrase, which a card takes too."""
+    """What a metric cannot run without. A card takes a member or its string value."""
 
     REFERENCES = "references"
     SOURCES = "sources"
@@ -35,9 +35,9 @@ _BY_PHRASE = {need.value: need for need in Need} | {"sources or references": Nee
 
 @dataclass(frozen=True, kw_only=True)
 class Card:
-    """What a metric is. `koeval metrics` prints it, and a run reads it.
+    """A metric's description and properties. `koeval metrics` prints it.
 
-    A fact that is left as None follows from the family.
+    If `chance_floor`, `findings` or `moves_with_size` is None, the family decides it.
     """
 
     name: str

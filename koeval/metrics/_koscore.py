@@ -107,7 +107,7 @@ def _compare(batch: Batch) -> tuple[Floats, list[list[Finding]]]:
     predictions = [by_row[row] for row in batch.owner]
     found = np.array(list(map(features, predictions, references)), dtype=float)
     broken = list(map(contradictions, predictions, references))
-    # A near copy of one reference must not hide its broken fact behind another's wording.
+    # If a near copy of one reference contradicts it, the contradiction counts for all references.
     likeness = found[:, Features._fields.index("phrasing")]
     for pair, closest in enumerate(best_pairs(batch, likeness)[batch.owner]):
         if likeness[closest] >= _NEAR_COPY and broken[closest]:

@@ -5,7 +5,7 @@ from koeval.metrics._batch import Batch, Texts
 
 
 def readings(batch: Batch, texts: Texts) -> list[Reading]:
-    """One for each text. Equal texts of a batch share theirs, and all that is found in it."""
+    """One for each text. Equal texts in a batch share a reading, and so its cache."""
     known = batch.shared(_no_readings_yet)
     for analysis in texts.analyses:
         if analysis.text not in known:
