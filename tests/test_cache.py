@@ -137,7 +137,7 @@ def test_markdown_is_parsed_once(monkeypatch):
 
     def run():
         result = koeval.evaluate([text], ["비가 온다"], ["rouge1", "leftover"], cache=True)
-        return result.rows.to_dict(), result.findings().to_dict(), result.warnings
+        return result.rows.to_dict(), result.findings().to_json(), result.warnings
 
     first = run()
     monkeypatch.delattr("koeval._text.unwrapping.markup_spans")
