@@ -76,6 +76,11 @@ class Row(NamedTuple):
     source_is_question: bool = False  # then there is no document to check the prediction against
 
     @property
+    def all_turns(self) -> Sequence[Turn]:
+        """The whole conversation if several rows share it, and else the history."""
+        return self.history.turns if isinstance(self.history, History) else self.history
+
+    @property
     def question(self) -> str | None:
         """The last thing that the user said, or the source if that is a question."""
         asked = (turn.text for turn in reversed(self.history) if turn.role == "user")

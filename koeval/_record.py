@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -180,6 +180,10 @@ def as_frame(columns: dict[str, Any]) -> pd.DataFrame:
     series = (pd.Series(c, dtype=object if _holds_text(c) else None) for c in columns.values())
     names = pd.Index(list(columns), dtype=object)
     return pd.DataFrame(dict(enumerate(series))).set_axis(names, axis="columns")
+
+
+def frame_of_lines(names: Sequence[str], lines: Sequence[Sequence[Any]]) -> pd.DataFrame:
+    return as_frame({name: [line[place] for line in lines] for place, name in enumerate(names)})
 
 
 def own_copy(table: pd.DataFrame) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""The work of score, compare, correlate and fit: from options to files and an exit status."""
+"""The work of score, compare, sample, correlate and fit."""
 
 import os
 import re
@@ -77,7 +77,7 @@ def score(
     others = map(
         str, filter(None, [gating.fail_if_worse, run.expect, *labels, *(run.plugin or ())])
     )
-    _require_free_for(
+    _require_safe_outputs(
         run, _targets(output), [*_names_read(files, inputs, tokenizer), *others], specs
     )
     named, sheets = system_names(files), read_sheets(labels)
@@ -101,7 +101,7 @@ def score(
                 corpus.rows = list(corpus.rows)
                 checked = replace(corpus, warnings=[])  # the run gives the warnings
                 first = paired(checked, baseline)[1] if compared else None
-                if not _goes_on(run, plans(corpus, settings, first), output.format):
+                if not _handle_requests(run, plans(corpus, settings, first), output.format):
                     return
             needs_texts = _targets(output) or output.by or gates.saved or sheets or run.mask
             if needs_texts:
@@ -112,7 +112,7 @@ def score(
                 result = result_of(run_corpus(corpus, settings), settings)
     apply_labels(result, sheets, settings)
     result._record.lang = language.get()
-    # A gate or a file that fails must not cost the scores or the other files. Files are written
+    # If a gate or a file fails, the scores and the other files are still given. Files are written
     # before anything is printed, so that a closed pipe cannot lose them.
     jobs = result._measured.jobs if result._measured else ()
     errors = _errors_of([partial(gates.apply, result._record, jobs, settings)])
@@ -133,7 +133,7 @@ def _plans_requests(run: RunOptions) -> bool:
     return bool(run.dry_run or run.write_batch or run.read_batch)
 
 
-def _goes_on(run: RunOptions, planned: dict[str, asking.Plan], format: Format) -> bool:
+def _handle_requests(run: RunOptions, planned: dict[str, asking.Plan], format: Format) -> bool:
     """Does the dry run, or deals with the batch files. True if the rows are then to be scored."""
     if not run.dry_run:
         return exchange_batches(planned, run.write_batch)
@@ -144,11 +144,11 @@ def _goes_on(run: RunOptions, planned: dict[str, asking.Plan], format: Format) -
     return False
 
 
-def _require_free_for(
+def _require_safe_outputs(
     run: RunOptions, targets: list[Path], names: list[str | None], specs: Iterable[str]
 ) -> None:
     batch = [run.write_batch] if run.write_batch else []
-    require_free([*targets, *batch], [*names, *map(str, run.read_batch or ())], specs)
+    _require_no_overwrite([*targets, *batch], [*names, *map(str, run.read_batch or ())], specs)
 
 
 def _writers(result: Result, output: OutputOptions) -> Iterator[Callable[[], None]]:
@@ -181,7 +181,7 @@ def sample(
     output: Path,
     mask: bool,
 ) -> None:
-    require_free([output], _names_read(files, inputs, TokenizerOptions()), metrics)
+    _require_no_overwrite([output], _names_read(files, inputs, TokenizerOptions()), metrics)
     if add_to is None or _identity(add_to) != _identity(output):
         require_no_labels(output)
     corpus = corpus_of(files, inputs)
@@ -201,13 +201,13 @@ def correlate(
     format: Format,
 ) -> None:
     load_plugins(run.plugin)
-    _require_free_for(run, [], _names_read(files, inputs, tokenizer), run.metric or ())
+    _require_safe_outputs(run, [], _names_read(files, inputs, tokenizer), run.metric or ())
     with _settings(run, tokenizer) as settings:
         corpus = corpus_of(files, inputs, keep=[human])
         if _plans_requests(run):
             corpus.rows = list(corpus.rows)
             rated = worth_scoring(replace(corpus, warnings=[]), settings, human)
-            if not _goes_on(run, plans(rated, settings, None), format):
+            if not _handle_requests(run, plans(rated, settings, None), format):
                 return
         table = correlate_corpus(corpus, settings, human)
     if layout := table.attrs["layout"]:
@@ -227,12 +227,12 @@ def fit(
     from koeval._fitting import TrainingData, fit_data  # slow to import
 
     data = TrainingData(
-        texts=lambda: [text for file in files for text in read_texts(file, _layout(inputs))],
+        texts=lambda: [text for file in files for text in read_texts(file, _read_options(inputs))],
         corpus=lambda: corpus_of(files, inputs, keep=[human]),
         human=human,
         fakes=None if fakes is None else read_texts(fakes, holds="predictions"),
     )
-    require_free([output], [*_names_read(files, inputs, tokenizer), fakes], [spec])
+    _require_no_overwrite([output], [*_names_read(files, inputs, tokenizer), fakes], [spec])
     summary = fit_data(spec, data, output, tokenizer.keywords())
     printing.warn(summary.pop("warnings"))
     for name, value in summary.items():
@@ -240,11 +240,11 @@ def fit(
 
 
 def corpus_of(files: list[str], inputs: InputOptions, keep: Sequence[str] = ()) -> Corpus:
-    layout = _layout(inputs, keep)
-    return read_corpus(system_names(files), inputs.references or (), inputs.sources, layout)
+    options = _read_options(inputs, keep)
+    return read_corpus(system_names(files), inputs.references or (), inputs.sources, options)
 
 
-def _layout(inputs: InputOptions, keep: Sequence[str] = ()) -> ReadOptions:
+def _read_options(inputs: InputOptions, keep: Sequence[str] = ()) -> ReadOptions:
     return ReadOptions(
         prediction=inputs.prediction_column or (),
         reference=inputs.reference_column or (),
@@ -306,7 +306,7 @@ def _targets(output: OutputOptions) -> list[Path]:
     return list(filter(None, [output.rows, output.report, *(output.save or ())]))
 
 
-def require_free(
+def _require_no_overwrite(
     targets: Iterable[Path], names: Iterable[str | None], specs: Iterable[str]
 ) -> None:
     """Refuses an output that would replace an input or another output, even through a link.
@@ -314,7 +314,7 @@ def require_free(
     `names` are the files and folders that are read. A spec may name more in its options.
     """
     in_specs = [value.strip() for spec in specs for value in re.findall("=([^,]*)", spec)]
-    taken = {each for name in [*names, *in_specs] if name for each in _read_through(name)}
+    taken = {each for name in [*names, *in_specs] if name for each in _identities_read(name)}
     for path in targets:
         require_folder_of(path)
         if (identity := _identity(path)) in taken:
@@ -324,7 +324,7 @@ def require_free(
         taken.add(identity)
 
 
-def _read_through(name: str) -> Iterator[object]:
+def _identities_read(name: str) -> Iterator[object]:
     if name == STANDARD_INPUT:
         with suppress(OSError, AttributeError):  # it may be closed, or no file
             status = os.fstat(sys.stdin.fileno())

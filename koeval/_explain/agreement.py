@@ -36,7 +36,7 @@ def ratings(rows: list[Row], column: str) -> Floats:
 
 
 def worth_scoring(corpus: Corpus, settings: Settings, column: str) -> Corpus:
-    """If a judge is asked, only the rated rows. Else all, as some metrics count across rows."""
+    """Only the rated rows if a judge is used, to save money. Other metrics may need all rows."""
     rows = list(corpus.rows)
     rated = [
         row

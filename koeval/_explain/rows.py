@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 
 from koeval._arrays import Floats
-from koeval._corpus import History
 from koeval._input import input_columns
 from koeval._pandas import pd
-from koeval._record import CONFIDENCE_SUFFIX, NOTES_SUFFIX, as_frame
+from koeval._record import CONFIDENCE_SUFFIX, NOTES_SUFFIX, as_frame, frame_of_lines
 from koeval._run.measured import MeasuredCorpus
 from koeval._text.jamo import readable
 from koeval.metrics._base import Note, RowMean
@@ -34,7 +33,7 @@ def row_table(measured: MeasuredCorpus) -> pd.DataFrame:
 
 
 def _confidences(measured: MeasuredCorpus) -> dict[str, Floats]:
-    """By key: each row's part of the name "confidence", for the metrics that have one."""
+    """By key: each row's "confidence" part, for the metrics that have one."""
     return {
         job.key: measured.statistics[job.key][:, 1 + job.metric.part_names.index("confidence")]
         for job in measured.jobs
@@ -50,8 +49,7 @@ def finding_table(measured: MeasuredCorpus) -> pd.DataFrame:
         for row in sorted(notes)
         for note in notes[row]
     ]
-    names = ("system", "id", "metric", *Note._fields, "confidence")
-    return as_frame({name: [each[place] for each in found] for place, name in enumerate(names)})
+    return frame_of_lines(("system", "id", "metric", *Note._fields, "confidence"), found)
 
 
 def _worded(notes: Sequence[Note]) -> str:
@@ -66,12 +64,11 @@ def turn_table(measured: MeasuredCorpus) -> pd.DataFrame:
     for row in measured.rows or []:
         if not row.history:
             continue
-        shared = row.history.turns if isinstance(row.history, History) else row.history
-        after, known = latest.get((row.system, id(shared)), (None, 0))
+        conversation = row.system, id(row.all_turns)
+        after, known = latest.get(conversation, (None, 0))
         if known > len(row.history):
             after, known = None, 0
-        latest[row.system, id(shared)] = row.id, len(row.history)
+        latest[conversation] = row.id, len(row.history)
         new = row.history[known:]
         found.append((row.system, row.id, after, [t.role for t in new], [t.text for t in new]))
-    names = ("system", "id", "after", "roles", "texts")
-    return as_frame({name: [each[place] for each in found] for place, name in enumerate(names)})
+    return frame_of_lines(("system", "id", "after", "roles", "texts"), found)

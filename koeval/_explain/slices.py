@@ -9,7 +9,7 @@ import numpy as np
 
 from koeval._errors import unknown
 from koeval._pandas import pd
-from koeval._record import as_frame
+from koeval._record import frame_of_lines
 from koeval._run.measured import MeasuredCorpus
 from koeval._text.validation import is_missing
 
@@ -18,7 +18,6 @@ LENGTH = "length"
 MAX_VALUES = 30
 
 NO_VALUE = "(none)"
-_COLUMNS = ["column", "slice", "system", "metric", "n", "value"]
 
 
 def usual_slices(measured: MeasuredCorpus, named: Sequence[str]) -> pd.DataFrame:
@@ -37,7 +36,7 @@ def slice_table(measured: MeasuredCorpus, columns: Sequence[str]) -> pd.DataFram
                     value = measured.score(job, chosen).value
                     n = len(measured.counted(job, chosen))
                     found.append((column, labels[code], system, job.key, n, value))
-    return as_frame(dict(zip(_COLUMNS, map(list, zip(*found, strict=True)), strict=True)))
+    return frame_of_lines(("column", "slice", "system", "metric", "n", "value"), found)
 
 
 def _extra_names(measured: MeasuredCorpus) -> list[str]:
@@ -68,7 +67,7 @@ def _slices(measured: MeasuredCorpus, column: str) -> tuple[list[str], np.ndarra
     rows = measured.rows or []
     if column == LENGTH and column not in _extra_names(measured):
         lengths = [length_of(row.references, row.source, row.prediction) for row in rows]
-        return _quarters(np.array(lengths, dtype=float))
+        return _quartiles(np.array(lengths, dtype=float))
     if column == "group" and column not in _extra_names(measured):
         labels = [label_of(row.group) for row in rows]
     elif column in _extra_names(measured):
@@ -84,7 +83,7 @@ def _slices(measured: MeasuredCorpus, column: str) -> tuple[list[str], np.ndarra
         if len(names) > MAX_VALUES and column != "group":
             values = np.array([number[label] for label in labels])
             known = np.isfinite(values)
-            names, of_known = _quarters(values[known])
+            names, of_known = _quartiles(values[known])
             codes = np.full(len(values), len(names))
             codes[known] = of_known
             return [*names, NO_VALUE], codes
@@ -93,7 +92,7 @@ def _slices(measured: MeasuredCorpus, column: str) -> tuple[list[str], np.ndarra
     return names, np.array([code[label] for label in labels])
 
 
-def _quarters(values: np.ndarray) -> tuple[list[str], np.ndarray]:
+def _quartiles(values: np.ndarray) -> tuple[list[str], np.ndarray]:
     edges = np.quantile(values, [0.25, 0.5, 0.75], method="lower")
     used, codes = np.unique(np.searchsorted(edges, values), return_inverse=True)
     bounds = [(values[codes == n].min(), values[codes == n].max()) for n in range(len(used))]

@@ -12,7 +12,7 @@ import numpy as np
 from koeval._arrays import divide
 from koeval._corpus import Row
 from koeval._pandas import pd
-from koeval._record import as_frame
+from koeval._record import as_frame, frame_of_lines
 from koeval._run.measured import MeasuredCorpus
 from koeval._text.analysis import Token
 from koeval._text.clean import clean
@@ -61,16 +61,11 @@ def token_table(measured: MeasuredCorpus) -> pd.DataFrame:
                 )
                 counts[row.system, "missed"].update(closest - written)
                 counts[row.system, "added"].update(written.difference(*wanted))
-    found = [
-        (system, kind, readable(form), count)
-        for (system, kind), counter in counts.items()
-        for form, count in sorted(counter.items(), key=lambda each: (-each[1], each[0]))[
-            :MOST_COMMON
-        ]
-    ]
-    names = ("system", "kind", "token", "rows")
-    columns = {name: [each[place] for each in found] for place, name in enumerate(names)}
-    return as_frame(columns | {"mode": [view_of(measured).mode] * len(found)})
+    mode, found = view_of(measured).mode, []
+    for (system, kind), counter in counts.items():
+        commonest = sorted(counter.items(), key=lambda each: (-each[1], each[0]))[:MOST_COMMON]
+        found += [(system, kind, readable(form), count, mode) for form, count in commonest]
+    return frame_of_lines(("system", "kind", "token", "rows", "mode"), found)
 
 
 def mark_table(measured: MeasuredCorpus) -> pd.DataFrame:

@@ -316,7 +316,7 @@ def input_columns(rows: Sequence[Row], taken: Collection[str] = ()) -> dict[str,
 
 def _history_columns(rows: Sequence[Row]) -> dict[str, list[Any]]:
     """The rows of one conversation share one list of messages, and say how many precede them."""
-    wholes = [r.history.turns if isinstance(r.history, History) else r.history for r in rows]
+    wholes = [row.all_turns for row in rows]
     if not any(wholes):
         return {}
     messages = {

@@ -379,9 +379,8 @@ def _within_limit(rows: Iterable[Row]) -> Iterator[Row]:
     turns: Sequence[Turn] = ()
     in_turns = 0
     for row in rows:
-        shared = row.history.turns if isinstance(row.history, History) else row.history
-        if shared is not turns:  # the rows of one conversation count it only once
-            turns, in_turns = shared, sum(len(turn.text) for turn in shared)
+        if row.all_turns is not turns:  # the rows of one conversation count it only once
+            turns, in_turns = row.all_turns, sum(len(turn.text) for turn in row.all_turns)
         size = in_turns + len(row.prediction) + len(row.source or "")
         if (size := size + sum(map(len, row.references))) > MAX_ROW_CHARACTERS:
             raise InputError(

@@ -19,7 +19,7 @@ def headline(record: Record) -> list[Score]:
 
 
 def _fits_the_answers(record: Record) -> str:
-    """An answer in a sentence never matches exactly. The key of a metric that suits it, if any."""
+    """The metric to rank by if the answers are sentences, which never match exactly."""
     by_key = record.by_key()
     parts = [score.parts for score in by_key.get("contains", ())]
     if list(by_key)[:1] == ["exact_match"]:

@@ -15,7 +15,7 @@ HEIGHT = 40
 _EXAMPLES = 2
 _ALL_EXAMPLES = 10
 _USEFUL_METRICS = 4  # beyond the headline ones; they are worth more than a second example
-_NAME_CELLS = 24  # a system's name is cut to this before a column is given up
+_NAME_CELLS = 24  # a system's name is cut to this width before a column is dropped
 _CONTEXT_CHARACTERS = 22  # on each side of the flagged words
 _QUOTE_CHARACTERS = 110
 
@@ -67,7 +67,7 @@ def screen(
 
 
 def _cuts(metrics: int, examples: int) -> Iterator[tuple[int, int]]:
-    """Ever smaller numbers of optional metrics and of examples."""
+    """The numbers of optional metrics and of examples to try, from most to fewest."""
     useful = min(metrics, _USEFUL_METRICS)
     yield from ((count, examples) for count in range(metrics, useful - 1, -1))
     yield from ((count, 1) for count in range(useful, -1, -1))

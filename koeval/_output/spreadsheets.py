@@ -61,7 +61,7 @@ def save_table(table: pd.DataFrame, path: Path) -> None:
 
 
 def delimited(table: pd.DataFrame, separator: str = ",") -> str:
-    """A text that a spreadsheet would run gets an apostrophe before it."""
+    """CSV or TSV. A text that looks like a formula gets an apostrophe before it."""
     text = io.StringIO()
     csv.writer(text, delimiter=separator).writerows(
         [f"'{cell}" if _would_run(cell) else cell for cell in row] for row in _rows(table)

@@ -8,7 +8,7 @@ import numpy as np
 
 from koeval._corpus import Row
 from koeval._pandas import pd
-from koeval._record import as_frame
+from koeval._record import frame_of_lines
 from koeval._run.engine import measure
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.settings import Settings
@@ -35,14 +35,8 @@ def floor_table(
     if jobs and shuffled:
         local = replace(settings, executor=None)
         floors = measure(jobs, shuffled, local, measured.cache, []).by_system
-    return as_frame(
-        {
-            "system": [system for system, _ in floors],
-            "metric": [key for _, key in floors],
-            "value": [measured.by_system[each].value for each in floors],
-            "floor": [floor.value for floor in floors.values()],
-        }
-    )
+    lines = [(*each, measured.by_system[each].value, floors[each].value) for each in floors]
+    return frame_of_lines(("system", "metric", "value", "floor"), lines)
 
 
 def _shuffled(measured: MeasuredCorpus, places: np.ndarray, seed: int) -> list[Row]:

@@ -19,7 +19,14 @@ from koeval._explain.rows import finding_table, row_table
 from koeval._explain.slices import usual_slices
 from koeval._messages import _
 from koeval._pandas import pd
-from koeval._record import METRIC_SUFFIXES, TEXT_COLUMNS, Record, Score, as_frame, signature_fields
+from koeval._record import (
+    METRIC_SUFFIXES,
+    TEXT_COLUMNS,
+    Record,
+    Score,
+    frame_of_lines,
+    signature_fields,
+)
 from koeval._run import tasks
 from koeval._run.chunks import ChunkOutput
 from koeval._run.engine import prepare_and_measure
@@ -36,7 +43,7 @@ from koeval.metrics._options import option_types, parse_option
 from koeval.metrics._registry import Request, is_built_in, request
 
 _CHEAP_FAMILIES = ("overlap", "edit", "diversity", "label")
-
+_PASSAGE_COLUMNS = ("system", "id", "passages", "is_question")
 _OF_JUDGE = ("judge", "temperature", "max_tokens", "reasoning_effort", "extra", "max_source")
 
 
@@ -55,14 +62,8 @@ def statistic_table(measured: MeasuredCorpus) -> pd.DataFrame:
 def passage_table(measured: MeasuredCorpus) -> pd.DataFrame:
     """For the rows whose source was a list of passages, or a question."""
     rows = [row for row in measured.rows or [] if row.source_items or row.source_is_question]
-    return as_frame(
-        {
-            "system": [row.system for row in rows],
-            "id": [row.id for row in rows],
-            "passages": [list(row.source_items) for row in rows],
-            "is_question": [row.source_is_question for row in rows],
-        }
-    )
+    lines = [(row.system, row.id, list(row.source_items), row.source_is_question) for row in rows]
+    return frame_of_lines(_PASSAGE_COLUMNS, lines)
 
 
 def saved_rows(record: Record) -> list[Row]:
@@ -74,9 +75,7 @@ def saved_rows(record: Record) -> list[Row]:
     histories = _histories(record)
     sources = {
         (system, id): (tuple(passages), bool(is_question))
-        for system, id, passages, is_question in _lines(
-            record, "passages", ["system", "id", "passages", "is_question"]
-        )
+        for system, id, passages, is_question in _lines(record, "passages", _PASSAGE_COLUMNS)
     }
     lines = _lines(record, "rows", TEXT_COLUMNS)
     return [
