@@ -53,8 +53,11 @@ def finding_table(measured: MeasuredCorpus) -> pd.DataFrame:
 
 
 def _worded(notes: Sequence[Note]) -> str:
-    sides = (" ≠ ".join(filter(None, (note.text, note.reference))) or note.kind for note in notes)
-    return readable("; ".join(dict.fromkeys(sides)))
+    worded = []
+    for note in notes:
+        sign = " ← " if note.kind == "missing" else " ≠ "  # a point, and where it stands
+        worded.append(sign.join(filter(None, (note.text, note.reference))) or note.kind)
+    return readable("; ".join(dict.fromkeys(worded)))
 
 
 def turn_table(measured: MeasuredCorpus) -> pd.DataFrame:
