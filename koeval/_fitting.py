@@ -34,7 +34,7 @@ Summary = dict[str, Any]
 
 
 class TrainingData(NamedTuple):
-    """One input, read as plain texts or as rated rows, whichever the kind of model needs."""
+    """The input, which each kind of model reads either as texts or as rated rows."""
 
     texts: Callable[[], list[str]]
     corpus: Callable[[], Corpus]

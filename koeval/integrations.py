@@ -1,4 +1,4 @@
-"""koeval in a training loop."""
+"""Metrics for a Trainer, and rewards for reinforcement learning."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from koeval._arrays import Floats
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row
 from koeval._errors import InputError, ScoreWarning, shortened, unknown
 from koeval._input import corpus_of_lists
+from koeval._judge.server import require_client_and_key
 from koeval._messages import _, as_message, translate
 from koeval._progress import tell_once
 from koeval._result import result_of
@@ -28,12 +29,13 @@ from koeval._training.predictions import (
     Pair,
     answers_of,
     as_lines,
-    guess,
+    guess_kind,
     were_given_the_answers,
 )
 from koeval._training.rollouts import last_said, rows_of
 from koeval.metrics._base import Metric, SetMetric
 from koeval.metrics._batch import Batch
+from koeval.metrics._judge import AsksJudge
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -59,28 +61,30 @@ class _ComputeMetrics:
 
     def __call__(self, evaluation: Any, compute_result: bool = True) -> dict[str, float]:
         """With `batch_eval_metrics`, the Trainer asks for the result at the last batch only."""
-        examples, self._waiting = self._waiting, []  # an error leaves nothing for the next epoch
+        examples, self._waiting = self._waiting, []  # so an error leaves no stale rows
         examples += examples_of(evaluation)
         if not compute_result:
             self._waiting = examples
             return {}
-        pairs, doubts = self._texts(examples)
+        pairs, notices = self._texts(examples)
         corpus = corpus_of_lists(
             {ONLY_SYSTEM: [each[0] for each in pairs]}, [each[1] for each in pairs]
         )
         result = result_of(run(corpus, self._settings, self._cache), self._settings)
-        self.warnings = doubts + result.warnings
+        self.warnings = notices + result.warnings
         return result.to_flat_dict(intervals=self._settings.intervals)
 
     def _texts(self, examples: list[Example]) -> tuple[list[Pair], list[str]]:
-        """The pairs of texts, and what is doubtful about them."""
+        """The pairs of prediction and reference, and warnings about how they were read."""
         vocabulary = Vocabulary(self._tokenizer)
-        kind, other = guess(examples, vocabulary) if self._kind == "auto" else (self._kind, None)
+        kind, other = (
+            guess_kind(examples, vocabulary) if self._kind == "auto" else (self._kind, None)
+        )
         rows = [answers_of(each, kind, vocabulary) for each in examples]
         pairs = list(chain(*rows) if self._packed else map(as_lines, rows))
-        doubts = []
+        notices: list[str] = []
         if other is not None and [answers_of(each, other, vocabulary) for each in examples] != rows:
-            doubts.append(
+            notices.append(
                 _(
                     "The predictions were read as {kind!r}, but may be {other!r}. "
                     "Say which with compute_metrics(..., predictions=...).",
@@ -89,18 +93,18 @@ class _ComputeMetrics:
                 )
             )
         if kind == "continued" and were_given_the_answers(examples, vocabulary):
-            doubts.append(
+            notices.append(
                 _(
                     "Every prediction repeats its label and then goes on, so the model's inputs "
                     "probably held the answers. To generate, give it the prompts alone."
                 )
             )
-        for doubt in doubts:
-            warnings.warn(translate(doubt), ScoreWarning, stacklevel=3)
+        for notice in notices:
+            warnings.warn(translate(notice), ScoreWarning, stacklevel=3)
         if self._packed is None and any(len(row) > 1 for row in rows):
-            doubts.append(_MAY_BE_PACKED)
+            notices.append(_MAY_BE_PACKED)
             tell_once(_MAY_BE_PACKED)  # no ScoreWarning, because conversations are common
-        return pairs, doubts
+        return pairs, notices
 
 
 def compute_metrics(
@@ -125,7 +129,7 @@ def compute_metrics(
             False takes them as the turns of one conversation.
         **options: Those of `koeval.evaluate`.
 
-    After a call, its `warnings` holds that call's.
+    Its `warnings` attribute holds the warnings of the last call.
     """
     if predictions not in get_args(Kind):
         raise unknown(_("kind of predictions"), predictions, get_args(Kind))
@@ -187,7 +191,7 @@ class Reward:
         return self._rewards(values)
 
     def _gives_row_values(self) -> bool:
-        """Of the metrics on whole sets, some do and some do not."""
+        """A metric of whole sets may or may not, so it is tried on two rows."""
         if not isinstance(self._job.metric, SetMetric):
             return True
         trial = Corpus([_SAMPLE, _SAMPLE._replace(id="other")])
@@ -220,7 +224,7 @@ class Reward:
         return rows
 
     def _rewards(self, values: Floats) -> list[float]:
-        """An undefined row gets the worst, or a model would learn to write such rows."""
+        """A row with no value gets the worst reward. Otherwise a model could exploit it."""
         sign = -1 if self._card.higher_is_better is False else 1
         rewards, undefined = sign * values, np.isnan(values)
         if undefined.any() and self._if_undefined is None:
@@ -257,9 +261,11 @@ def _no_rows() -> Batch:
 
 
 def _checked_jobs(settings: Settings, sample: Row) -> list[Job]:
-    """A misspelt spec or a missing file should fail now, and not after the first epoch."""
+    """A misspelt spec, a missing file or a missing key must fail now, not after an epoch."""
     jobs = plan(settings, sample, [])
     for job in jobs:
+        if job.asks_a_judge and isinstance(job.metric, AsksJudge):
+            require_client_and_key(job.metric.endpoint(""))
         with suppress(_NeedsRowsError):
             job.metric.prepare(_no_rows)
     return jobs

@@ -18,6 +18,7 @@ import koeval
 from koeval._judge.rubric import read_rubric
 from koeval._judge.server import Answer
 from koeval._judge.verdicts import SCORE, WINNER, read_verdict
+from koeval.integrations import Reward
 from koeval.metrics._judge import Judge
 
 SPEC = "judge:rubric=fluency,model=mock"
@@ -507,3 +508,10 @@ def test_the_judge_works_inside_a_notebooks_event_loop():
         return judged()[SPEC].value
 
     assert asyncio.run(cell()) == 0.5
+
+
+def test_a_missing_key_fails_before_training_starts(monkeypatch):
+    monkeypatch.delenv("OPENAI_API_KEY")
+    monkeypatch.delenv("OPENAI_BASE_URL")
+    with pytest.raises(koeval.InputError, match="needs a key"):
+        Reward(SPEC)

@@ -6,7 +6,7 @@ import re
 
 import pytest
 from mock_judge import MockJudge, chat, fault, sections
-from support import write_jsonl
+from support import ROOT, write_jsonl
 
 import koeval
 
@@ -89,6 +89,21 @@ def test_verdicts_are_matched_by_number_and_none_is_guessed(server, answer, valu
     result = checked([WRONG])
     assert result.rows["unsupported"].dropna().tolist() == ([] if value is None else [value])
     assert any("no single verdict" in each for each in result.warnings) == (value is None)
+
+
+@pytest.mark.parametrize("number", range(5))
+def test_a_real_models_answer_points_at_the_planted_error(server, number):
+    """The rows and their labels are model-written. A language model gave the answers."""
+    file = ROOT / "tests" / "judge_exchanges.jsonl"
+    metric, row, wrong_words, answer = json.loads(file.read_bytes().splitlines()[number]).values()
+    server.reply = lambda request: chat(answer)
+    spec = "judge:rubric=policy,model=mock" if metric == "policy" else "unsupported:judge=mock"
+    result = koeval.evaluate({name: [cell] for name, cell in row.items()}, metrics=spec)
+    assert result[spec].value == (not wrong_words if metric == "policy" else bool(wrong_words))
+    [text] = result.rows["prediction"]
+    marked = [text[each.start : each.end] for each in result.findings().itertuples() if each.end]
+    assert len(marked) == bool(wrong_words)
+    assert all(words in wrong_words or wrong_words in words for words in marked)
 
 
 def test_a_text_cannot_number_a_line_or_close_its_tag(server):

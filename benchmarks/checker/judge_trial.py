@@ -19,11 +19,13 @@ COMMANDS = """\
 koeval score summaries.jsonl -m unsupported -m faithfulness --judge NAME --save summaries.json
 koeval score gaps.jsonl -m coverage --judge NAME --save gaps.json
 koeval score policies.jsonl -m judge:rubric=policy,model=NAME --save policies.json"""
+LONG_SOURCES = ("calls", "chats_and_tables", "documents", "meetings", "services")
 USED_FOR_PROMPTS = 10  # the prompts were written with these sources in view
 
 
 def sources() -> list[dict]:
-    found = sorted(claim_data.sources(), key=lambda each: each["id"])
+    files = (claim_data.records(claim_data.DATA / f"{name}.jsonl") for name in LONG_SOURCES)
+    found = sorted((each for file in files for each in file), key=lambda each: each["id"])
     random.Random(0).shuffle(found)
     return found[USED_FOR_PROMPTS:]
 

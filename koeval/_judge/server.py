@@ -96,8 +96,8 @@ class Failure(NamedTuple):
     message: str  # it completes "The judge ..."
     problem: str = ""  # set if the row's own text is the cause
     stops: bool = False  # no other request can succeed
-    suspect: bool = False  # the same, unless the server has answered before
-    passes: bool = False  # the same request may succeed in a moment
+    suspect: bool = False  # it stops the run, unless the server has answered before
+    is_temporary: bool = False  # the same request may succeed in a moment
     wait: float | None = None  # the seconds that the server asks for
 
 
@@ -123,17 +123,22 @@ def address_of(given: str | None) -> str:
     return address.rstrip("/")
 
 
+def require_client_and_key(endpoint: Endpoint) -> None:
+    import_extra("openai", "judge")
+    if not endpoint.is_set_up():
+        raise InputError(
+            _("The judge needs a key in OPENAI_API_KEY, or your own server in OPENAI_BASE_URL.")
+        )
+    if not re.fullmatch("[ -~]*", endpoint.key()):
+        raise InputError(_("The judge's key holds a character that no key has. Copy it again."))
+
+
 class Connection:
     """Sends requests, and learns from the first replies which fields the server refuses."""
 
     def __init__(self, endpoint: Endpoint) -> None:
+        require_client_and_key(endpoint)
         self._openai = openai = import_extra("openai", "judge")
-        if not endpoint.is_set_up():
-            raise InputError(
-                _("The judge needs a key in OPENAI_API_KEY, or your own server in OPENAI_BASE_URL.")
-            )
-        if not re.fullmatch("[ -~]*", endpoint.key()):
-            raise InputError(_("The judge's key holds a character that no key has. Copy it again."))
         self._endpoint = endpoint
         self._takes_schema = True
         self._limit = "max_tokens"
@@ -149,7 +154,7 @@ class Connection:
     async def ask(self, prompt: Prompt) -> Answer | Failure:
         outcome = await self._attempt(prompt)
         for retry in range(self._endpoint.retries):
-            if isinstance(outcome, Answer) or not outcome.passes:
+            if isinstance(outcome, Answer) or not outcome.is_temporary:
                 break
             wait = 2**retry * random.uniform(0.4, 0.6) if outcome.wait is None else outcome.wait
             await asyncio.sleep(min(wait, _LONGEST_WAIT))
@@ -167,13 +172,13 @@ class Connection:
                 body = await asyncio.wait_for(sending, endpoint.timeout)
             except asyncio.TimeoutError:
                 late = _("did not answer in time. Raise timeout, or lower concurrency")
-                return Failure(late, passes=True)
+                return Failure(late, is_temporary=True)
             except self._openai.APIConnectionError as error:
                 message = _(
                     "cannot be reached ({cause}). Check OPENAI_BASE_URL, and that the server runs",
                     cause=type(error.__cause__).__name__,
                 )
-                return Failure(message, suspect=True, passes=True)
+                return Failure(message, suspect=True, is_temporary=True)
             except self._openai.APIStatusError as error:
                 said, status = str(error.body).lower(), error.status_code
                 failure = read_failure(endpoint, status, error.body)
@@ -262,8 +267,8 @@ def read_failure(endpoint: Endpoint, status: int | None, body: object) -> Failur
     if _FILTERED.search(said):
         return Failure(message, REFUSED)
     advice = ". " + _("Try temperature=none") if "temperature" in said else ""
-    passes = status in (408, 409, 429) or status >= 500
-    return Failure(message + advice, suspect=status in (400, 422), passes=passes)
+    is_temporary = status in (408, 409, 429) or status >= 500
+    return Failure(message + advice, suspect=status in (400, 422), is_temporary=is_temporary)
 
 
 def _asked_wait(response: Any) -> float | None:

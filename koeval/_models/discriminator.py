@@ -31,7 +31,7 @@ _GRAMMAR = ("J", "E", "XS", "VX", "VCP", "NNB")
 
 Analyse = Callable[[list[str]], list[Analysis]]
 
-# After a final consonant, and after a vowel.
+# Each particle's form after a consonant, and after a vowel.
 _PARTICLES = [
     ("이", "가"),
     ("을", "를"),
@@ -64,7 +64,7 @@ class Discriminator:
         return asdict(self)
 
     def probability(self, analysis: Analysis) -> float:
-        """That the text is real."""
+        """The probability that the text is real."""
         if not analysis.forms:
             return 0.0
         fold = fold_of(analysis.text)
@@ -80,14 +80,14 @@ def fold_of(text: str) -> int:
 
 
 def features(analysis: Analysis) -> dict[str, float]:
-    """The grammar of the text and not its topic: other words appear as their part of speech."""
+    """N-grams of grammar, not of topic: a content word appears as its part of speech."""
     words = [each for each in analysis.morphemes() if each.tag != "SF"]
     shapes = ["^", *(w.form if w.tag.startswith(_GRAMMAR) else w.tag for w in words), "$"]
     names = {" ".join(shapes[n : n + size]) for size in (1, 2, 3) for n in range(len(shapes))}
     for before, word in pairwise(words):
         if word.tag[0] == "J":
             names.add(f"final={has_final(before.form[-1])} {word.form}")
-    # Particles with the predicate that they wait for: 을 before 가다 is odd, before 먹다 not.
+    # Each particle with the predicate that follows: 을 before 가다 is odd, before 먹다 not.
     waiting: list[str] = []
     for word in words:
         if word.tag.startswith("JK"):
@@ -209,7 +209,7 @@ def _wrong_particle(analysis: Analysis, chance: random.Random) -> str:
     if not (places := _replaceable(analysis, ("JK", "JC"))):
         return text
     start, end = chance.choice(places)
-    # A topic can stand for most particles, so it would make no fault.
+    # 은/는 can replace most particles, so it would make no error.
     others = [pair for pair in _PARTICLES if text[start:end] not in pair and "는" not in pair]
     fitting = [pair[not has_final(text[start - 1])] for pair in others]
     misfit = [pair[pair[0] == text[start:end]] for pair in _PARTICLES if text[start:end] in pair]
@@ -224,7 +224,7 @@ def _wrong_ending(analysis: Analysis, chance: random.Random) -> str:
 
 
 def _shuffled(analysis: Analysis, chance: random.Random) -> str:
-    """Within a few words, and with the closing mark left in place so that it gives nothing away."""
+    """Shuffles a few words. The final punctuation stays, or it would reveal the fake."""
     body = analysis.text.rstrip(".?! ")
     words = _WORD.findall(body)
     first = chance.randrange(max(1, len(words) - 3))
@@ -244,7 +244,7 @@ def _repeated(analysis: Analysis, chance: random.Random) -> str:
 
 
 def _word_lost(analysis: Analysis, chance: random.Random) -> str:
-    """A predicate goes. This also keeps fakes from being longer than real texts on the whole."""
+    """Drops a predicate. This also keeps fakes from being longer on average."""
     verbs = [each.start for each in analysis.morphemes() if each.tag in ("VV", "VA", "XSV")]
     words = list(_WORD.finditer(analysis.text))
     if not verbs or len(words) < 3:

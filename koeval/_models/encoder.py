@@ -14,7 +14,7 @@ Vectors = NDArray[np.float32]
 
 class Encoded(NamedTuple):
     ids: list[int]
-    vectors: Vectors  # one a token, the start and end marks too
+    vectors: Vectors  # one for each token, special tokens included
     truncated: bool
 
 

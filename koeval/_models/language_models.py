@@ -15,7 +15,7 @@ from koeval._messages import _
 from koeval._models import stored
 from koeval._models.pretrained import Pretrained, require_hangul_kept
 
-# No token holds a line break.
+# No token holds a line break, so these cannot collide with one.
 START, END = "\nstart", "\nend"
 
 Gram = tuple[str, ...]
@@ -47,7 +47,7 @@ def causal_losses(lm: Pretrained, texts: Sequence[str], window: int, start_token
 
 
 def _start_id(lm: Pretrained) -> int:
-    """A tokenizer's class may invent a token that the model lacks; then its configuration knows."""
+    """The tokenizer may name a token that the model lacks. Then the config is used."""
     size = len(lm.model.get_input_embeddings().weight)
     for source in (lm.tokenizer, lm.model.config.get_text_config()):
         for role in ("bos_token_id", "eos_token_id"):
@@ -73,7 +73,7 @@ def check_ngram_options(order: int, discount: float) -> None:
 
 
 class KneserNey:
-    """Among unigrams, all unknown tokens together count as one token that was seen once."""
+    """Interpolated Kneser-Ney. An unknown token counts as a unigram that was seen once."""
 
     def __init__(
         self, counts: Mapping[Gram, int], discount: float, tokenization: Mapping[str, object]
@@ -81,7 +81,7 @@ class KneserNey:
         self.order = len(next(iter(counts)))
         self.discount = discount
         self.tokenization = dict(tokenization)
-        # Below the highest order, a count is of the different tokens that came before.
+        # Lower orders use continuation counts: how many different tokens came before.
         self._counts = [Counter(counts)]
         while len(self._counts) < self.order:
             self._counts.insert(0, Counter(gram[1:] for gram in self._counts[0]))
@@ -119,7 +119,7 @@ class KneserNey:
         return {"tokenization": self.tokenization, "discount": self.discount, "counts": counts}
 
     def probability(self, gram: Gram) -> float:
-        """Of the last token, after the others."""
+        """The probability of the last token, given the others."""
         probability = (self._counts[0].get(gram[-1:]) or 1) / (self._totals[()] + 1)
         for length in range(2, self.order + 1):
             context = gram[-length:-1]
@@ -129,7 +129,7 @@ class KneserNey:
         return probability
 
     def loss(self, text: Sequence[str]) -> tuple[float, int, int]:
-        """The nats, the tokens with the end of the text as one more, and the unknown tokens."""
+        """The loss in nats, the number of tokens with the end mark, and the unknown ones."""
         if not text:
             return 0, 0, 0
         nats = -sum(math.log(self.probability(gram)) for gram in _grams(text, self.order))

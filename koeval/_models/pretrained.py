@@ -27,7 +27,7 @@ CAUSAL = _("a causal language model")
 REGRESSOR = _("a regression checkpoint")
 INFERENCE = _("an inference model")
 
-_CLASSES = {
+_CLASSES: dict[str, str] = {
     ENCODER: "AutoModel",
     CAUSAL: "AutoModelForCausalLM",
     REGRESSOR: "AutoModelForSequenceClassification",
@@ -60,14 +60,14 @@ class Pretrained:
         tokenizer = _repaired(tokenizer, cache)
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise InputError(_("{name} has no tokenizer files.", name=name))
-        if not _tells_sides_apart(model):
+        if not _has_token_types(model):
             names = [each for each in tokenizer.model_input_names if each != "token_type_ids"]
             tokenizer.model_input_names = tokenizer.init_kwargs["model_input_names"] = names
         positions = _positions(model, tokenizer)
         return cls(model, tokenizer, positions, versions.versioned_name(name, cache))
 
     def conditions(self) -> list[object]:
-        """What its outputs depend on, besides its inputs. The cache keeps them apart by these."""
+        """The part of a cache key that identifies the model."""
         import transformers
 
         return [self.name, self.positions, transformers.__version__, __version__]
@@ -91,12 +91,12 @@ class Pretrained:
     def batches(
         self, inputs: Sequence[dict[str, list[int]]], what: str
     ) -> Iterator[tuple[list[int], dict[str, Any]]]:
-        """The places and the tensors of each of `groups`."""
+        """Each batch, as the indexes of its inputs and their tensors."""
         for group in self.groups(inputs, what):
             yield group, self.tensors([inputs[place] for place in group])
 
     def groups(self, inputs: Sequence[dict[str, list[int]]], what: str) -> Iterator[list[int]]:
-        """The places of inputs of about one length, so that little is padding."""
+        """Groups the inputs' indexes by length, so that batches need little padding."""
         budget = _CPU_BATCH_TOKENS if self.model.device.type == "cpu" else _GPU_BATCH_TOKENS
         lengths = [len(each["input_ids"]) for each in inputs]
         groups: list[list[int]] = []
@@ -107,7 +107,7 @@ class Pretrained:
         return track(groups, what, len(inputs), len)
 
     def tensors(self, inputs: Sequence[dict[str, list[int]]]) -> dict[str, Any]:
-        """Padded on the right, where it moves no token's position."""
+        """Pads on the right, so that no token's position changes."""
         import torch
 
         width = max(len(each["input_ids"]) for each in inputs)
@@ -124,7 +124,7 @@ class Pretrained:
 def load(
     name: str | os.PathLike[str], kind: str, layers: int | None = None, device: str | None = None
 ) -> Pretrained:
-    """`layers` keeps only so many of an encoder's. With no `device`, a GPU is used if found."""
+    """`layers` cuts an encoder after that layer. With no `device`, a GPU is used if found."""
     import_extra("torch", "neural")
     with _loading:
         return _cached(str(name), kind, layers, device, versions.stamp(name))
@@ -219,7 +219,7 @@ def require_weights(name: str, kind: str, missing: Iterable[str]) -> None:
 
 @contextmanager
 def quietly() -> Iterator[None]:
-    """Without transformers' reports and bars; what they would say that matters is checked here."""
+    """Silences transformers. This module checks for the problems that it would report."""
     from transformers.utils import logging
 
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
@@ -241,7 +241,7 @@ def one_line_errors(name: str) -> Iterator[None]:
             yield
     except InputError:
         raise
-    except Exception as error:  # the hub, the network and each file format have their own
+    except Exception as error:  # the hub and each file format raise their own types
         cause = (str(error).strip() or type(error).__name__).splitlines()[0]
         raise InputError(
             _("Cannot load the model {name}: {cause}", name=name, cause=cause)
@@ -255,7 +255,7 @@ def _require_kind(name: str, kind: str, config: Any, is_training: bool) -> None:
     is_causal = any(each in built_as for each in ("CausalLM", "LMHeadModel")) or (
         "ConditionalGeneration" in built_as and not has_two_halves
     )
-    fits = {
+    fits: dict[str, bool] = {
         ENCODER: not is_causal and not has_two_halves,
         CAUSAL: is_causal or not built_as,
         REGRESSOR: is_training or ("SequenceClassification" in built_as and config.num_labels == 1),
@@ -278,7 +278,7 @@ def _require_kind(name: str, kind: str, config: Any, is_training: bool) -> None:
 
 
 def _reads_ahead(model: Any) -> bool:
-    """Whatever its name says, a model is causal only if a later token changes nothing before it."""
+    """In a causal model, changing the second token leaves the first logits unchanged."""
     import torch
 
     last = len(model.get_input_embeddings().weight) - 1
@@ -288,7 +288,7 @@ def _reads_ahead(model: Any) -> bool:
     return bool((one - other).abs().max() > 1e-3 * one.abs().max())
 
 
-def _tells_sides_apart(model: Any) -> bool:
+def _has_token_types(model: Any) -> bool:
     """klue/roberta has BERT's tokenizer, which marks a second text, but only one token type."""
     takes_types = "token_type_ids" in inspect.signature(model.forward).parameters
     return takes_types and getattr(model.config, "type_vocab_size", 2) > 1
@@ -333,7 +333,7 @@ def _repaired(tokenizer: Any, cache: str | None) -> Any:
 
 
 def require_hangul_kept(tokenizer: Any, texts: Sequence[str], model: str) -> None:
-    """Rare words are unknown to a Korean tokenizer too, so only other tokenizers are refused."""
+    """Refuses a tokenizer that loses much Hangul. A Korean one may lose rare words."""
     if not _reads_plain_korean(tokenizer) and (
         (lost := _lost_share(tokenizer, texts)) > _TOLERATED_LOSS
     ):

@@ -1,4 +1,4 @@
-"""Sentence vectors from sentence-transformers, which follows all the settings of a folder."""
+"""Sentence vectors from sentence-transformers, with all the settings of the model's folder."""
 
 import functools
 import os
@@ -100,7 +100,7 @@ def _cached(name: str, pooling: str, device: str | None, stamp: object) -> Sente
 
 
 def _transformer_folder(name: str, cache: str | None) -> str:
-    """A folder that is set up for sentence vectors may hold any transformer, a causal one too."""
+    """The transformer's subfolder. With a modules.json it may be any kind, even causal."""
     from sentence_transformers.util import load_file_path
 
     pretrained.require_found(name)

@@ -1,4 +1,4 @@
-"""Which version of a checkpoint a name stands for."""
+"""Identifies a checkpoint's version, by its revision or by a digest of its files."""
 
 import hashlib
 import json
@@ -9,7 +9,7 @@ _DECIDING_SUFFIXES = (".safetensors", ".bin", ".json", ".txt", ".model")
 
 
 def stamp(name: str | os.PathLike[str]) -> object:
-    """Changes when a local folder does, so that a model trained anew is loaded anew."""
+    """The times of a folder's files, so that a retrained model is loaded again."""
     return tuple((str(file), file.stat().st_mtime_ns) for file in _files(name))
 
 
@@ -40,7 +40,7 @@ def module_folders(listing: str | os.PathLike[str]) -> list[str]:
 
 
 def _files(name: str | os.PathLike[str]) -> list[Path]:
-    """Other folders inside, such as a trainer's earlier checkpoints, are no part of the model."""
+    """The model's files, without other subfolders such as a trainer's earlier checkpoints."""
     if not os.path.isdir(name):  # noqa: PTH112 - Path fails on some names
         return []
     try:

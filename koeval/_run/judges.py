@@ -17,7 +17,7 @@ from koeval._messages import _
 from koeval._progress import tell
 from koeval._run.plan import Job, one_of_each_kind, plan, usable_places
 from koeval._run.settings import Settings
-from koeval.metrics._base import Additive
+from koeval.metrics._base import Additive, Metric
 from koeval.metrics._batch import Batch
 from koeval.metrics._judge import Judge
 
@@ -60,11 +60,17 @@ def plans(corpus: Corpus, settings: Settings, baseline: str | None) -> dict[str,
         places = usable_places(job.metric, rows)
         batch = Batch([rows[place] for place in places], job.view(analyses))
         batch = batches.setdefault((job.tokenizer, job.wrapping, *places), batch)
-        metric = replace(job.metric, state=job.metric.prepare(lambda batch=batch: batch))
-        with _cache.using(settings.caches_models), asking.planning(Plan()) as found[job.key]:
-            assert isinstance(metric, Additive)
-            metric.statistics(batch)
+        with _cache.using(settings.caches_models):
+            found[job.key] = _plan_of(job.metric, batch)
     return found
+
+
+def _plan_of(metric: Metric, batch: Batch) -> Plan:
+    prepared = replace(metric, state=metric.prepare(lambda: batch))
+    assert isinstance(prepared, Additive)
+    with asking.planning(Plan()) as requests:
+        prepared.statistics(batch)
+    return requests
 
 
 def estimates(planned: dict[str, Plan], prices: Sequence[float]) -> Iterator[Estimate]:

@@ -1,1 +1,1 @@
-"""What trainers hand over, turned into texts."""
+"""Turns a trainer's arrays and rollouts into texts."""

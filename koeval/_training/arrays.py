@@ -17,7 +17,7 @@ Ids = list[int]
 
 
 class Example(NamedTuple):
-    """One row. Each list keeps the padding of its array, so that places can be compared."""
+    """One row. Each list keeps the padding of its array, so that positions line up."""
 
     predicted: Ids
     labels: Ids
@@ -26,12 +26,12 @@ class Example(NamedTuple):
 
     @property
     def prompt_length(self) -> int:
-        """How many places at the start have no label."""
+        """The number of leading positions that have no label."""
         return len(self.labels) - unpadded_length(self.labels[::-1])
 
     @property
     def labels_are_inputs(self) -> bool:
-        """Place by place, as when a causal model is trained."""
+        """True if they match at every labelled position, as in training a causal model."""
         if self.inputs is None or len(self.inputs) <= self.prompt_length:
             return False
         only_padding_follows = len(set(self.labels[len(self.inputs) :]) - {IGNORED}) <= 1
@@ -44,7 +44,7 @@ def unpadded_length(ids: Ids) -> int:
 
 
 def examples_of(evaluation: Any) -> list[Example]:
-    """From an EvalPrediction, or (predictions, labels); whole, or as lists of batches."""
+    """Reads an EvalPrediction or (predictions, labels), whole or as lists of batches."""
     inputs = getattr(evaluation, "inputs", None)
     if hasattr(evaluation, "label_ids"):
         evaluation = evaluation.predictions, evaluation.label_ids
@@ -111,12 +111,14 @@ def _ids(row: Any) -> Ids:
 
 
 def _likeliest(logits: np.ndarray) -> np.ndarray:
-    """The Trainer fills short batches out with logits of -100, which are not token 0."""
+    """The argmax. The Trainer pads with logits of -100, which must not become token 0."""
     is_padding = (logits == IGNORED).all(axis=1)
     return np.where(is_padding, IGNORED, logits.argmax(axis=1))
 
 
 class Vocabulary:
+    """Decodes ids without control tokens, but keeps masks such as #Person1#."""
+
     def __init__(self, tokenizer: Any) -> None:
         self._tokenizer = tokenizer = getattr(tokenizer, "tokenizer", tokenizer)  # of a processor
         self.end: int | None = tokenizer.eos_token_id
@@ -124,10 +126,10 @@ class Vocabulary:
         added = getattr(tokenizer, "added_tokens_decoder", {})
         special = {*tokenizer.all_special_ids, *(n for n, token in added.items() if token.special)}
         words = {n for n in special if MASK.fullmatch(tokenizer.convert_ids_to_tokens(n))}
-        # An unknown token is text that the model could not spell; dropping it would join its sides.
+        # The unknown token stays, because dropping it would join the words on its two sides.
         words |= {tokenizer.unk_token_id, getattr(tokenizer, "word_delimiter_token_id", None)}
         self.controls = special - words | {self.padding, self.end, IGNORED}
-        # Only the tokenizers of CTC models merge repeats, which they do to labels too.
+        # A CTC tokenizer merges repeats, even in labels, unless it is told not to.
         decode = getattr(tokenizer, "_decode", tokenizer.decode)
         self.is_ctc = "group_tokens" in inspect.signature(decode).parameters
 
@@ -137,7 +139,7 @@ class Vocabulary:
         return str(self._tokenizer.decode(kept, skip_special_tokens=False, **options)).strip()
 
     def until_end(self, ids: Ids) -> Ids:
-        """BART's output begins with the end token, so that ends a text only once it has begun."""
+        """The ids up to the end token. Leading ones are skipped: BART starts with one."""
         begun = dropwhile(self.controls.__contains__, ids)
         return list(takewhile(lambda n: n != self.end, begun))
 

@@ -53,7 +53,7 @@ def _continued(example: Example, vocabulary: Vocabulary) -> Pair:
                 'include_for_metrics=["inputs"] to the training arguments.'
             )
         )
-    # What follows a prompt has begun, so an end token there is an empty answer.
+    # An end token right after the prompt means an empty answer.
     answer = predicted[start:]
     return _until_end([] if answer[:1] == [vocabulary.end] else answer, labels, vocabulary)
 
@@ -81,7 +81,7 @@ def _aligned(example: Example, vocabulary: Vocabulary) -> list[Pair]:
 
 
 def _shifted(example: Example) -> Example:
-    """Each place predicts the next label, and nothing predicts the first."""
+    """A causal model predicts the next label, so the labels move left by one."""
     labels = example.labels[1:]
     was_cut = len(example.predicted) == len(labels)
     predicted = example.predicted if was_cut else example.predicted[:-1]
@@ -89,7 +89,7 @@ def _shifted(example: Example) -> Example:
 
 
 def _ctc(example: Example, vocabulary: Vocabulary) -> Pair:
-    """Repeated frames merge before the blanks go, and letters repeated in a label stay."""
+    """Merges repeated frames, then drops the blanks. Repeats in a label are kept."""
     merged = [n for n, _repeats in groupby(example.predicted)]
     return vocabulary.text(merged), vocabulary.text(example.labels)
 
@@ -100,7 +100,7 @@ def _until_end(predicted: Ids, labels: Ids, vocabulary: Vocabulary) -> Pair:
     )
 
 
-def guess(examples: Examples, vocabulary: Vocabulary) -> Guess:
+def guess_kind(examples: Examples, vocabulary: Vocabulary) -> Guess:
     if vocabulary.is_ctc:
         return "ctc", None
     rows = [each for each in examples if vocabulary.count(each.labels)]
@@ -121,7 +121,7 @@ def guess(examples: Examples, vocabulary: Vocabulary) -> Guess:
         return free
     if goes_on or forced[0] == "next":
         return forced
-    if _fit_from_start(rows, vocabulary) > _fit(rows, vocabulary):
+    if _matches_from_start(rows, vocabulary) > _matches(rows, vocabulary):
         return free
     # Either text ran past its label and then ended, or unlabelled places hold guesses.
     overruns = [each for each in rows if _overruns(each, vocabulary)]
@@ -141,10 +141,10 @@ def were_given_the_answers(examples: Examples, vocabulary: Vocabulary) -> bool:
 
 
 def _by_place(rows: Examples, vocabulary: Vocabulary) -> Guess:
-    """If each place was predicted from the labels before it: the same place, or the next?"""
+    """Under teacher forcing: does a position predict its own label, or the next one?"""
     if all(each.labels_are_inputs and len(each.inputs or ()) == len(each.labels) for each in rows):
         return "next", None
-    here, ahead = _fit(rows, vocabulary), _fit(rows, vocabulary, shift=1)
+    here, ahead = _matches(rows, vocabulary), _matches(rows, vocabulary, shift=1)
     if ahead > here:
         return "next", None
     if not all(each.prompt_length for each in rows):
@@ -157,7 +157,7 @@ def _generated_or_continued(rows: Examples, vocabulary: Vocabulary) -> Guess:
     """Leading -100s stand for a prompt, unless it was taken off or they are padding."""
     if not all(0 < each.prompt_length < len(each.predicted) for each in rows):
         return "generated", None
-    if _fit_from_start(rows, vocabulary) <= _fit(rows, vocabulary):
+    if _matches_from_start(rows, vocabulary) <= _matches(rows, vocabulary):
         return "continued", None
     has_more = all(vocabulary.count(each.predicted[each.prompt_length :]) for each in rows)
     is_blanked = all(not vocabulary.count(each.predicted[: each.prompt_length]) for each in rows)
@@ -165,7 +165,7 @@ def _generated_or_continued(rows: Examples, vocabulary: Vocabulary) -> Guess:
 
 
 def _shows_generation(rows: Examples, vocabulary: Vocabulary) -> bool:
-    """A decoder's start token, or the padding that Seq2SeqTrainer adds to the labels."""
+    """Looks for a decoder's start token, or for Seq2SeqTrainer's padding of the labels."""
     return all(each.labels[-1] == vocabulary.padding for each in rows) or all(
         each.predicted[0] in vocabulary.controls
         and each.labels[0] not in (each.predicted[0], IGNORED)
@@ -173,12 +173,12 @@ def _shows_generation(rows: Examples, vocabulary: Vocabulary) -> bool:
     )
 
 
-def _fit(rows: Examples, vocabulary: Vocabulary, shift: int = 0) -> int:
+def _matches(rows: Examples, vocabulary: Vocabulary, shift: int = 0) -> int:
     """How many tokens equal the label at their place, or `shift` places on."""
     return sum(vocabulary.count(_same(each.predicted, each.labels[shift:])) for each in rows)
 
 
-def _fit_from_start(rows: Examples, vocabulary: Vocabulary) -> int:
+def _matches_from_start(rows: Examples, vocabulary: Vocabulary) -> int:
     texts = (map(vocabulary.until_end, (each.predicted, each.labels)) for each in rows)
     return sum(vocabulary.count(_same(*pair)) for pair in texts)
 
@@ -197,7 +197,7 @@ def _begins_with_input(example: Example) -> bool:
 
 
 def _goes_on_after_end(example: Example, vocabulary: Vocabulary) -> bool:
-    """Generation would have stopped at the end token."""
+    """If so, it was not generated: generation stops at the end token."""
     answer = example.predicted[example.prompt_length :]
     return vocabulary.count(answer) > vocabulary.count(vocabulary.until_end(answer))
 

@@ -1,4 +1,4 @@
-"""The user's model and the decoders' arguments, with their checks."""
+"""Checks the user's model, and the arguments that the decoders share."""
 
 from collections.abc import Callable, Sequence
 from numbers import Real

@@ -39,7 +39,7 @@ class ChecksClaims(AsksJudge):
     def checker(self) -> Checker:
         """Equal for metrics with equal options, which then share one pass."""
         if self.judge:
-            return JudgeChecker(self._endpoint(self.judge), self.max_source)
+            return JudgeChecker(self.endpoint(self.judge), self.max_source)
         if self.model is None:
             return RuleChecker()
         return ModelChecker.load(str(self.model), self.device)

@@ -164,7 +164,7 @@ def _covariance_root(vectors: Floats) -> Floats:
 
 
 def _shuffled(vectors: Vectors) -> Floats:
-    """In an order that is random, but does not depend on that of the rows."""
+    """A random order that does not depend on the order of the rows."""
     ordered = vectors[np.argsort(vectors[:, 0])].astype(float)
     return ordered[np.random.default_rng(0).permutation(len(ordered))]
 

@@ -45,7 +45,7 @@ def warn_of_truncation(batch: Batch, side: str, cut: Iterable[bool], positions: 
 def token_vectors(
     batch: Batch, model: File, layers: int | None
 ) -> tuple[list[Encoded], list[Encoded]]:
-    """Of the predictions, and of the references."""
+    """The token vectors of the predictions, and of the references."""
     encoder = pretrained.load(model, ENCODER, layers)
     found = dict(encode(encoder, batch.predictions.cleaned + batch.references.cleaned))
     sides = {"prediction": batch.predictions, "reference": batch.references}
@@ -109,22 +109,22 @@ class OfSentenceVectors(Metric):
             raise InputError(_("Give prompt or prefix, not both."))
 
     def prepare(self, corpus: Callable[[], Batch]) -> Any:
-        self._first_words()  # an unknown prompt fails before any work
+        self._prompt_text()  # an unknown prompt fails before any work
         return {"model": encoder_name(self.model, self.pooling)}
 
     def identity(self) -> dict[str, object]:
         return {"model": self.state["model"]}
 
     def vectors(self, batch: Batch, texts: Texts, side: str) -> Vectors:
-        prompt = self._first_words()
+        prompt = self._prompt_text()
         return sentence_vectors(batch, texts, side, self.model, pooling=self.pooling, prompt=prompt)
 
     def encode(self, batch: Batch, texts: Texts) -> tuple[Vectors, list[bool]]:
         """For texts that belong to no row: the vectors, and which texts were cut."""
         encoder = sentences.load(str(self.model), self.pooling)
-        return encode_sentences(batch, texts.cleaned, encoder, self._first_words())
+        return encode_sentences(batch, texts.cleaned, encoder, self._prompt_text())
 
-    def _first_words(self) -> str:
+    def _prompt_text(self) -> str:
         if self.prefix is None:
             return sentences.load(str(self.model), self.pooling).prompt(self.prompt)
         # A spec cannot end in the space that e5 expects after its prefix.

@@ -22,8 +22,8 @@ from koeval.metrics._batch import Batch
 from koeval.metrics._options import File
 from koeval.metrics._registry import register
 
-_ROUNDING = 1e-4  # servers report a certain token as a hair above 0
-_LARGEST_LOSS = 700  # a token; exp of more is not a float
+_ROUNDING = 1e-4  # servers report a certain token as slightly above 0
+_LARGEST_LOSS = 700  # for one token. The exp of more overflows
 
 
 @register

@@ -62,7 +62,7 @@ class AsksJudge(Metric):
         if self.extra is not None:
             object.__setattr__(self, "extra", _canonical_json(self.extra))
 
-    def _endpoint(self, model: str) -> Endpoint:
+    def endpoint(self, model: str) -> Endpoint:
         extra = json.loads(str(self.extra or {}))
         if self.reasoning_effort:
             extra["reasoning_effort"] = self.reasoning_effort
@@ -220,7 +220,7 @@ class Judge(AsksJudge, RowMean):
 
     def _judged(self, batch: Batch) -> list[_Judged]:
         # A cluster's worker may have another OPENAI_BASE_URL, so the address is in the state.
-        endpoint = replace(self._endpoint(str(self.model)), address=self.state.address)
+        endpoint = replace(self.endpoint(str(self.model)), address=self.state.address)
         return batch.shared(_judge_rows, self, endpoint)
 
 
