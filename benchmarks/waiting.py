@@ -17,7 +17,7 @@ from pathlib import Path
 from data_sets import long_pairs, parser, records
 
 import koeval
-from koeval._limits import MAX_TEXT_CHARACTERS
+from koeval._util.limits import MAX_TEXT_CHARACTERS
 
 KOEVAL = [sys.executable, "-m", "koeval", "score"]
 SACREBLEU = [sys.executable, "-m", "sacrebleu"]

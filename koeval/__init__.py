@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING
 
-from koeval._errors import InputError, ScoreWarning
+from koeval._util.errors import InputError, ScoreWarning
 from koeval._version import __version__
 
 if TYPE_CHECKING:

@@ -10,7 +10,6 @@ from os import PathLike
 from typing import Any, Literal, NamedTuple, TypeVar, Union
 
 from koeval._corpus import ONLY_SYSTEM, Corpus
-from koeval._errors import InputError, ScoreWarning, checked_language, hide
 from koeval._explain.agreement import agreement_table, ratings, worth_scoring
 from koeval._explain.correction import uncorrected
 from koeval._input import (
@@ -27,8 +26,6 @@ from koeval._input import (
 from koeval._labels.reading import Sheet, read_sheets, with_labels
 from koeval._labels.sampling import draw, masked_sample
 from koeval._masking import known_in, mask_token, mask_value
-from koeval._messages import _, translate
-from koeval._pandas import pd
 from koeval._result import Comparison, Result, result_of
 from koeval._run.engine import paired, run
 from koeval._run.measured import MeasuredCorpus
@@ -38,6 +35,9 @@ from koeval._run.warnings import grave_warnings, warnings_of
 from koeval._saved.comparison import compare_records
 from koeval._saved.storage import is_result, read_record
 from koeval._text.validation import one_or_more
+from koeval._util.arrays import pd
+from koeval._util.errors import InputError, ScoreWarning, checked_language, hide
+from koeval._util.messages import _, translate
 from koeval.metrics._base import Metric, Note
 
 Table = Union["pd.DataFrame", PathLike[str], Mapping[str, Iterable[Any]]]

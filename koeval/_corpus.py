@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple, overload
 
-from koeval._errors import shortened
-from koeval._messages import _
+from koeval._util.errors import shortened
+from koeval._util.messages import _
 
 ONLY_SYSTEM = "system"
 TOOL_ROLES = ("tool_call", "tool")

@@ -9,15 +9,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row
-from koeval._errors import InputError, require_whole_number, unknown
 from koeval._explain.agreement import ratings
-from koeval._files import require_folder_of
 from koeval._input import read_corpus, read_texts
-from koeval._messages import _
 from koeval._models import discriminator, regressor, stored
 from koeval._models.language_models import KneserNey, check_ngram_options
 from koeval._models.pretrained import MULTILINGUAL_MINILM
-from koeval._pandas import is_frame, pd
 from koeval._run.engine import run
 from koeval._run.settings import Settings, non_defaults, public_function
 from koeval._stats.correlation import correlations
@@ -25,6 +21,10 @@ from koeval._text.analyzer import AnalysisCache
 from koeval._text.clean import clean
 from koeval._text.tokenizer import TextView, Tokenizer
 from koeval._text.validation import checked_texts
+from koeval._util.arrays import is_frame, pd
+from koeval._util.errors import InputError, require_whole_number, unknown
+from koeval._util.files import require_folder_of
+from koeval._util.messages import _
 from koeval.metrics._batch import Batch
 from koeval.metrics._bertscore import PARTS, BertScore
 from koeval.metrics._options import File, check_types, option_types

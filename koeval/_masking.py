@@ -16,10 +16,10 @@ from typing import Any
 
 from koeval._korean.findings import Finding
 from koeval._korean.personal_data import find_personal_data
-from koeval._messages import Message, translate, with_translation
-from koeval._pandas import pd
 from koeval._record import Cases, FailingRow, GateResult, Record, Score, as_frame
 from koeval._text.clean import clean
+from koeval._util.arrays import pd
+from koeval._util.messages import Message, translate, with_translation
 
 _CHARACTER = re.compile(r"[^\W_]")
 # A quotation or a token may hold only a piece of a number, which the detector cannot recognize.

@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import Bools, Floats
-from koeval._errors import InputError
-from koeval._messages import _
-from koeval._pandas import pd
+from koeval._util.arrays import Bools, Floats, pd
+from koeval._util.errors import InputError
+from koeval._util.messages import _
 
 TEXT_COLUMNS = ("system", "id", "prediction", "references", "source", "group")
 NOTES_SUFFIX = ".notes"

@@ -11,14 +11,11 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from koeval._errors import InputError, checked_language, require_whole_number, shown, unknown
 from koeval._explain.correction import disagreements
 from koeval._explain.rows import finding_table, row_table, turn_table
 from koeval._explain.slices import slice_table, usual_slices
 from koeval._explain.tokens import length_table, mark_table, token_table
-from koeval._files import replacing, write_text
 from koeval._masking import masked, masked_table
-from koeval._messages import _, speaking, translate
 from koeval._output import markup, spreadsheets, terminal
 from koeval._output.findings import read_findings
 from koeval._output.gates import junit
@@ -26,7 +23,6 @@ from koeval._output.legend import flag_remarks, warning_lines
 from koeval._output.markup import document
 from koeval._output.screen import screen
 from koeval._output.verdict import verdict
-from koeval._pandas import pd
 from koeval._record import Record, Score, as_frame, own_copy
 from koeval._run.floors import floor_table
 from koeval._run.measured import MeasuredCorpus
@@ -35,6 +31,10 @@ from koeval._run.settings import Settings
 from koeval._run.warnings import warnings_of
 from koeval._saved import storage
 from koeval._saved.rescoring import passage_table, statistic_table
+from koeval._util.arrays import pd
+from koeval._util.errors import InputError, checked_language, require_whole_number, shown, unknown
+from koeval._util.files import replacing, write_text
+from koeval._util.messages import _, speaking, translate
 from koeval.metrics._base import Metric
 from koeval.metrics._registry import spec_of, with_mode
 

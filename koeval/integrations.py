@@ -12,13 +12,9 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row
-from koeval._errors import InputError, ScoreWarning, shortened, unknown
 from koeval._input import corpus_of_lists
 from koeval._judge.server import require_client_and_key
-from koeval._messages import _, as_message, translate
-from koeval._progress import tell_once
 from koeval._result import result_of
 from koeval._run.engine import run
 from koeval._run.plan import Job, plan, unmet_need, usable_places
@@ -33,6 +29,10 @@ from koeval._training.predictions import (
     were_given_the_answers,
 )
 from koeval._training.rollouts import last_said, rows_of
+from koeval._util.arrays import Floats
+from koeval._util.errors import InputError, ScoreWarning, shortened, unknown
+from koeval._util.messages import _, as_message, translate
+from koeval._util.progress import tell_once
 from koeval.metrics._base import Metric, SetMetric
 from koeval.metrics._batch import Batch
 from koeval.metrics._judge import AsksJudge

@@ -6,9 +6,9 @@ from graphlib import TopologicalSorter
 from support import ROOT
 
 FLOW = [
-    "_text", "_input", "_kernels", "_korean", "_models", "_claims", "_judge", "metrics", "_stats",
-    "_run", "_explain", "_saved", "_output", "_report", "_labels", "_result", "_api", "_fitting",
-    "_training", "integrations", "_cli",
+    "_util", "_text", "_input", "_kernels", "_korean", "_models", "_claims", "_judge", "metrics",
+    "_stats", "_run", "_explain", "_saved", "_output", "_report", "_labels", "_result", "_api",
+    "_fitting", "_training", "integrations", "_cli",
 ]  # fmt: skip
 
 

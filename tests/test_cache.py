@@ -12,8 +12,8 @@ import pytest
 from support import row_values
 
 import koeval
-from koeval import _cache
-from koeval._cache import Store
+from koeval._util import cache as disk_cache
+from koeval._util.cache import Store
 
 VALUES = {f"문장 {n}": f"값 {n}".encode() * 20 for n in range(600)}
 
@@ -38,7 +38,7 @@ def test_it_is_private(cache_folder):
 
 def test_turned_off_it_neither_reads_nor_writes(cache_folder):
     before = (path := filled(cache_folder)).read_bytes()
-    with _cache.using(False):
+    with disk_cache.using(False):
         Store("things", 1).put({"새 문장": b"1"})
         assert Store("things", 1).get(VALUES) == {}
     assert path.read_bytes() == before
@@ -70,13 +70,13 @@ def test_a_value_under_another_key_is_not_taken(cache_folder):
 
 
 def test_the_oldest_entries_go_when_it_is_full(cache_folder, monkeypatch):
-    monkeypatch.setattr(_cache, "MAX_BYTES", 100_000)
+    monkeypatch.setattr(disk_cache, "MAX_BYTES", 100_000)
     store = Store("things")
     for n in range(60):
         store.put({n: bytes(5000)})
     kept = sorted(store.get(range(60)))
     assert 10 <= len(kept) <= 20 and kept == list(range(60 - len(kept), 60))
-    assert _cache.sizes()["things"][1] <= 120_000
+    assert disk_cache.sizes()["things"][1] <= 120_000
 
 
 def test_a_folder_that_cannot_be_used_only_gives_a_message(tmp_path, monkeypatch, capsys):
@@ -89,12 +89,12 @@ def test_a_folder_that_cannot_be_used_only_gives_a_message(tmp_path, monkeypatch
 
 def test_two_processes_write_at_once():
     code = (
-        "import sys; from koeval._cache import Store\n"
+        "import sys; from koeval._util.cache import Store\n"
         "for n in range(60): Store('things').put({sys.argv[1] + str(n): b'1', 'both': b'2'})"
     )
     writers = [subprocess.Popen([sys.executable, "-c", code, name]) for name in "ab"]
     assert [each.wait() for each in writers] == [0, 0]
-    assert _cache.sizes()["things"][0] == 121
+    assert disk_cache.sizes()["things"][0] == 121
 
 
 @pytest.mark.neural

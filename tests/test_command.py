@@ -307,6 +307,6 @@ def test_half_an_emoji_in_any_column_is_no_crash(command, tmp_path, name):
 
 
 def test_a_crash_does_not_look_like_a_failed_gate(command, monkeypatch):
-    monkeypatch.setattr("koeval._cache.sizes", lambda: 1 / 0)
+    monkeypatch.setattr("koeval._util.cache.sizes", lambda: 1 / 0)
     ran = command("cache")
     assert ran.status == 3 and "ZeroDivisionError" in ran.err

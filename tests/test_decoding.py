@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from koeval._errors import InputError
+from koeval._util.errors import InputError
 from koeval.decoding import beam_search, exhaustive_search, from_transformers, greedy, sample
 
 END, A, B = 0, 1, 2

@@ -15,8 +15,8 @@ from support import ROOT
 import koeval
 from koeval import InputError, ScoreWarning
 from koeval._cli.commands import COMMANDS
-from koeval._errors import first_few, unknown
-from koeval._messages import CATALOGUES, _, join, translate, translations, with_translation
+from koeval._util.errors import first_few, unknown
+from koeval._util.messages import CATALOGUES, _, join, translate, translations, with_translation
 from koeval.metrics._registry import registered
 
 ENTRIES = [
@@ -30,7 +30,7 @@ ENTRIES = [
 def modules():
     """The parsed modules that import messages."""
     sources = {path.relative_to(ROOT): path.read_bytes() for path in ROOT.glob("koeval/**/*.py")}
-    return {path: ast.parse(code) for path, code in sources.items() if b"._messages " in code}
+    return {path: ast.parse(code) for path, code in sources.items() if b"._util.messages " in code}
 
 
 def calls(tree):

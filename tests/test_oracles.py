@@ -244,7 +244,7 @@ def test_rouge_lsum_is_the_oracles_however_sentences_are_packed(monkeypatch, blo
 
 @pytest.mark.parametrize("keys_left", [0, 100])
 def test_both_ways_of_numbering_keys_can_be_undone(monkeypatch, keys_left):
-    monkeypatch.setattr(ngrams._pandas, "is_loaded", lambda: False)
+    monkeypatch.setattr(ngrams, "has_pandas", lambda: False)
     monkeypatch.setattr(ngrams, "_keys_left_to_sort", keys_left)
     keys = np.array([7, 2**40, 7, 0, 3, 0])
     numbers, distinct = ngrams.numbered(keys)

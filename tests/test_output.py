@@ -12,7 +12,7 @@ from rich.cells import cell_len
 from support import RESOURCES
 
 import koeval
-from koeval._files import replacing
+from koeval._util.files import replacing
 
 HOSTILE = "=1+1 [bold]<script>a|b\x1b[31m $x$ _x0041_"
 TABLES = ("lengths", "token_errors", "chance_floors", "differences", "by", "to_frame")

@@ -9,7 +9,7 @@ import pytest
 
 import koeval
 from koeval import InputError
-from koeval._files import filling, replacing, require_folder_of
+from koeval._util.files import filling, replacing, require_folder_of
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs Unix file modes")
 

@@ -7,19 +7,19 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._claims.claims import Claim
 from koeval._claims.evidence import Case
 from koeval._claims.rules import NOT_FOUND, rule_findings
 from koeval._claims.weights import fitted_weights, probability
 from koeval._korean.findings import SURE, Finding
 from koeval._korean.reading.words import found_share
-from koeval._messages import _
 from koeval._models import inference, sentences
 from koeval._models.encoder import unit_length
 from koeval._models.inference import Inference, InferenceModel
 from koeval._models.pretrained import MULTILINGUAL_MINILM
 from koeval._models.sentences import SentenceEncoder
+from koeval._util.arrays import Floats
+from koeval._util.messages import _
 
 TRAINED = "nli"  # as a model's name
 SUPPORTED = "supported"

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._claims.claims import Claim
 from koeval._claims.rewriting import rewritten, row_key, table_rows, with_names
 from koeval._claims.weights import fitted_weights
 from koeval._korean.reading.sentences import sentences, speakers
 from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import bag_of
+from koeval._util.arrays import Floats
 
 # These give about 310 characters a claim. More finds little more, and is slower.
 _MOST_EVIDENCE = 480  # characters

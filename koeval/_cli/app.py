@@ -16,9 +16,9 @@ import typer
 from koeval._cli.commands import COMMANDS
 from koeval._cli.help import Command, Group
 from koeval._cli.options import Lang, expanded
-from koeval._errors import InputError, checked_language, hiding, os_reason
-from koeval._messages import _, language, speaking
-from koeval._progress import tell
+from koeval._util.errors import InputError, checked_language, hiding, os_reason
+from koeval._util.messages import _, language, speaking
+from koeval._util.progress import tell
 from koeval._version import __version__
 
 # Status 1 is kept for a failed gate.

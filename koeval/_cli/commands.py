@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from koeval import _cache
 from koeval._cli.options import (
     Files,
     Format,
@@ -24,8 +23,9 @@ from koeval._cli.options import (
     TokenizerOptions,
     load_plugins,
 )
-from koeval._errors import InputError, hide, shown, unknown
-from koeval._messages import _
+from koeval._util import cache as disk_cache
+from koeval._util.errors import InputError, hide, shown, unknown
+from koeval._util.messages import _
 
 Json = Annotated[str, Option("--format", metavar="table|json", help=_("What to print."))]
 
@@ -198,11 +198,11 @@ def cache(
     if action not in (actions := ("show", "clear")):
         raise unknown(_("action"), action, actions)
     if clear or action == "clear":
-        _cache.clear(kind or ())
+        disk_cache.clear(kind or ())
     elif kind:
         raise InputError(_("--kind goes with koeval cache clear."))
-    print(shown(_("Folder: {path}", path=_cache.folder())))
-    sizes = _cache.sizes()
+    print(shown(_("Folder: {path}", path=disk_cache.folder())))
+    sizes = disk_cache.sizes()
     for name, (count, size) in sizes.items():
         entries = _("unreadable") if count is None else _("{n:,} entries", n=count)
         print(shown(f"{name}: " + entries + f", {size / 1e6:,.1f} MB"))

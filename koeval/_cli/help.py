@@ -7,8 +7,8 @@ from typing import Any
 from typer.core import TyperCommand, TyperGroup
 
 from koeval._cli import options
-from koeval._errors import unknown
-from koeval._messages import _, as_message
+from koeval._util.errors import unknown
+from koeval._util.messages import _, as_message
 
 _TOPICS = {
     options.RunOptions: _("What to measure"),

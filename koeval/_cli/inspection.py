@@ -10,8 +10,6 @@ from rich.table import Table
 from rich.text import Text
 
 from koeval._api import Explanation
-from koeval._errors import shown, unknown
-from koeval._messages import _, join, translate
 from koeval._output import terminal
 from koeval._output.findings import around, evidence_label, kind_name
 from koeval._output.legend import direction, metric_summary
@@ -22,8 +20,9 @@ from koeval._text.analyzer import AnalysisCache
 from koeval._text.jamo import readable
 from koeval._text.tokenizer import MODES, TextView, Tokenizer
 from koeval._text.validation import checked_text
-from koeval.metrics._base import Metric
-from koeval.metrics._card import NEEDS
+from koeval._util.errors import shown, unknown
+from koeval._util.messages import _, join, translate
+from koeval.metrics._base import NEEDS, Metric
 from koeval.metrics._options import as_written, option_types
 from koeval.metrics._registry import lookup, registered, request, usual_names
 

@@ -14,8 +14,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from koeval._errors import InputError, shortened
-from koeval._messages import _
+from koeval._util.errors import InputError, shortened
+from koeval._util.messages import _
 
 Files = Annotated[
     list[str],

@@ -9,19 +9,19 @@ from typing import Any
 from rich.console import Console
 
 from koeval._cli.options import Format, OutputOptions
-from koeval._errors import hide, shown
-from koeval._messages import _
 from koeval._output import markup, spreadsheets, tables, terminal
 from koeval._output.legend import warning_lines
 from koeval._output.markup import document
 from koeval._output.screen import HEIGHT, screen
 from koeval._output.tables import Grid, with_interval
-from koeval._pandas import pd
-from koeval._progress import tell
 from koeval._record import Record
 from koeval._run.judges import Estimate
 from koeval._saved import storage
 from koeval._stats.correlation import METHODS
+from koeval._util.arrays import pd
+from koeval._util.errors import hide, shown
+from koeval._util.messages import _
+from koeval._util.progress import tell
 
 _WARNING_LINES = 10  # the most that warnings may take from the screen's height
 _FOR_PROGRAMS = (Format.json, Format.csv)

@@ -29,25 +29,25 @@ from koeval._cli.options import (
     load_plugins,
 )
 from koeval._corpus import Corpus
-from koeval._errors import InputError, import_extra, printable
 from koeval._explain.agreement import worth_scoring
-from koeval._files import require_folder_of
 from koeval._input import STANDARD_INPUT, ReadOptions, read_corpus, read_texts, system_names
 from koeval._judge import asking
 from koeval._judge.batches import AnswerFiles
 from koeval._labels.reading import read_sheets
 from koeval._labels.sampling import draw, masked_sample
 from koeval._labels.writing import require_no_labels, save_sample
-from koeval._messages import _, join, language
 from koeval._output import spreadsheets
 from koeval._output.gates import gate_lines
-from koeval._progress import tell
 from koeval._result import RESULT_SUFFIXES, Result, result_of, save_report
 from koeval._run.engine import paired
 from koeval._run.engine import run as run_corpus
 from koeval._run.judges import estimates, exchange_batches, plans
 from koeval._run.settings import Settings
 from koeval._saved.gates import Gates
+from koeval._util.errors import InputError, import_extra, printable
+from koeval._util.files import require_folder_of
+from koeval._util.messages import _, join, language
+from koeval._util.progress import tell
 
 _CONNECT_SECONDS = 10
 _READ_IN_FOLDERS = ("*.json*", "*.parquet")

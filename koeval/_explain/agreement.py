@@ -8,18 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._corpus import Corpus, Row
-from koeval._errors import InputError, shortened, unknown
-from koeval._messages import _
-from koeval._pandas import pd
-from koeval._progress import track
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import one_of_each_kind, plan
 from koeval._run.settings import Settings
 from koeval._stats import correlation
 from koeval._stats.resampling import Units
 from koeval._text.validation import is_missing
+from koeval._util.arrays import Floats, pd
+from koeval._util.errors import InputError, shortened, unknown
+from koeval._util.messages import _
+from koeval._util.progress import track
 
 
 def ratings(rows: list[Row], column: str) -> Floats:

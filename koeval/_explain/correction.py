@@ -15,14 +15,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Floats
-from koeval._errors import first_few
-from koeval._messages import _
-from koeval._pandas import pd
 from koeval._record import CONFIDENCE_SUFFIX, SIGNIFICANT, Record, Score, as_frame
 from koeval._stats import ppi, rates
 from koeval._stats.correlation import fisher_interval
 from koeval._stats.resampling import Units, holm, ranks_of
+from koeval._util.arrays import Floats, pd
+from koeval._util.errors import first_few
+from koeval._util.messages import _
 
 _NOT_RANDOM = 0.001  # a draw with a smaller p-value gets a warning
 _DIFFERENCE = ("delta", "delta_low", "delta_high", "p_value")

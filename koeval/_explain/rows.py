@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._input import input_columns
-from koeval._pandas import pd
 from koeval._record import CONFIDENCE_SUFFIX, NOTES_SUFFIX, as_frame, frame_of_lines
 from koeval._run.measured import MeasuredCorpus
 from koeval._text.jamo import readable
+from koeval._util.arrays import Floats, pd
 from koeval.metrics._base import Note, RowMean
 
 

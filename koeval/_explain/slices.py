@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from koeval._errors import unknown
-from koeval._pandas import pd
 from koeval._record import frame_of_lines
 from koeval._run.measured import MeasuredCorpus
 from koeval._text.validation import is_missing
+from koeval._util.arrays import pd
+from koeval._util.errors import unknown
 
 LENGTH = "length"
 # A column with more values is cut into quartiles if numeric, and else sliced only on request.

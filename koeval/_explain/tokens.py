@@ -9,15 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import divide
 from koeval._corpus import Row
-from koeval._pandas import pd
 from koeval._record import as_frame, frame_of_lines
 from koeval._run.measured import MeasuredCorpus
 from koeval._text.analysis import Token
 from koeval._text.clean import clean
 from koeval._text.jamo import readable
 from koeval._text.tokenizer import MORPHEME_MODES, TextView
+from koeval._util.arrays import divide, pd
 from koeval.metrics._batch import Batch
 from koeval.metrics._diversity import Distinct
 

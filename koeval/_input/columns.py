@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from koeval._errors import InputError, first_few
 from koeval._input import names
 from koeval._input.conversations import is_conversation, text_key
 from koeval._input.layouts import Layout
 from koeval._input.table import ABSENT, LINE, ReadOptions, Table, parse_list, value_at
-from koeval._messages import _
+from koeval._util.errors import InputError, first_few
+from koeval._util.messages import _
 
 PASSED_OVER = "so it is not read as"  # marks the warnings that explain a missing part
 

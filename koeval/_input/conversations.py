@@ -7,11 +7,11 @@ from itertools import chain, groupby
 from typing import Any
 
 from koeval._corpus import TOOL_ROLES, History, Row, Turn
-from koeval._errors import InputError, shortened
 from koeval._input import names
 from koeval._input.table import as_json, as_python, parse_list
-from koeval._messages import _
 from koeval._text.validation import checked_text, is_missing, plain_value
+from koeval._util.errors import InputError, shortened
+from koeval._util.messages import _
 
 _ROLES = {
     **dict.fromkeys(("user", "human", "customer", "사용자", "고객"), "user"),

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from koeval._corpus import ONLY_SYSTEM, Corpus, History, Row
-from koeval._errors import InputError, first_few
 from koeval._input import names
 from koeval._input.columns import Purpose
 from koeval._input.conversations import every_reply, fields_of
@@ -20,10 +19,11 @@ from koeval._input.layouts import Layout, recognise
 from koeval._input.lists import corpus_of_lists, one_length
 from koeval._input.rows import TableRows, checked
 from koeval._input.table import HISTORY_LENGTH, LINE, Format, Place, ReadOptions, Table, as_name
-from koeval._messages import _, join
-from koeval._pandas import is_frame, pd
 from koeval._record import TEXT_COLUMNS, as_frame
 from koeval._text.validation import as_list
+from koeval._util.arrays import is_frame, pd
+from koeval._util.errors import InputError, first_few
+from koeval._util.messages import _, join
 
 
 def read_corpus(

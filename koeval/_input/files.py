@@ -17,13 +17,13 @@ from pathlib import Path
 from typing import Any, Union
 from urllib.parse import unquote
 
-from koeval._errors import InputError, os_reason
-from koeval._files import open_text
 from koeval._input import json_files, names, sheets
 from koeval._input.table import INDEX, LINE, Format, Place, ReadOptions, Records, Table, as_json
-from koeval._messages import _
-from koeval._pandas import is_frame, pd
 from koeval._text.validation import plain_value
+from koeval._util.arrays import is_frame, pd
+from koeval._util.errors import InputError, os_reason
+from koeval._util.files import open_text
+from koeval._util.messages import _
 
 Origin = Union[str, PathLike[str], "pd.DataFrame"]
 

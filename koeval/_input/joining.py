@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from koeval._corpus import Row
-from koeval._errors import InputError, first_few, shortened
 from koeval._input import names
 from koeval._input.rows import TableRows, duplicate_ids, real_references
-from koeval._messages import _, join
+from koeval._util.errors import InputError, first_few, shortened
+from koeval._util.messages import _, join
 
 
 class _OtherTable:

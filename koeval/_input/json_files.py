@@ -7,8 +7,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from koeval._errors import InputError, first_few
-from koeval._files import open_text
 from koeval._input import names
 from koeval._input.conversations import is_conversation
 from koeval._input.table import (
@@ -24,8 +22,10 @@ from koeval._input.table import (
     top_field,
     value_at,
 )
-from koeval._limits import MAX_JSON_DEPTH
-from koeval._messages import _
+from koeval._util.errors import InputError, first_few
+from koeval._util.files import open_text
+from koeval._util.limits import MAX_JSON_DEPTH
+from koeval._util.messages import _
 
 _USUAL_LISTS = ("documents", "data", "rows", "records", "items", "results", "samples")
 _SEGMENT_LISTS = ("segments", "chunks", "transcription")  # of Whisper and its ports

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from koeval._errors import InputError, first_few, shortened
 from koeval._input import names
 from koeval._input.table import (
     ABSENT,
@@ -22,8 +21,9 @@ from koeval._input.table import (
     parse_list,
     value_at,
 )
-from koeval._messages import _
 from koeval._text.validation import plain_value
+from koeval._util.errors import InputError, first_few, shortened
+from koeval._util.messages import _
 
 
 @dataclass(frozen=True)

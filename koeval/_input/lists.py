@@ -10,13 +10,13 @@ from typing import Any, TypeGuard
 import numpy as np
 
 from koeval._corpus import ONLY_SYSTEM, Corpus, Row, Turn
-from koeval._errors import InputError, first_few
 from koeval._input.conversations import every_reply, is_conversation, turns_of
 from koeval._input.rows import checked, is_plain_text, passages_of, real_references, source_of
 from koeval._input.table import ReadOptions, as_name
-from koeval._messages import _
-from koeval._pandas import is_frame, is_series
 from koeval._text.validation import as_list, checked_text, is_missing, plain_value
+from koeval._util.arrays import is_frame, is_series
+from koeval._util.errors import InputError, first_few
+from koeval._util.messages import _
 
 
 def corpus_of_lists(

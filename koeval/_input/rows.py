@@ -8,7 +8,6 @@ from itertools import chain, islice
 from typing import Any, TypeGuard
 
 from koeval._corpus import History, Row, Turn
-from koeval._errors import InputError, first_few, printable, shortened
 from koeval._input import names
 from koeval._input.columns import PARTS, ColumnFinder, Purpose
 from koeval._input.conversations import fields_of, is_conversation, last_reply, text_key, turns_of
@@ -32,10 +31,11 @@ from koeval._input.table import (
     top_field,
     value_at,
 )
-from koeval._limits import MAX_ROW_CHARACTERS, MAX_TEXT_CHARACTERS
-from koeval._messages import _, join
 from koeval._text.clean import clean
 from koeval._text.validation import checked_text, is_missing
+from koeval._util.errors import InputError, first_few, printable, shortened
+from koeval._util.limits import MAX_ROW_CHARACTERS, MAX_TEXT_CHARACTERS
+from koeval._util.messages import _, join
 
 _NO_VARIANT = "none"
 _SPEAKER = re.compile("^(speaker|participant)(id|name)?$|^(role|from|name|발?화자)$")

@@ -14,12 +14,12 @@ from typing import IO, Any, NamedTuple
 from warnings import catch_warnings, simplefilter
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from koeval._errors import InputError, first_few, unknown
-from koeval._files import open_text
 from koeval._input import names
 from koeval._input.table import INDEX, Place, ReadOptions, Records, Unreadable
-from koeval._limits import MAX_ROW_CHARACTERS
-from koeval._messages import _
+from koeval._util.errors import InputError, first_few, unknown
+from koeval._util.files import open_text
+from koeval._util.limits import MAX_ROW_CHARACTERS
+from koeval._util.messages import _
 
 HEAD_ROWS = 50  # the header must be among these
 

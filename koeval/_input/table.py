@@ -12,11 +12,11 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 from warnings import catch_warnings, simplefilter
 
-from koeval._errors import InputError, unknown
 from koeval._input import names
-from koeval._messages import _
 from koeval._text.clean import clean
 from koeval._text.validation import is_missing, plain_value
+from koeval._util.errors import InputError, unknown
+from koeval._util.messages import _
 
 SAMPLE_ROWS = 1000  # columns are chosen by looking at this many rows
 

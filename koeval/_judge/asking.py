@@ -10,8 +10,6 @@ from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from koeval._cache import Store
-from koeval._errors import InputError, hide, shortened
 from koeval._judge.batches import AnswerFiles
 from koeval._judge.prompts import Prompt
 from koeval._judge.server import (
@@ -23,8 +21,10 @@ from koeval._judge.server import (
     Failure,
     defect_of,
 )
-from koeval._messages import _
-from koeval._progress import tell_once, track
+from koeval._util.cache import Store
+from koeval._util.errors import InputError, hide, shortened
+from koeval._util.messages import _
+from koeval._util.progress import tell_once, track
 
 T = TypeVar("T")
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from koeval._errors import InputError, hide
-from koeval._files import open_text, write_text
 from koeval._judge.prompts import Prompt, digest
 from koeval._judge.server import Answer, Endpoint, Failure, read_failure, read_reply
-from koeval._messages import _
+from koeval._util.errors import InputError, hide
+from koeval._util.files import open_text, write_text
+from koeval._util.messages import _
 
 
 def request_id(endpoint: Endpoint, prompt: Prompt) -> str:

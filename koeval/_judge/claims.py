@@ -26,7 +26,7 @@ from koeval._judge.verdicts import (
     span_in,
 )
 from koeval._korean.findings import Finding
-from koeval._messages import _
+from koeval._util.messages import _
 
 _KINDS = {  # the first that fits is taken
     NOT_FOUND: "원문이 다루지 않은 내용이어서 맞는지 틀린지 알 수 없다",

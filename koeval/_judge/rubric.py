@@ -10,13 +10,13 @@ from pathlib import Path
 from typing import Any
 
 from koeval._corpus import TOOL_ROLES, Row
-from koeval._errors import InputError, shortened, unknown
-from koeval._files import open_text
 from koeval._judge import prompts
 from koeval._judge.prompts import TEXT, Prompt, Section, object_of, one_of
 from koeval._judge.verdicts import PASS, SCORE, WINNER, Scale
-from koeval._messages import _
 from koeval._text.clean import clean
+from koeval._util.errors import InputError, shortened, unknown
+from koeval._util.files import open_text
+from koeval._util.messages import _
 
 if sys.version_info >= (3, 11):
     import tomllib

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from koeval._errors import InputError, import_extra, shortened
 from koeval._judge.prompts import Prompt
-from koeval._messages import _
+from koeval._util.errors import InputError, import_extra, shortened
+from koeval._util.messages import _
 
 # Each of these completes "3 of 120 rows ...".
 REFUSED = _("were refused by the judge")

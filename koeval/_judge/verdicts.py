@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from koeval._judge.server import Answer
-from koeval._messages import _
+from koeval._util.messages import _
 
 UNREADABLE = _("got an answer in which no single verdict could be read")
 

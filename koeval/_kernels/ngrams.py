@@ -5,9 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from koeval import _pandas
-from koeval._arrays import Floats, Ints
 from koeval._kernels.sequences import Sequences
+from koeval._util.arrays import Floats, Ints, has_pandas, pd
 
 _BLOCK_TOKENS = 1 << 15  # keeps the hash table in the processor's cache
 
@@ -104,7 +103,7 @@ def numbered(keys: Ints) -> tuple[Ints, Ints]:
     """Each key's number, and the key of each number. The numbers are in no fixed order."""
     global _keys_left_to_sort
     _keys_left_to_sort -= len(keys)
-    if _keys_left_to_sort < 0 or _pandas.is_loaded():
-        return _pandas.pd.factorize(keys)
+    if _keys_left_to_sort < 0 or has_pandas():
+        return pd.factorize(keys)
     distinct, numbers = np.unique(keys, return_inverse=True)
     return numbers, distinct

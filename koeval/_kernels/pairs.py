@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from koeval._arrays import Floats, Ints
 from koeval._kernels.ngrams import clipped_matches
 from koeval._kernels.sequences import Sequences
+from koeval._util.arrays import Floats, Ints
 
 
 class Pairs:

@@ -8,7 +8,7 @@ from itertools import chain, count, pairwise
 
 import numpy as np
 
-from koeval._arrays import Ints
+from koeval._util.arrays import Ints
 
 _FIRST_SURROGATE = 0xD800
 _SURROGATES = 0x800

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from koeval._errors import InputError
 from koeval._judge.rubric import read_rubric
 from koeval._judge.verdicts import SCORE
-from koeval._messages import _, as_message, join, translate
+from koeval._util.errors import InputError
+from koeval._util.messages import _, as_message, join, translate
 from koeval.metrics._base import Metric, RowMean
 from koeval.metrics._judge import Judge
 from koeval.metrics._registry import Request

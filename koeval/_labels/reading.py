@@ -13,18 +13,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from koeval._corpus import Row
-from koeval._errors import InputError, first_few, shortened
 from koeval._explain.correction import corrected
 from koeval._input import as_name, names, read_table
 from koeval._input.table import INDEX, Place, Table, Unreadable, parse_list
 from koeval._labels.questions import is_yes_or_no, name_of, not_a_mean, subject_of
-from koeval._messages import _
-from koeval._pandas import pd
 from koeval._record import Record, Score, as_frame
 from koeval._run.settings import Settings
 from koeval._saved.rescoring import metric_of, saved_rows
 from koeval._stats.ppi import are_flags
 from koeval._text.validation import is_missing
+from koeval._util.arrays import pd
+from koeval._util.errors import InputError, first_few, shortened
+from koeval._util.messages import _
 from koeval.metrics._base import Metric
 
 GUIDE = "guide"  # the column that says what each column of labels asks

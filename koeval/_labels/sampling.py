@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from koeval._corpus import Corpus, Row
-from koeval._errors import InputError, require_whole_number
 from koeval._labels.questions import Question, questions_of
 from koeval._labels.reading import GUIDE, Sheet, matched, texts_of
 from koeval._masking import masked_table
-from koeval._messages import _
-from koeval._pandas import pd
 from koeval._record import as_frame
 from koeval._run.plan import one_of_each_kind, unmet_need
 from koeval._stats.resampling import ranks_of
+from koeval._util.arrays import pd
+from koeval._util.errors import InputError, require_whole_number
+from koeval._util.messages import _
 from koeval.metrics._registry import request
 
 

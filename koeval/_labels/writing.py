@@ -4,14 +4,14 @@ import hashlib
 from contextlib import suppress
 from pathlib import Path
 
-from koeval._errors import InputError
-from koeval._files import replacing, write_text
 from koeval._labels.reading import GUIDE, TEXTS, read_sheets
 from koeval._labels.sampling import Sample
-from koeval._messages import _, language, translate
 from koeval._output import spreadsheets
 from koeval._output.font import embedded_font
 from koeval._saved.storage import to_json
+from koeval._util.errors import InputError
+from koeval._util.files import replacing, write_text
+from koeval._util.messages import _, language, translate
 
 SHEET_SUFFIXES = (".xlsx", ".csv", ".html")
 

@@ -17,12 +17,12 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import Floats, Ints
-from koeval._errors import InputError
-from koeval._messages import _
 from koeval._models import stored
 from koeval._text.analysis import Analysis
 from koeval._text.jamo import has_final
+from koeval._util.arrays import Floats, Ints
+from koeval._util.errors import InputError
+from koeval._util.messages import _
 
 FOLDS = 5
 MIN_TEXTS = 20

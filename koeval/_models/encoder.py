@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from koeval._messages import _
 from koeval._models.pretrained import Pretrained
+from koeval._util.messages import _
 
 Vectors = NDArray[np.float32]
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from koeval._cache import Store
-from koeval._errors import InputError, import_extra
-from koeval._messages import _
 from koeval._models import pretrained, versions
+from koeval._util.cache import Store
+from koeval._util.errors import InputError, import_extra
+from koeval._util.messages import _
 
 BASE_MODEL = "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7"
 BASE_REVISION = "b5113eb38ab63efdd7f280f8c144ea8b13f978ce"  # the adapter fits these weights only

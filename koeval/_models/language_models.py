@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import Floats
-from koeval._errors import InputError, require_whole_number
-from koeval._limits import MAX_ORDER
-from koeval._messages import _
 from koeval._models import stored
 from koeval._models.pretrained import Pretrained, require_hangul_kept
+from koeval._util.arrays import Floats
+from koeval._util.errors import InputError, require_whole_number
+from koeval._util.limits import MAX_ORDER
+from koeval._util.messages import _
 
 # No token holds a line break, so these cannot collide with one.
 START, END = "\nstart", "\nend"

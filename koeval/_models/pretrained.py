@@ -12,10 +12,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
-from koeval._errors import InputError, import_extra, shortened
-from koeval._messages import _, as_message
 from koeval._models import versions
-from koeval._progress import track
+from koeval._util.errors import InputError, import_extra, shortened
+from koeval._util.messages import _, as_message
+from koeval._util.progress import track
 from koeval._version import __version__
 
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"

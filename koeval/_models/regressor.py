@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from koeval._arrays import Floats
-from koeval._errors import import_extra
-from koeval._files import filling
-from koeval._messages import _
 from koeval._models import pretrained, stored
 from koeval._models.pretrained import REGRESSOR, Pretrained
-from koeval._progress import track
+from koeval._util.arrays import Floats
+from koeval._util.errors import import_extra
+from koeval._util.files import filling
+from koeval._util.messages import _
+from koeval._util.progress import track
 
 _DESCRIPTION = "koeval.json"
 _WARM_UP = 0.1

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from koeval._cache import Store
-from koeval._errors import InputError, import_extra, unknown
-from koeval._messages import _
 from koeval._models import pretrained, versions
 from koeval._models.encoder import Vectors
 from koeval._models.pretrained import ENCODER, Pretrained
+from koeval._util.cache import Store
+from koeval._util.errors import InputError, import_extra, unknown
+from koeval._util.messages import _
 
 _STORED = np.dtype("<f4")  # in the cache, after one byte that says whether the text was cut
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from os import PathLike
 from typing import Any
 
-from koeval._errors import InputError
-from koeval._files import open_text, write_text
-from koeval._messages import _
+from koeval._util.errors import InputError
+from koeval._util.files import open_text, write_text
+from koeval._util.messages import _
 
 FORMAT = 1
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from koeval._messages import _, translate
 from koeval._record import NOTES_SUFFIX, Record, signature_fields
 from koeval._text.clean import clean
+from koeval._util.messages import _, translate
 
 MISSING = "missing"
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|\n")

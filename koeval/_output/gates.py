@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from koeval._errors import first_few, printable, shortened
-from koeval._messages import _, join, translate
 from koeval._record import NOTES_SUFFIX, Cases, GateResult, Record, failing
+from koeval._util.errors import first_few, printable, shortened
+from koeval._util.messages import _, join, translate
 
 _ROWS_SHOWN = 10  # for each metric; JSON and JUnit have them all
 _NOTE_WIDTH = 80

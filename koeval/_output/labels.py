@@ -6,13 +6,13 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from koeval._errors import first_few
 from koeval._explain.correction import Figure, agreement, disagreements
-from koeval._messages import _
 from koeval._output import ranking
 from koeval._output.tables import Grid, metric_name, number, with_interval
-from koeval._pandas import pd
 from koeval._record import Record, Score
+from koeval._util.arrays import pd
+from koeval._util.errors import first_few
+from koeval._util.messages import _
 
 _NAMED = 3  # systems or rows in one sentence
 

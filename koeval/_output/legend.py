@@ -4,11 +4,11 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 
-from koeval._errors import InputError
-from koeval._messages import _, join
 from koeval._output import ranking
 from koeval._output.tables import mode_name, title
 from koeval._record import SIGNIFICANT, Record, Score
+from koeval._util.errors import InputError
+from koeval._util.messages import _, join
 from koeval.metrics._base import Metric
 from koeval.metrics._registry import request
 

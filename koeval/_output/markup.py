@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from html import escape
 from typing import NamedTuple
 
-from koeval._errors import shown
-from koeval._messages import translate
 from koeval._output import labels, legend, tables
 from koeval._output.findings import read_findings
 from koeval._output.tables import Bold, Grid
 from koeval._output.verdict import verdict
 from koeval._record import Record
+from koeval._util.errors import shown
+from koeval._util.messages import translate
 
 _MARKDOWN_SIGN = re.compile(r"[\\`*|<>~$&]|(?<![^\W_])_|_(?![^\W_])|\](?=[(\[])")
 # A paragraph may start with a system's name, which must not make it a heading or a list.

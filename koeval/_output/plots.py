@@ -12,12 +12,12 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from koeval._errors import InputError, shown
-from koeval._messages import _, translate
 from koeval._output.font import FAMILY, FONT_PATH
 from koeval._output.ranking import checkpoints, in_natural_order, quality_and_diversity
 from koeval._output.tables import mode_name, title
 from koeval._record import SIGNIFICANT, Record, Score
+from koeval._util.errors import InputError, shown
+from koeval._util.messages import _, translate
 
 # These stay apart for readers with any common colour blindness.
 _NEUTRAL, _BETTER, _WORSE, _GREY = "#3b5b7d", "#0072b2", "#d55e00", "#858b94"

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from koeval._messages import _, join
 from koeval._output import findings, labels, legend, ranking, tables
 from koeval._output.findings import Finding
 from koeval._output.tables import Grid, narrowed, number, paged
 from koeval._output.terminal import Block, Note, Quote, lines
 from koeval._output.verdict import verdict
 from koeval._record import Record
+from koeval._util.messages import _, join
 
 HEIGHT = 40
 _EXAMPLES = 2

@@ -10,12 +10,12 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from koeval._errors import InputError
-from koeval._files import replacing, write_text
-from koeval._messages import _
-from koeval._pandas import pd
 from koeval._saved.storage import to_json
 from koeval._text.validation import is_missing
+from koeval._util.arrays import pd
+from koeval._util.errors import InputError
+from koeval._util.files import replacing, write_text
+from koeval._util.messages import _
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".json", ".parquet")
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from rich.cells import cell_len
 
-from koeval._errors import shown
 from koeval._explain.slices import LENGTH, NO_VALUE
-from koeval._messages import _, translate
 from koeval._output.ranking import in_natural_order, leaders
-from koeval._pandas import pd
 from koeval._record import SIGNIFICANT, Record, Score
+from koeval._util.arrays import pd
+from koeval._util.errors import shown
+from koeval._util.messages import _, translate
 
 GAP = 2
 HEADLINE_METRICS = 3

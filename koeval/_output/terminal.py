@@ -7,9 +7,9 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from koeval._errors import shown
-from koeval._messages import translate
 from koeval._output.tables import GAP, Bold, Grid, narrowed, paged
+from koeval._util.errors import shown
+from koeval._util.messages import translate
 
 WIDTH = 100  # when there is no terminal to measure
 

@@ -9,11 +9,11 @@ import math
 from collections import Counter
 from collections.abc import Callable
 
-from koeval._messages import _, join
 from koeval._output import labels, ranking
 from koeval._output.findings import MISSING, Finding, fault_counts, gravity, kind_name
 from koeval._output.tables import metric_name, number
 from koeval._record import Record, Score, signature_fields
+from koeval._util.messages import _, join
 
 # A paragraph is "" when it has nothing to say.
 Paragraph = Callable[[Record, list[Finding]], str]

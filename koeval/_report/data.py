@@ -10,13 +10,13 @@ from typing import Any
 import pandas as pd
 
 from koeval._explain.slices import LENGTH, label_of, length_of
-from koeval._messages import language, lookup, translate
 from koeval._output import ranking, tables
 from koeval._output.findings import Finding, evidence_label, kind_name
 from koeval._record import METRIC_SUFFIXES, TEXT_COLUMNS, Record
 from koeval._saved.storage import to_json
 from koeval._text.clean import clean
 from koeval._text.validation import is_missing
+from koeval._util.messages import language, lookup, translate
 
 _TEMPLATES = Path(__file__).parent / "templates"
 

@@ -8,15 +8,15 @@ import jinja2
 import pandas as pd
 from markupsafe import Markup
 
-from koeval._errors import shown
 from koeval._explain.correction import disagreements
-from koeval._messages import _, language
 from koeval._output import findings, labels, legend, ranking, tables
 from koeval._output.font import embedded_font
 from koeval._output.verdict import verdict
 from koeval._record import SIGNIFICANT, Record, Score
 from koeval._report.data import script_data
 from koeval._saved.storage import to_json
+from koeval._util.errors import shown
+from koeval._util.messages import _, language
 from koeval._version import __version__
 
 _TOKENS_SHOWN = 12

@@ -6,10 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Floats, Ints
 from koeval._corpus import Row
-from koeval._errors import InputError
-from koeval._messages import _
 from koeval._run.plan import Job, one_of_each_kind, unmet_need, usable_places
 from koeval._text.analyzer import AnalysisCache, Unwrapper
 from koeval._text.clean import LEFTOVER, clean
@@ -21,6 +18,9 @@ from koeval._text.unwrapping import (
     quick_test,
     reasoning_is_unclosed,
 )
+from koeval._util.arrays import Floats, Ints
+from koeval._util.errors import InputError
+from koeval._util.messages import _
 from koeval.metrics._base import Additive, Note, SetMetric
 from koeval.metrics._batch import Batch
 

@@ -9,19 +9,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from koeval import _cache
 from koeval._corpus import Corpus, Row
-from koeval._errors import InputError, first_few, unknown
 from koeval._input import landmarks
 from koeval._judge import asking
-from koeval._messages import _
-from koeval._progress import tell, track
 from koeval._run.chunks import ChunkOutput, measure_chunk
 from koeval._run.judges import against_baseline, usage_line
 from koeval._run.measured import Collector, MeasuredCorpus
 from koeval._run.plan import Job, candidates, look_ahead, plan, usable_places
 from koeval._run.settings import Settings
 from koeval._text.analyzer import AnalysisCache
+from koeval._util import cache as disk_cache
+from koeval._util.errors import InputError, first_few, unknown
+from koeval._util.messages import _
+from koeval._util.progress import tell, track
 from koeval.metrics._batch import Batch
 
 CHUNK_CHARACTERS = 500_000
@@ -43,7 +43,7 @@ def run(
     jobs = plan(settings, examples[0], corpus.warnings, *examples[1:])
     if baseline is not None:
         jobs = against_baseline(jobs, rows := list(rows), baseline)
-    with _cache.using(settings.caches_models):
+    with disk_cache.using(settings.caches_models):
         measured = prepare_and_measure(jobs, rows, settings, cache, corpus.warnings)
     measured.layout = corpus.layout
     return _without_unused(measured)
@@ -169,7 +169,7 @@ def _on_executor(
 def _measured(
     jobs: Sequence[Job], chunk: list[Row], on_disk: bool, cache: AnalysisCache
 ) -> ChunkOutput:
-    with _cache.using(on_disk), asking.counting() as usage:  # a worker does not inherit these
+    with disk_cache.using(on_disk), asking.counting() as usage:  # a worker does not inherit these
         return measure_chunk(jobs, chunk, cache)._replace(usage=+usage)
 
 

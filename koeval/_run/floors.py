@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from koeval._corpus import Row
-from koeval._pandas import pd
 from koeval._record import frame_of_lines
 from koeval._run.engine import measure
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.settings import Settings
+from koeval._util.arrays import pd
 
 MAX_ROWS = 2000  # for each system. A sample of this size is precise enough
 

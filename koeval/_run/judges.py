@@ -7,16 +7,16 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from koeval import _cache
 from koeval._corpus import Corpus, Row
-from koeval._errors import InputError, first_few
 from koeval._judge import asking
 from koeval._judge.asking import Plan, Request
 from koeval._judge.batches import AnswerFiles, request_id, write_requests
-from koeval._messages import _
-from koeval._progress import tell
 from koeval._run.plan import Job, one_of_each_kind, plan, usable_places
 from koeval._run.settings import Settings
+from koeval._util import cache as disk_cache
+from koeval._util.errors import InputError, first_few
+from koeval._util.messages import _
+from koeval._util.progress import tell
 from koeval.metrics._base import Additive, Metric
 from koeval.metrics._batch import Batch
 from koeval.metrics._judge import Judge
@@ -60,7 +60,7 @@ def plans(corpus: Corpus, settings: Settings, baseline: str | None) -> dict[str,
         places = usable_places(job.metric, rows)
         batch = Batch([rows[place] for place in places], job.view(analyses))
         batch = batches.setdefault((job.tokenizer, job.wrapping, *places), batch)
-        with _cache.using(settings.caches_models):
+        with disk_cache.using(settings.caches_models):
             found[job.key] = _plan_of(job.metric, batch)
     return found
 

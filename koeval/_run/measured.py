@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import Bools, Floats, Ints
 from koeval._corpus import Row
 from koeval._run.chunks import EMPTY_PREDICTION, ChunkOutput, Problem
 from koeval._run.plan import Job
 from koeval._stats.resampling import ranks_of
 from koeval._text.analyzer import AnalysisCache
+from koeval._util.arrays import Bools, Floats, Ints
 from koeval.metrics._base import Additive, Measurement, Note, Scorer, SetMetric
 
 _ROUNDING = 1e-5  # models work in single precision

@@ -7,20 +7,19 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import IO, Any
 
-from koeval._arrays import Ints
 from koeval._corpus import Row
-from koeval._errors import InputError, unknown
 from koeval._input import PASSED_OVER
-from koeval._messages import _, join
 from koeval._run import tasks
 from koeval._run.settings import Settings
 from koeval._text import REVISION as TEXT_REVISION
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import CAP_OPTIONS, MORPHEME_MODES, TextView, Tokenizer
 from koeval._text.unwrapping import EVERYTHING, Wrapping
+from koeval._util.arrays import Ints
+from koeval._util.errors import InputError, unknown
+from koeval._util.messages import _, join
 from koeval._version import __version__
-from koeval.metrics._base import Metric
-from koeval.metrics._card import NEEDS, Need
+from koeval.metrics._base import NEEDS, Metric, Need
 from koeval.metrics._judge import Judge
 from koeval.metrics._options import as_written, options_of
 from koeval.metrics._registry import Request, borrows_its_name, parse_options, request, with_mode

@@ -7,13 +7,13 @@ from itertools import combinations
 
 import numpy as np
 
-from koeval._limits import MAX_RESAMPLES
 from koeval._record import SIGNIFICANT, Score
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import Job
 from koeval._run.settings import Settings
 from koeval._run.uncertainty import Uncertainty
 from koeval._stats.resampling import holm
+from koeval._util.limits import MAX_RESAMPLES
 
 _TIE = 1e-9
 _MOST_PAIRS = 300  # 25 systems; above that, only the pairs with the best system are tested

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any, ParamSpec, TypedDict, TypeVar
 
-from koeval._errors import InputError, hide, hiding, require_whole_number, unknown
-from koeval._files import open_text
-from koeval._limits import MAX_RESAMPLES
 from koeval._masking import mask_text
-from koeval._messages import _, language, speaking, translate
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import Tokenizer
 from koeval._text.validation import one_or_more
+from koeval._util.errors import InputError, hide, hiding, require_whole_number, unknown
+from koeval._util.files import open_text
+from koeval._util.limits import MAX_RESAMPLES
+from koeval._util.messages import _, language, speaking, translate
 from koeval.metrics._options import option_types
 
 P = ParamSpec("P")

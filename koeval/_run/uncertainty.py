@@ -9,12 +9,12 @@ from operator import sub
 
 import numpy as np
 
-from koeval._arrays import Floats, Ints
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import Job
 from koeval._run.settings import Settings
 from koeval._stats import jackknife, rates, resampling
 from koeval._stats.resampling import Units
+from koeval._util.arrays import Floats, Ints
 from koeval.metrics._base import Additive, Measurement
 
 Interval = tuple[float, float]

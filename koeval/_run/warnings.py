@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from koeval._errors import first_few
-from koeval._messages import _, join
 from koeval._record import Score
 from koeval._run.chunks import GRAVE, Problem
 from koeval._run.measured import MeasuredCorpus
 from koeval._run.plan import Job
-from koeval.metrics._card import NEEDS, Need
+from koeval._util.errors import first_few
+from koeval._util.messages import _, join
+from koeval.metrics._base import NEEDS, Need
 
 FEW_UNITS = 10
 UNEQUAL_SIZE = 1.5

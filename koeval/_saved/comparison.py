@@ -8,10 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from koeval._corpus import Corpus
-from koeval._errors import InputError, unknown
 from koeval._masking import masked
-from koeval._messages import _, join
-from koeval._pandas import pd
 from koeval._record import METRIC_SUFFIXES, Record, Score, signature_fields
 from koeval._run.engine import paired
 from koeval._run.plan import Job
@@ -22,7 +19,10 @@ from koeval._run.warnings import about_pairs, grouped
 from koeval._saved.rescoring import SavedMeasurements, job_of, joined, rescored
 from koeval._text import REVISION as TEXT_REVISION
 from koeval._text.tokenizer import CAP_OPTIONS
-from koeval.metrics._card import Need
+from koeval._util.arrays import pd
+from koeval._util.errors import InputError, unknown
+from koeval._util.messages import _, join
+from koeval.metrics._base import Need
 from koeval.metrics._options import file_options, options_of
 from koeval.metrics._registry import is_built_in, request
 

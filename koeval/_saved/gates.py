@@ -12,11 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Bools, Floats
-from koeval._errors import InputError, first_few, shortened, unknown
 from koeval._explain.correction import estimates_of, labelled_rows, uncorrected
-from koeval._messages import _, join
-from koeval._pandas import pd
 from koeval._record import (
     NOTES_SUFFIX,
     SIGNIFICANT,
@@ -35,6 +31,9 @@ from koeval._saved.rescoring import SavedMeasurements, metric_of, rescored
 from koeval._saved.storage import read_record, to_json
 from koeval._stats import ppi
 from koeval._stats.resampling import holm
+from koeval._util.arrays import Bools, Floats, pd
+from koeval._util.errors import InputError, first_few, shortened, unknown
+from koeval._util.messages import _, join
 from koeval.metrics._registry import request, with_mode
 
 MOST_VALUES_LOST = 1 / 3

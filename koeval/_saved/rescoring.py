@@ -11,14 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from koeval import _cache
-from koeval._arrays import Floats
 from koeval._corpus import History, Row, Turn
-from koeval._errors import InputError
 from koeval._explain.rows import finding_table, row_table
 from koeval._explain.slices import usual_slices
-from koeval._messages import _
-from koeval._pandas import pd
 from koeval._record import (
     METRIC_SUFFIXES,
     TEXT_COLUMNS,
@@ -36,9 +31,12 @@ from koeval._run.scores import scores
 from koeval._run.settings import Settings
 from koeval._text.tokenizer import CAP_OPTIONS, Tokenizer
 from koeval._text.validation import is_missing
-from koeval.metrics._base import Additive, Card, Metric, RowMean
+from koeval._util import cache as disk_cache
+from koeval._util.arrays import Floats, pd
+from koeval._util.errors import InputError
+from koeval._util.messages import _
+from koeval.metrics._base import Additive, Card, Metric, Need, RowMean
 from koeval.metrics._batch import Batch
-from koeval.metrics._card import Need
 from koeval.metrics._options import option_types, parse_option
 from koeval.metrics._registry import Request, is_built_in, request
 
@@ -166,7 +164,7 @@ def rescored(
     def measure(some: list[Job]) -> Iterator[MeasuredCorpus]:
         """Jobs share work if they run together. If that fails, each runs alone."""
         try:
-            with _cache.using(settings.caches_models):
+            with disk_cache.using(settings.caches_models):
                 yield prepare_and_measure(some, rows, settings, cache, [])
         except InputError as error:
             if len(some) == 1:

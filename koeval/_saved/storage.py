@@ -14,12 +14,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from koeval._errors import InputError, first_few, shortened
-from koeval._files import open_text
-from koeval._messages import _, translations, with_translation
-from koeval._pandas import pd
 from koeval._record import COMPARISON_FIELDS, NOTES_SUFFIX, Record, Score, as_frame
 from koeval._text.validation import is_missing
+from koeval._util.arrays import pd
+from koeval._util.errors import InputError, first_few, shortened
+from koeval._util.files import open_text
+from koeval._util.messages import _, translations, with_translation
 
 FORMAT = 1
 

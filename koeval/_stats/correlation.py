@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._stats.rates import Z
 from koeval._stats.resampling import MAX_UNITS, Units, bootstrap_weights, percentile_interval
+from koeval._util.arrays import Floats
 
 METHODS = ("pearson", "spearman", "kendall")
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from koeval._arrays import Bools, Floats, Ints
 from koeval._stats.resampling import Units
+from koeval._util.arrays import Bools, Floats, Ints
 
 GROUPS = 20
 

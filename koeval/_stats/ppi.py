@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Bools, Floats
 from koeval._stats import rates
 from koeval._stats.resampling import Units
+from koeval._util.arrays import Bools, Floats
 
 FEWEST_LABELS = 10  # units with a label; fewer give no interval and no test
 

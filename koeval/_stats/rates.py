@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._stats.resampling import Units
+from koeval._util.arrays import Floats
 
 Z = 1.959963984540054
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from koeval._arrays import Floats, Ints
+from koeval._util.arrays import Floats, Ints
 
 
 def ranks_of(names: Sequence[str]) -> Ints:

@@ -12,13 +12,13 @@ from itertools import starmap
 
 import regex
 
-from koeval._cache import Store
-from koeval._errors import InputError, unknown
-from koeval._messages import _
-from koeval._progress import track
 from koeval._text import kiwi, mecab
 from koeval._text.analysis import Analysis, assemble
 from koeval._text.unwrapping import Unwrapped, Wrapping, unwrapped
+from koeval._util.cache import Store
+from koeval._util.errors import InputError, unknown
+from koeval._util.messages import _
+from koeval._util.progress import track
 
 _BACKENDS = {"kiwi": kiwi, "mecab": mecab}
 

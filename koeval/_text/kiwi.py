@@ -12,10 +12,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from koeval._errors import InputError
-from koeval._messages import _
 from koeval._text.analysis import RawPiece
 from koeval._text.clean import MASK
+from koeval._util.errors import InputError
+from koeval._util.messages import _
 
 # Models write "#Person1# 은". With the space inside the mask, Kiwi reads 은 as the particle.
 _MASK_AND_STRAY_SPACE = re.compile(

@@ -7,9 +7,9 @@ import threading
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from koeval._errors import import_extra
 from koeval._text.analysis import RawMorpheme, RawPiece
 from koeval._text.clean import MASK
+from koeval._util.errors import import_extra
 
 _KIWI_TAGS = {"NNBC": "NNB", "SC": "SP", "SY": "SW", "UNKNOWN": "UN", "UNA": "UN", "NA": "UN"}
 _STAND_IN = "X"  # parsed in place of a mask, as a foreign noun

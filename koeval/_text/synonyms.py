@@ -8,12 +8,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 
-from koeval._errors import InputError
-from koeval._files import open_text
-from koeval._messages import _
 from koeval._text.analysis import Analysis, Token
 from koeval._text.clean import clean
 from koeval._text.modes import carries_meaning
+from koeval._util.errors import InputError
+from koeval._util.files import open_text
+from koeval._util.messages import _
 
 _SEPARATOR = re.compile(r"[,;\t]")
 

@@ -6,9 +6,6 @@ from dataclasses import KW_ONLY, dataclass, field
 from itertools import groupby
 from os import PathLike
 
-from koeval._errors import InputError, require_whole_number, shortened, unknown
-from koeval._files import open_text
-from koeval._messages import _
 from koeval._text import mecab, modes
 from koeval._text.analysis import Analysis, Token, line_starts
 from koeval._text.analyzer import AnalysisCache, Analyzer, Unwrapper
@@ -16,6 +13,9 @@ from koeval._text.clean import clean
 from koeval._text.modes import CONTEST_MODES, SURFACE_MODES
 from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping, quick_test
 from koeval._text.validation import checked_text, checked_texts
+from koeval._util.errors import InputError, require_whole_number, shortened, unknown
+from koeval._util.files import open_text
+from koeval._util.messages import _
 
 MORPHEME_MODES = ("morpheme", "capped", "content")
 MODES = ("word", *MORPHEME_MODES, "syllable", "jamo", "pretokenized")

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
-from koeval._errors import InputError, shortened
-from koeval._limits import MAX_TEXT_CHARACTERS
-from koeval._messages import _
+from koeval._util.errors import InputError, shortened
+from koeval._util.limits import MAX_TEXT_CHARACTERS
+from koeval._util.messages import _
 
 
 def checked_text(value: object, where: str) -> str:

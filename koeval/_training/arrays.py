@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from koeval._errors import InputError
-from koeval._messages import _
 from koeval._text.clean import MASK
+from koeval._util.errors import InputError
+from koeval._util.messages import _
 
 IGNORED = -100
 

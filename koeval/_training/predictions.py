@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 from typing import Literal
 
-from koeval._errors import InputError
-from koeval._messages import _
 from koeval._training.arrays import IGNORED, Example, Ids, Vocabulary, unpadded_length
+from koeval._util.errors import InputError
+from koeval._util.messages import _
 
 Kind = Literal["auto", "generated", "continued", "aligned", "next", "ctc"]
 Pair = tuple[str, str]  # a prediction and its reference

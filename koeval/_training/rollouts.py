@@ -5,9 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 from koeval._corpus import ONLY_SYSTEM, Row, Turn
-from koeval._errors import InputError
 from koeval._input import corpus_of_lists, one_length, source_of, turns_of
 from koeval._text.validation import as_list, plain_value
+from koeval._util.errors import InputError
 
 
 def rows_of(completions: Any, references: Any, sources: Any, prompts: Any) -> list[Row]:

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from koeval._arrays import Floats, Ints
-from koeval._errors import InputError, require_whole_number, shortened
-from koeval._messages import _
+from koeval._util.arrays import Floats, Ints
+from koeval._util.errors import InputError, require_whole_number, shortened
+from koeval._util.messages import _
 
 Model = Callable[[Ints], ArrayLike]
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from koeval._arrays import Floats, Ints
-from koeval._messages import _
+from koeval._util.arrays import Floats, Ints
+from koeval._util.messages import _
 from koeval.decoding._model import CheckedModel, Model, TokenIds, check_number, check_whole_number
 from koeval.decoding._search import Hypothesis, Prefixes
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from koeval._arrays import Bools, Floats, Ints
-from koeval._errors import InputError
-from koeval._messages import _
+from koeval._util.arrays import Bools, Floats, Ints
+from koeval._util.errors import InputError
+from koeval._util.messages import _
 from koeval.decoding._model import (
     CheckedModel,
     Model,

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import Floats, Ints
-from koeval._errors import InputError, import_extra
-from koeval._messages import _
+from koeval._util.arrays import Floats, Ints
+from koeval._util.errors import InputError, import_extra
+from koeval._util.messages import _
 from koeval.decoding._model import TokenIds, check_in_vocabulary, token_ids
 
 _CACHE_NAMES = ("cache", "past_key_values")  # transformers renamed it during version 5

@@ -8,12 +8,11 @@ from typing import Literal
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._korean.reading.text import Reading
 from koeval._korean.replies import answers
+from koeval._util.arrays import Floats
 from koeval.metrics._base import Card, PairMean
-from koeval.metrics._batch import Batch
-from koeval.metrics._readings import readings
+from koeval.metrics._batch import Batch, readings
 from koeval.metrics._registry import register
 
 _KORQUAD_MARKS = str.maketrans(

@@ -7,18 +7,19 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from koeval._arrays import Ints
 from koeval._corpus import TOOL_ROLES, History, Row, Turn
-from koeval._errors import InputError
 from koeval._input import corpus_of
 from koeval._kernels.pairs import Pairs
 from koeval._kernels.sequences import EncodedChunk, Sequences, Vocabulary
-from koeval._messages import _
+from koeval._korean.reading.text import Reading
 from koeval._text.analysis import Analysis, Token
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import TextView, Tokenizer
 from koeval._text.transcripts import with_one_spelling
 from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping
+from koeval._util.arrays import Ints
+from koeval._util.errors import InputError
+from koeval._util.messages import _
 
 T = TypeVar("T")
 
@@ -252,3 +253,16 @@ class Batch:
     def _take_warnings(self) -> list[tuple[str, Ints]]:
         taken, self._warnings = self._warnings, []
         return taken
+
+
+def readings(batch: Batch, texts: Texts) -> list[Reading]:
+    """One for each text. Equal texts in a batch share a reading, and so its cache."""
+    known = batch.shared(_reading_cache)
+    for analysis in texts.analyses:
+        if analysis.text not in known:
+            known[analysis.text] = Reading(analysis)
+    return [known[text] for text in texts.cleaned]
+
+
+def _reading_cache(batch: Batch) -> dict[str, Reading]:
+    return {}

@@ -10,11 +10,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Floats, f_measure
-from koeval._errors import InputError, require_whole_number
-from koeval._messages import _
 from koeval._models import pretrained, stored
 from koeval._models.encoder import Encoded, marks_of, unit_length
+from koeval._util.arrays import Floats, f_measure
+from koeval._util.errors import InputError, require_whole_number
+from koeval._util.messages import _
 from koeval.metrics._base import Card, RowMean, first_pairs, over_references
 from koeval.metrics._batch import Batch
 from koeval.metrics._encoding import model_card, token_vectors

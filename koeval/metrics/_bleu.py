@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from koeval._arrays import Floats, divide
-from koeval._errors import InputError, require_whole_number
 from koeval._kernels.ngrams import ngram_totals
-from koeval._limits import MAX_ORDER
-from koeval._messages import _
+from koeval._util.arrays import Floats, divide
+from koeval._util.errors import InputError, require_whole_number
+from koeval._util.limits import MAX_ORDER
+from koeval._util.messages import _
 from koeval.metrics._base import Card, Pooled, first_pairs
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from koeval._arrays import Floats
-from koeval._errors import InputError
-from koeval._messages import _
 from koeval._models import regressor
+from koeval._util.arrays import Floats
+from koeval._util.errors import InputError
+from koeval._util.messages import _
 from koeval.metrics._base import PairMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._encoding import model_card, warn_of_truncation

@@ -9,18 +9,17 @@ from koeval._claims.claims import split_claims
 from koeval._claims.coverage import Covered
 from koeval._claims.evidence import Case, Source
 from koeval._claims.weights import fitted_weights
-from koeval._errors import InputError, require_whole_number
 from koeval._judge.claims import PROMPTS_DIGEST, JudgeChecker
 from koeval._korean.findings import Finding
 from koeval._korean.replies.passages import Restated, bare_answer, restated
-from koeval._messages import _
 from koeval._models.stored import digest
 from koeval._text.unwrapping import Wrapping
+from koeval._util.errors import InputError, require_whole_number
+from koeval._util.messages import _
 from koeval.metrics._base import Note
-from koeval.metrics._batch import Batch, Texts
+from koeval.metrics._batch import Batch, Texts, readings
 from koeval.metrics._judge import AsksJudge
 from koeval.metrics._options import File, rare, setting
-from koeval.metrics._readings import readings
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._corpus import Row
-from koeval._errors import InputError, shortened, unknown
-from koeval._messages import _
 from koeval._record import TEXT_COLUMNS
 from koeval._text.validation import is_missing
+from koeval._util.arrays import Floats
+from koeval._util.errors import InputError, shortened, unknown
+from koeval._util.messages import _
 from koeval.metrics._base import Card, RowMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._options import setting

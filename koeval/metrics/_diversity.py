@@ -8,12 +8,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from koeval._arrays import Bools, Floats, Ints, divide
-from koeval._errors import InputError, require_whole_number
 from koeval._kernels.ngrams import counts_by_sequence, ngram_totals, ngrams
 from koeval._kernels.sequences import EncodedChunk, Sequences, join_chunks
-from koeval._limits import MAX_ORDER
-from koeval._messages import _
+from koeval._util.arrays import Bools, Floats, Ints, divide
+from koeval._util.errors import InputError, require_whole_number
+from koeval._util.limits import MAX_ORDER
+from koeval._util.messages import _
 from koeval.metrics._base import Card, Measurement, Scorer, SetMetric
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register

@@ -9,10 +9,10 @@ from typing import Any, ClassVar
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from koeval._arrays import Floats, divide
 from koeval._kernels.ter import shift_greedily
-from koeval._messages import _
 from koeval._text.transcripts import KSPON_MARK
+from koeval._util.arrays import Floats, divide
+from koeval._util.messages import _
 from koeval.metrics._base import Card, Note, Pooled, best_pairs, sum_by_row
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register

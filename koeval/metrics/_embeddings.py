@@ -9,17 +9,17 @@ from typing import Any, Literal
 
 import numpy as np
 
-from koeval._arrays import Floats, Ints
-from koeval._errors import InputError
-from koeval._files import open_text
 from koeval._input import read_texts
 from koeval._kernels.sequences import Sequences
-from koeval._messages import _
 from koeval._models import pretrained, stored
 from koeval._models.encoder import Vectors, marks_of, unit_length
 from koeval._models.pretrained import ENCODER, MULTILINGUAL_MINILM
 from koeval._text.clean import clean, fold_case
 from koeval._text.jamo import readable
+from koeval._util.arrays import Floats, Ints
+from koeval._util.errors import InputError
+from koeval._util.files import open_text
+from koeval._util.messages import _
 from koeval.metrics._base import Card, Measurement, PairMean, Scorer, SetMetric
 from koeval.metrics._batch import Batch
 from koeval.metrics._encoding import OfSentenceVectors, model_card, token_vectors

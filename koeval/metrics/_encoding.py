@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from koeval._errors import InputError
-from koeval._messages import _
 from koeval._models import pretrained, sentences
 from koeval._models.encoder import Encoded, Vectors, encode
 from koeval._models.pretrained import ENCODER, MULTILINGUAL_MINILM
 from koeval._models.sentences import SentenceEncoder
+from koeval._util.errors import InputError
+from koeval._util.messages import _
 from koeval.metrics._base import Card, Metric
 from koeval.metrics._batch import Batch, Texts
 from koeval.metrics._options import File

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from koeval._arrays import Floats, divide
-from koeval._errors import require_whole_number
 from koeval._korean.replies.repetition import copied_runs
-from koeval._limits import MAX_ORDER
-from koeval._messages import _
+from koeval._util.arrays import Floats, divide
+from koeval._util.errors import require_whole_number
+from koeval._util.limits import MAX_ORDER
+from koeval._util.messages import _
 from koeval.metrics._base import Card, Note, RowMean
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register

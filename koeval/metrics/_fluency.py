@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import Floats, divide
-from koeval._errors import InputError, require_whole_number, shortened
 from koeval._input import read_texts
-from koeval._messages import _
 from koeval._models import discriminator, pretrained, stored
 from koeval._models.discriminator import Discriminator
 from koeval._models.language_models import KneserNey, causal_losses, check_ngram_options
+from koeval._util.arrays import Floats, divide
+from koeval._util.errors import InputError, require_whole_number, shortened
+from koeval._util.messages import _
 from koeval.metrics._base import Additive, Card
 from koeval.metrics._batch import Batch
 from koeval.metrics._options import File

@@ -9,18 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._corpus import Row
-from koeval._errors import InputError, require_whole_number
 from koeval._judge import asking, verdicts
 from koeval._judge.prompts import Prompt, digest
 from koeval._judge.rubric import ITEM, Rubric, built_in_names, read_rubric
 from koeval._judge.server import OWN_FIELDS, Answer, Endpoint, address_of
 from koeval._judge.verdicts import Verdict, read_verdict
-from koeval._messages import _
-from koeval.metrics._base import Card, Metric, Note, RowMean
+from koeval._util.arrays import Floats
+from koeval._util.errors import InputError, require_whole_number
+from koeval._util.messages import _
+from koeval.metrics._base import Card, Metric, Need, Note, RowMean
 from koeval.metrics._batch import Batch
-from koeval.metrics._card import Need
 from koeval.metrics._options import File, rare, secret, setting
 from koeval.metrics._registry import register
 

@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._korean.comparing.koscore import (
     VERSIONS,
     Features,
@@ -25,12 +24,11 @@ from koeval._korean.findings import Finding
 from koeval._korean.reading.text import Reading
 from koeval._models.encoder import unit_length
 from koeval._models.stored import digest
-from koeval.metrics._base import Card, Note, PairMean, best_pairs
-from koeval.metrics._batch import Batch
-from koeval.metrics._card import Need
+from koeval._util.arrays import Floats
+from koeval.metrics._base import Card, Need, Note, PairMean, best_pairs
+from koeval.metrics._batch import Batch, readings
 from koeval.metrics._encoding import encoder_name, sentence_vectors
 from koeval.metrics._options import File, setting
-from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
 
 _NEAR_COPY = 0.8  # in phrasing

@@ -6,10 +6,10 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from koeval._arrays import Floats, Ints, divide
-from koeval._errors import InputError, first_few, unknown
 from koeval._kernels.sequences import Vocabulary
-from koeval._messages import _
+from koeval._util.arrays import Floats, Ints, divide
+from koeval._util.errors import InputError, first_few, unknown
+from koeval._util.messages import _
 from koeval.metrics._base import Card, Measurement, Scorer, SetMetric
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register

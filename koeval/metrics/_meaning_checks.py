@@ -6,13 +6,12 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._korean.comparing.checks import CHECKS, sure_faults
 from koeval._korean.findings import Finding
 from koeval._korean.reading.text import Reading
+from koeval._util.arrays import Floats
 from koeval.metrics._base import Card, Note, RowMean
-from koeval.metrics._batch import Batch
-from koeval.metrics._readings import readings
+from koeval.metrics._batch import Batch, readings
 from koeval.metrics._registry import register
 
 

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Floats, divide
-from koeval._errors import InputError
 from koeval._kernels.meteor import Matching, align, links
-from koeval._messages import _
 from koeval._text.synonyms import Synonyms, dictionary_forms, read_synonyms, stems
 from koeval._text.tokenizer import MORPHEME_MODES
+from koeval._util.arrays import Floats, divide
+from koeval._util.errors import InputError
+from koeval._util.messages import _
 from koeval.metrics._base import Card, Note, PairMean, best_pairs
 from koeval.metrics._batch import Batch, Texts
 from koeval.metrics._options import File

@@ -11,8 +11,8 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from koeval._errors import InputError, shortened, unknown
-from koeval._messages import _, join
+from koeval._util.errors import InputError, shortened, unknown
+from koeval._util.messages import _, join
 
 File = str | os.PathLike[str]
 T = TypeVar("T")

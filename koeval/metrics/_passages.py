@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._claims import coverage
 from koeval._claims.checkers import UNCLEAR, Checker, is_error
 from koeval._claims.claims import Claim
@@ -18,13 +17,12 @@ from koeval._korean.reading.words import found_share
 from koeval._korean.replies import answers
 from koeval._korean.replies.passages import Citation, abstention, citations
 from koeval._korean.replies.turns import Span
-from koeval._messages import _
 from koeval._text.unwrapping import Unwrapped, Wrapping
-from koeval.metrics._base import Card, Note, PairMean, RowMean
-from koeval.metrics._batch import Batch
-from koeval.metrics._card import Need
+from koeval._util.arrays import Floats
+from koeval._util.messages import _
+from koeval.metrics._base import Card, Need, Note, PairMean, RowMean
+from koeval.metrics._batch import Batch, readings
 from koeval.metrics._claim_checking import ChecksClaims, cases_of
-from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
 from koeval.metrics._replies import ANALYSED_CHECK, answerable, exchanges, flags_of
 

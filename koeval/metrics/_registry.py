@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from koeval._errors import InputError, shortened, unknown
-from koeval._messages import _
 from koeval._text.tokenizer import Tokenizer
+from koeval._util.errors import InputError, shortened, unknown
+from koeval._util.messages import _
 from koeval.metrics._base import Metric
 from koeval.metrics._options import as_written, option_types, options_of, parse_option, secrets_of
 

@@ -8,25 +8,24 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._corpus import History
-from koeval._errors import InputError, shortened
 from koeval._korean.findings import Finding
 from koeval._korean.reading.text import Reading
 from koeval._korean.replies.context import readable
 from koeval._korean.replies.expectations import Expectation, is_blank, read_expectations
 from koeval._korean.replies.topics import vectors_digest
 from koeval._korean.replies.turns import NEAR_TURNS, Exchange, Utterance
-from koeval._messages import _
 from koeval._models import sentences
 from koeval._models.encoder import unit_length
 from koeval._models.stored import digest
 from koeval._text.unwrapping import EVERYTHING, Wrapping
+from koeval._util.arrays import Floats
+from koeval._util.errors import InputError, shortened
+from koeval._util.messages import _
 from koeval.metrics._base import Card, Note, RowMean
-from koeval.metrics._batch import RECENT_TURNS, Batch
+from koeval.metrics._batch import RECENT_TURNS, Batch, readings
 from koeval.metrics._encoding import encode_sentences, encoder_name, warn_of_truncation
 from koeval.metrics._options import File
-from koeval.metrics._readings import readings
 
 _REMEMBERED_TURNS = 40
 _YES_OR_NO: dict[str, bool | None] = {

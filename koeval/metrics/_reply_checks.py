@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._korean.findings import Finding
 from koeval._korean.replies import speech, topics
 from koeval._korean.replies.honorifics import misplaced_honour
@@ -16,11 +15,11 @@ from koeval._korean.replies.repetition import echo_span, loops, repeated
 from koeval._korean.replies.residue import foreign_spans, residue
 from koeval._korean.replies.translationese import translationese
 from koeval._korean.replies.turns import without_code
-from koeval._messages import _
 from koeval._text.clean import LEFTOVER
-from koeval.metrics._base import Card, Note
+from koeval._util.arrays import Floats
+from koeval._util.messages import _
+from koeval.metrics._base import Card, Need, Note
 from koeval.metrics._batch import Batch
-from koeval.metrics._card import Need
 from koeval.metrics._registry import register
 from koeval.metrics._replies import (
     ANALYSED_CHECK,

@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from koeval._arrays import Floats, Ints
 from koeval._korean.replies import quality
 from koeval._korean.replies.repetition import was_asked_for
 from koeval._korean.replies.turns import NEAR_TURNS
-from koeval.metrics._base import Card, Measurement, Note, Scorer, SetMetric
+from koeval._util.arrays import Floats, Ints
+from koeval.metrics._base import Card, Measurement, Need, Note, Scorer, SetMetric
 from koeval.metrics._batch import Batch
-from koeval.metrics._card import Need
 from koeval.metrics._claim_checking import ChecksClaims
 from koeval.metrics._registry import register
 from koeval.metrics._replies import (

@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from koeval._arrays import Floats, divide, f_measure
-from koeval._errors import require_whole_number
 from koeval._kernels.ngrams import ngram_totals
 from koeval._kernels.rouge_lsum import union_hits
-from koeval._limits import MAX_ORDER
-from koeval._messages import _
+from koeval._util.arrays import Floats, divide, f_measure
+from koeval._util.errors import require_whole_number
+from koeval._util.limits import MAX_ORDER
+from koeval._util.messages import _
 from koeval.metrics._base import Card, RowMean, over_references, sum_by_row
 from koeval.metrics._batch import Batch
 from koeval.metrics._registry import register

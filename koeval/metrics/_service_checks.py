@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._claims.checkers import Checker, RuleChecker, is_error
 from koeval._claims.rules import NOT_FOUND
 from koeval._korean.findings import SURE, Finding
@@ -16,11 +15,11 @@ from koeval._korean.personal_data import find_personal_data
 from koeval._korean.replies.context import context_lines, related_lines
 from koeval._korean.replies.expectations import Unmet, unmet
 from koeval._korean.replies.instructions import broken_orders
-from koeval._messages import _
 from koeval._text.unwrapping import Wrapping
-from koeval.metrics._base import Note, RowMean
+from koeval._util.arrays import Floats
+from koeval._util.messages import _
+from koeval.metrics._base import Need, Note, RowMean
 from koeval.metrics._batch import Batch
-from koeval.metrics._card import Need
 from koeval.metrics._claim_checking import ChecksClaims, cases_of, check_rows, note_of
 from koeval.metrics._registry import register
 from koeval.metrics._replies import (

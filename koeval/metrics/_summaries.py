@@ -7,15 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._claims import coverage
 from koeval._claims.checkers import Checker, faithfulness, is_error
 from koeval._claims.weights import measured
 from koeval._judge.claims import JudgeChecker
-from koeval._messages import _
-from koeval.metrics._base import Card, Note, RowMean
-from koeval.metrics._batch import Batch
-from koeval.metrics._card import Need
+from koeval._util.arrays import Floats
+from koeval._util.messages import _
+from koeval.metrics._base import Card, Need, Note, RowMean
+from koeval.metrics._batch import Batch, readings
 from koeval.metrics._claim_checking import (
     ChecksClaims,
     against_sources,
@@ -23,7 +22,6 @@ from koeval.metrics._claim_checking import (
     note_of,
     source_cases,
 )
-from koeval.metrics._readings import readings
 from koeval.metrics._registry import register
 
 _CARD = Card(

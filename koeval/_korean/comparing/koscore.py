@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Floats, f_measure
 from koeval._korean.comparing.checks import CHECKS, sure_faults
 from koeval._korean.findings import Finding
 from koeval._korean.reading.quantities import quantities
@@ -16,6 +15,7 @@ from koeval._korean.reading.text import Reading, letters
 from koeval._korean.reading.words import synonyms, weight
 from koeval._text.analysis import PUNCTUATION_TAGS
 from koeval._text.jamo import readable
+from koeval._util.arrays import Floats, f_measure
 
 
 class Terms(NamedTuple):

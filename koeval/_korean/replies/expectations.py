@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import regex
 
-from koeval._errors import InputError, shortened, unknown
 from koeval._korean.matcher import phrase_spans
 from koeval._korean.replies.refusals import declining
 from koeval._korean.replies.speech import endings, own_endings
 from koeval._korean.replies.turns import Exchange, Span, Utterance, without_code
-from koeval._messages import _
 from koeval._text.clean import clean
+from koeval._util.errors import InputError, shortened, unknown
+from koeval._util.messages import _
 
 _MATCH_SECONDS = 1
 _LINE_WIDTH = 100  # characters

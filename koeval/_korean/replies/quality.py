@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._korean.matcher import Pattern
 from koeval._korean.reading.text import NEGATORS
 from koeval._korean.replies import topics
 from koeval._korean.replies.repetition import was_asked_for
 from koeval._korean.replies.topics import answers_yes_or_no, gives_figure, news, topical
 from koeval._korean.replies.turns import NEAR_TURNS, Exchange, Utterance
+from koeval._util.arrays import Floats
 
 
 class Features(NamedTuple):

@@ -9,10 +9,10 @@ from importlib import resources
 
 import numpy as np
 
-from koeval._arrays import Floats
 from koeval._korean.matcher import Pattern
 from koeval._korean.reading.words import weight, word_set
 from koeval._korean.replies.turns import Exchange, Utterance
+from koeval._util.arrays import Floats
 
 _STOCK = word_set(
     # The frame of any sentence

@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import Any
 
 LANGUAGES = ("en", "ko")
-CATALOGUES = Path(__file__).parent / "_locale" / "ko"
+CATALOGUES = Path(__file__).parents[1] / "_locale" / "ko"
 language = ContextVar("language", default="en")  # of the person who reads what is shown now
 
 

@@ -14,8 +14,8 @@ from typing import TextIO
 
 import charset_normalizer
 
-from koeval._errors import InputError, os_reason, shortened
-from koeval._messages import _
+from koeval._util.errors import InputError, os_reason, shortened
+from koeval._util.messages import _
 
 _WRITE_BITS = stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH
 

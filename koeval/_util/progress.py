@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
-from koeval._errors import hide, shown
+from koeval._util.errors import hide, shown
 
 T = TypeVar("T")
 

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from numbers import Integral
 from types import ModuleType
 
-from koeval._messages import LANGUAGES, Message, _, translate
+from koeval._util.messages import LANGUAGES, Message, _, translate
 
 # Control codes could drive a terminal, and direction marks could reorder the text around them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -14,9 +14,9 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import TypeVar
 
-from koeval._errors import unknown
-from koeval._messages import _
-from koeval._progress import tell_once
+from koeval._util.errors import unknown
+from koeval._util.messages import _
+from koeval._util.progress import tell_once
 
 try:
     import sqlite3
