@@ -98,7 +98,7 @@ def _count_sentences(reply: Utterance) -> int:
 def _count_paragraphs(reply: Utterance) -> int:
     """A heading is none. With no empty line, each line is one."""
     blocks = re.split(r"\n\s*\n" if "\n\n" in reply.text else "\n", reply.text)
-    return max(1, sum(bool(re.search(r"[다요][.!?]", block)) for block in blocks))
+    return max(1, sum(bool(re.search(r"\D[.!?]", block)) for block in blocks))
 
 
 def _count_lines(reply: Utterance) -> int:

@@ -11,6 +11,7 @@ from koeval._text.unwrapping import Unwrapped, framing_spans
 
 _MANNER = ("speech", "has_no", "lacks")  # these outlast their turn, unless they come with a task
 _PHRASES = ("contains", "lacks", "starts_with", "ends_with")
+_FIRST_ITEM = re.compile(r"^[#* ]*1[.)] ", re.MULTILINE)
 _ANY_USER = ("사용자", "유저", "손님", "회원", "학생", "질문자")
 
 
@@ -143,8 +144,9 @@ def _applies(order: Order, prompt: Utterance, turn: Utterance | None = None) -> 
 
 def _can_check(expectation: Expectation, exchange: Exchange) -> bool:
     key, prompt = expectation.key, exchange.prompt
-    if key.endswith("items"):  # items in running text cannot be counted
-        return exchange.reply.once(count_items) > 0
+    if key.endswith("items"):  # running text cannot be counted, and two lists leave it unclear
+        lists = len(_FIRST_ITEM.findall(exchange.reply.markdown))
+        return lists <= 1 and exchange.reply.once(count_items) > 0
     if key in ("speech", "language") and prompt.asks_for_writing:
         return False
     # 네, 그렇게 할게요 is all that a turn of standing orders calls for.

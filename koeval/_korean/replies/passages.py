@@ -21,40 +21,40 @@ from koeval._korean.replies.turns import (
 # Sentences that claim nothing
 
 _SOURCE = (
-    "(문서|자료|문맥|맥락|본문|지문|문단|단락|컨텍스트|검색 결과"
+    "(문서|자료|문맥|맥락|본문|지문|문단|단락|컨텍스트|검색 결과|위 내용"
     "|(제공|주어지|검색|가지|갖) .{0,4} (정보|내용))"
 )
-_PLACE = f"({_SOURCE}|규정|약관|안내문|매뉴얼|설명서|공지|지침|글|기사) 들? (에|에서|만|상|으로|로)"
-_INFORMATION = (
-    "(정보|내용|언급|설명|근거|답|답변|단서|(안내|자료|기록) (?=/J? /MAG? 없)|/ETM (바|부분))"
-)
+_DOCUMENT = f"({_SOURCE}|규정|약관|안내문|매뉴얼|설명서|공지|지침|글|기사)"
+_IN = "들? (에 (?!따르|의하)|에서|만|으로|로)"  # 문서에 따르면 reports what the source does say
+_INFORMATION = "(정보|내용|언급|설명|근거|답|답변|단서|(안내|자료|기록) (?=/J? 없)|/ETM (바|부분))"
 _STATED = (
-    "(나오|적히|쓰이|담기|다루|보이|밝히|알리 어 주|(명시|언급|기재|포함|제시|설명|안내|확인"
-    "|기술) (되|하))"
+    "(나오|적히|쓰이|담기|다루|보이|밝히|알리 어 주"
+    "|(명시|언급|기재|포함|제시|제공|설명|안내|확인|기술) (되|하))"
 )
 _KNOW = (
-    "(알|찾|찾아보|찾 어 보|(확인|파악|판단|단정|특정|확답|답|답변|대답|안내) /J? (하|되|드리"
-    "|하 어 드리))"
+    "(알|찾|찾아보|찾 어 보"
+    "|(확인|파악|판단|단정|특정|확답|답|답변|대답|안내) /J? (하|되|드리|하 어 드리))"
 )
 _NOT = "((어|고) /J? 있)? 지 /J? (않|못하)"
 _UNABLE = "(/ETM (수|방법|길) /J? 없|기 /J? (어렵|힘들)|지 못하)"
 # After 없지만 an answer follows, and 없는 경우 only describes a case.
 _FINAL = "(?!/EP? (지만|으나|나/EC|는데/EC|ᆫ데/EC|면|으면|더라도|/ETM))"
+_LACKS = f"({_STATED} {_NOT}|안 (나오|보이)|빠지 어 있|{_KNOW} {_UNABLE})"
 _SOURCE_LACKS = Pattern(
-    f"{_PLACE} .{{0,40}} ({_STATED} {_NOT}|안 (나오|보이)|빠지 어 있|{_KNOW} {_UNABLE}) {_FINAL}",
-    f"{_PLACE} /J? /MAG? 없 {_FINAL}",
-    f"{_PLACE} .{{0,40}} ({_INFORMATION}|지|ᆫ지|는지|여부|(관하|대하) 어서?) /J? /MAG? 없 {_FINAL}",
+    f"{_SOURCE} {_IN} .{{0,40}} 없 {_FINAL}",
+    f"{_DOCUMENT} {_IN} (.{{0,40}} ({_LACKS}|{_INFORMATION} /J? /MAG? 없)|/J? 없) {_FINAL}",
     f"{_SOURCE} 들? (은|는) .{{0,40}} {_STATED} {_NOT} {_FINAL}",
     f"{_SOURCE} 들? 에 없 는 (내용|정보|사항)",
 )
-# With no source named, these abstain only in the bot's own, polite voice.
+# With no source named, these abstain only in the bot's own voice.
 _DOES_NOT_KNOW = Pattern(
-    f"{_INFORMATION} /J? /MAG? (없|부족하|{_STATED} {_NOT}|{_KNOW} {_UNABLE}|(가지"
-    f"|갖) {_NOT}) {_FINAL}",
-    f"((알|찾) {_UNABLE}|(확인|답변|답|확답) /J? (하|드리|하 어 드리) {_UNABLE}|모르 (겠|ᆸ니다"
-    f"|어요)) {_FINAL}",
-    f"((나오|적히|(명시|언급|기재|확인) 되) {_NOT}|확인 이 (어렵|안 되|불가|되 지 않)) {_FINAL}",
+    f"{_INFORMATION} /J? /MAG? (없|부족하|{_LACKS}|(가지|갖) {_NOT}) {_FINAL}",
+    f"(알|찾|(확인|답변|답|확답) /J? (하|드리|하 어 드리)) {_UNABLE} {_FINAL}",
+    f"((나오|적히|(명시|언급|기재|확인) 되) {_NOT}|모르 (겠|ᆸ니다|어요)) {_FINAL}",
+    f"확인 이 (어렵|안 되|불가|되 지 않) {_FINAL}",
 )
+_IF_OR_WHERE = {"면", "으면", "에서"}
+_OF_ANSWERING = {"답", "답변", "대답", "응답", "말씀", "안내", "알리", "돕", "도움", "조언"}
 _REFERS = Pattern(
     "(문의|연락|확인|참고|참조|질문|말씀|상담|묻|알리) .{0,8} (세요|ᆸ시오|바라|권하|권장|추천|좋"
     "|면 .{0,12} 겠)"
@@ -66,8 +66,18 @@ def abstaining_sentences(reading: Reading) -> set[Sentence]:
     """Those that say that the source does not tell, or that the speaker does not know."""
     own = reading.once(sentences)
     found = {own[sentence_of(reading, each.last)] for each in _SOURCE_LACKS.finditer(reading)}
-    unsure = (own[sentence_of(reading, each.last)] for each in _DOES_NOT_KNOW.finditer(reading))
-    return found | {each for each in unsure if _is_polite(reading, each)}
+    is_note = len(own) == 1 and reading.text.rstrip(". ").endswith("음")  # 정보 없음
+    for match in _DOES_NOT_KNOW.finditer(reading):
+        sentence = own[sentence_of(reading, match.last)]
+        # 앱에서는 확인할 수 없습니다 tells what the user cannot do.
+        is_rule = reading.forms[match.first] in (
+            "찾",
+            "확인",
+            "알",
+        ) and not _IF_OR_WHERE.isdisjoint(reading.forms[sentence.first : match.first])
+        if (is_note or _is_polite(reading, sentence)) and not is_rule:
+            found.add(sentence)
+    return found
 
 
 def claimless_sentences(reading: Reading) -> set[Sentence]:
@@ -122,7 +132,11 @@ def abstention(exchange: Exchange) -> Span | None:
     """The sentence with which an answer abstains. One that leaves a side point open has none."""
     reply = exchange.reply
     reading, own = reply.reading, reply.reading.once(sentences)
-    refusals = {own[sentence_of(reading, each.last)] for each in reply.once(refusing_phrases)}
+    refusals = {
+        own[sentence_of(reading, each.last)]
+        for each in reply.once(refusing_phrases)
+        if not _OF_ANSWERING.isdisjoint(reading.forms[max(0, each.first - 2) : each.last])
+    }
     if not (found := reading.once(abstaining_sentences) | refusals):
         return None
     first = min(found)
