@@ -44,7 +44,9 @@ def compare_records(
     """Each score gains its difference from the baseline, and a test."""
     chosen = settings.tokenizer.keys() - {"user_dictionary", "unwrap"}
     chosen |= {
-        name for name in ("task", "profile", "modes", "nli", "expect") if getattr(settings, name)
+        name
+        for name in ("task", "profile", "modes", "nli", "judge", "expect")
+        if getattr(settings, name)
     }
     if chosen or not settings.tokenizer.get("unwrap", True):
         option = min(chosen, default="unwrap").removesuffix("s")
