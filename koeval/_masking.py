@@ -12,14 +12,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from koeval._korean.findings import Finding
-from koeval._korean.personal_data import find_personal_data
 from koeval._record import Cases, FailingRow, GateResult, Record, Score, as_frame
 from koeval._text.clean import clean
 from koeval._util.arrays import pd
 from koeval._util.messages import Message, translate, with_translation
+
+if TYPE_CHECKING:
+    from koeval._korean.findings import Finding
 
 _CHARACTER = re.compile(r"[^\W_]")
 # A quotation or a token may hold only a piece of a number, which the detector cannot recognize.
@@ -128,7 +129,7 @@ class Mask:
 def known_in(texts: list[Any]) -> str:
     """The letters and digits of the personal data in these texts, which may be nested."""
     forms = {form for text in _texts_in(texts) for form in (text, clean(text))}
-    found = {_plain(text[f.start : f.end]) for text in forms for f in find_personal_data(text)}
+    found = {_plain(text[f.start : f.end]) for text in forms for f in _findings(text)}
     return " ".join(sorted(found))
 
 
@@ -143,7 +144,7 @@ def mask_value(value: Any, known: str = "") -> Any:
     if isinstance(value, int | float) and value >= _LONG_NUMBER and value % 1 == 0:
         digits = str(int(value))
         # A float may be a metric's value, so it is hidden only if the detector is sure.
-        found = find_personal_data(digits) if isinstance(value, int) else _sure_findings(digits)
+        found = _findings(digits) if isinstance(value, int) else _sure_findings(digits)
         return "*" * len(digits) if found else value
     return value
 
@@ -162,14 +163,20 @@ def _texts_in(value: Any) -> Iterator[str]:
 
 
 def _hidden(text: str, known: str) -> str:
-    text = _starred(text, find_personal_data(text))
+    text = _starred(text, _findings(text))
     if not known:
         return text
     return _PIECE.sub(lambda run: "*" * len(run[0]) if _plain(run[0]) in known else run[0], text)
 
 
+def _findings(text: str) -> list[Finding]:
+    from koeval._korean.personal_data import find_personal_data  # slow to import
+
+    return find_personal_data(text)
+
+
 def _sure_findings(text: str) -> list[Finding]:
-    return [each for each in find_personal_data(text) if each.confidence >= _SURE]
+    return [each for each in _findings(text) if each.confidence >= _SURE]
 
 
 def _starred(text: str, findings: list[Finding]) -> str:

@@ -13,7 +13,8 @@ from koeval._api import Explanation
 from koeval._output import terminal
 from koeval._output.findings import around, evidence_label, kind_name
 from koeval._output.legend import direction, metric_summary
-from koeval._output.tables import Grid, mode_name
+from koeval._output.tables import mode_name
+from koeval._output.terminal import Grid
 from koeval._saved.storage import to_json
 from koeval._text.analysis import Token
 from koeval._text.analyzer import AnalysisCache

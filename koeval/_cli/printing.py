@@ -13,7 +13,8 @@ from koeval._output import markup, spreadsheets, tables, terminal
 from koeval._output.legend import warning_lines
 from koeval._output.markup import document
 from koeval._output.screen import HEIGHT, screen
-from koeval._output.tables import Grid, with_interval
+from koeval._output.tables import with_interval
+from koeval._output.terminal import Grid
 from koeval._record import Record
 from koeval._run.judges import Estimate
 from koeval._saved import storage

@@ -161,7 +161,7 @@ def _labels(
         if metric and score.family != "custom":
             is_flag = is_yes_or_no(metric)
         else:  # only its values show what kind it is
-            is_flag = are_flags(values.dropna().to_numpy(np.float64))
+            is_flag = are_flags(np.asarray(values.dropna(), dtype=float))
         ends = metric.describe().range if metric else (-math.inf, math.inf)
         no_value = set(zip(table["system"][values.isna()], table["id"][values.isna()], strict=True))
         filled = [(place, line) for place, line in sheet.lines if not _is_empty(line.get(column))]

@@ -8,7 +8,8 @@ from typing import Any
 
 from koeval._explain.correction import Figure, agreement, disagreements
 from koeval._output import ranking
-from koeval._output.tables import Grid, metric_name, number, with_interval
+from koeval._output.tables import metric_name, number, with_interval
+from koeval._output.terminal import Grid
 from koeval._record import Record, Score
 from koeval._util.arrays import pd
 from koeval._util.errors import first_few

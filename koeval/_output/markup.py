@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from koeval._output import labels, legend, tables
 from koeval._output.findings import read_findings
-from koeval._output.tables import Bold, Grid
+from koeval._output.terminal import Bold, Grid
 from koeval._output.verdict import verdict
 from koeval._record import Record
 from koeval._util.errors import shown

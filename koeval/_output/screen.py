@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from koeval._output import findings, labels, legend, ranking, tables
 from koeval._output.findings import Finding
-from koeval._output.tables import Grid, narrowed, number, paged
-from koeval._output.terminal import Block, Note, Quote, lines
+from koeval._output.tables import number
+from koeval._output.terminal import Block, Grid, Note, Quote, lines, narrowed, paged
 from koeval._output.verdict import verdict
 from koeval._record import Record
 from koeval._util.messages import _, join

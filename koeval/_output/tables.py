@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
-
-from rich.cells import cell_len
+from typing import Any
 
 from koeval._explain.slices import LENGTH, NO_VALUE
 from koeval._output.ranking import in_natural_order, leaders
+from koeval._output.terminal import Bold, Grid, paged
 from koeval._record import SIGNIFICANT, Record, Score
 from koeval._util.arrays import pd
-from koeval._util.errors import shown
-from koeval._util.messages import _, translate
+from koeval._util.messages import _
 
-GAP = 2
 HEADLINE_METRICS = 3
 _PAGE_WIDTH = 130
 _LABELS_SHOWN = 15
@@ -33,84 +30,6 @@ _MODE_NAMES = {
     "rating": _("rating"),
     "pairwise": _("pairwise"),
 }
-
-
-class Bold(str):
-    """A cell whose value is the best, or cannot be told from the best."""
-
-
-class Grid(NamedTuple):
-    """The first `labels` columns are text and the rest are numbers. An empty row is a rule.
-
-    A header may have a second line, after a newline.
-    """
-
-    header: list[str]
-    rows: list[list[str]]
-    labels: int = 1
-
-    @property
-    def widths(self) -> list[int]:
-        return [
-            max(
-                cell_len(shown(cell))
-                for cell in (
-                    *translate(name).split("\n", 1),
-                    *(row[place] for row in self.rows if row),
-                )
-            )
-            for place, name in enumerate(self.header)
-        ]
-
-    @property
-    def width(self) -> int:
-        return sum(self.widths) + GAP * (len(self.header) - 1)
-
-
-def paged(grid: Grid, width: int) -> list[Grid]:
-    """As many tables as it takes to fit the columns into the width. Each repeats the labels."""
-    widths = [each + GAP for each in grid.widths]
-    pages: list[list[int]] = []
-    room = 0
-    for place in range(grid.labels, len(widths)):
-        if widths[place] > room:
-            pages.append(list(range(grid.labels)))
-            room = width + GAP - sum(widths[: grid.labels])
-        pages[-1].append(place)
-        room -= widths[place]
-    tables = [
-        [row and [row[n] for n in page] for row in [grid.header, *grid.rows]] for page in pages
-    ]
-    return [Grid(header, rows, grid.labels) for header, *rows in tables] or [grid]
-
-
-def narrowed(grid: Grid, width: int, shortest: int = 16) -> Grid:
-    """Shortens the labels of the widest column by cutting their middle, if they stay distinct."""
-    widths = grid.widths
-    place = max(range(grid.labels), key=widths.__getitem__)
-    room = widths[place] - (grid.width - width)
-    if room < shortest:  # it will be paged, and half of a page is enough for labels
-        room = max(shortest, width // 2 - sum(widths[: grid.labels]) + widths[place])
-    if room >= widths[place]:
-        return grid
-    labels = {row[place] for row in grid.rows if row}
-    for cells in range(room, widths[place]):
-        short = {name: _shortened(shown(name), cells) for name in labels}
-        if len(set(short.values())) == len(labels):
-            rows = [
-                row and [*row[:place], short[row[place]], *row[place + 1 :]] for row in grid.rows
-            ]
-            return grid._replace(rows=rows)
-    return grid
-
-
-def _shortened(text: str, cells: int) -> str:
-    kept = min(len(text), cells)
-    short = text
-    while cell_len(short) > cells:
-        kept -= 1
-        short = f"{text[: (kept + 1) // 2]}…{text[len(text) - kept // 2 :]}"
-    return short
 
 
 def number(value: float, percent: bool, sign: str = "") -> str:

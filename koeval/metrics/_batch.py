@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,6 @@ from koeval._corpus import TOOL_ROLES, History, Row, Turn
 from koeval._input import corpus_of
 from koeval._kernels.pairs import Pairs
 from koeval._kernels.sequences import EncodedChunk, Sequences, Vocabulary
-from koeval._korean.reading.text import Reading
 from koeval._text.analysis import Analysis, Token
 from koeval._text.analyzer import AnalysisCache
 from koeval._text.tokenizer import TextView, Tokenizer
@@ -20,6 +19,9 @@ from koeval._text.unwrapping import EVERYTHING, Unwrapped, Wrapping
 from koeval._util.arrays import Ints
 from koeval._util.errors import InputError
 from koeval._util.messages import _
+
+if TYPE_CHECKING:
+    from koeval._korean.reading.text import Reading
 
 T = TypeVar("T")
 
@@ -255,8 +257,10 @@ class Batch:
         return taken
 
 
-def readings(batch: Batch, texts: Texts) -> list[Reading]:
+def readings(batch: Batch, texts: Texts) -> list["Reading"]:
     """One for each text. Equal texts in a batch share a reading, and so its cache."""
+    from koeval._korean.reading.text import Reading  # BLEU and the like start without the rules
+
     known = batch.shared(_reading_cache)
     for analysis in texts.analyses:
         if analysis.text not in known:
@@ -264,5 +268,5 @@ def readings(batch: Batch, texts: Texts) -> list[Reading]:
     return [known[text] for text in texts.cleaned]
 
 
-def _reading_cache(batch: Batch) -> dict[str, Reading]:
+def _reading_cache(batch: Batch) -> dict[str, "Reading"]:
     return {}
