@@ -3,7 +3,6 @@
 Run `python docs/make_reference.py` after you change a public docstring or a card.
 """
 
-import ast
 import dataclasses
 import functools
 import inspect
@@ -24,7 +23,7 @@ SHARE_KEYWORDS = ["compute", "compare", "correlate", "explain", "sample"]
 API_HEAD = """# Python API
 
 `python docs/make_reference.py` makes this page from the docstrings. `help()` also shows types and
-examples. In a signature, `...` stands for some or all of the keywords of `evaluate`.
+examples. A signature that ends in `...` also takes some or all of the keywords of `evaluate`.
 
 Each built-in metric has a class in `koeval.metrics`, whose keywords are its [options](metrics.md).
 """
@@ -100,7 +99,7 @@ def api_page() -> str:
         blocks.append(f"## {module.__name__}")
         for name, each in sorted(found, key=lambda pair: inspect.isclass(pair[1])):
             if inspect.isfunction(each):
-                arguments = parameters(definition(each))
+                arguments = parameters(each)
                 if module is koeval and name in SHARE_KEYWORDS:
                     arguments = without_shared(arguments)
                 blocks += [f"### {name}", call(name, arguments), prose(each.__doc__)]
@@ -111,50 +110,39 @@ def api_page() -> str:
 
 def without_shared(arguments: list[str]) -> list[str]:
     """Leaves out the keywords that `evaluate` has too."""
-    shared, keywords = parameters(definition(koeval.evaluate)), arguments.index("*") + 1
+    shared, keywords = parameters(koeval.evaluate), arguments.index("*") + 1
     return [*arguments[:keywords], *(a for a in arguments[keywords:] if a not in shared), "..."]
 
 
 def described_class(cls: type) -> list[str]:
-    """From the source, which reads the same in every version of Python."""
-    node = definition(cls)
-    methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
-    arguments = []
-    if dataclasses.is_dataclass(cls) or issubclass(cls, tuple):
-        fields = [each for each in node.body if isinstance(each, ast.AnnAssign)]
-        arguments = list(filter(None, map(field_of, fields)))
-    elif "Args:" in (cls.__doc__ or ""):
-        arguments = parameters(definition(cls.__init__))
     members, undescribed = [], []
-    for each in (method for method in methods if not method.name.startswith("_")):
-        is_property = isinstance(vars(cls)[each.name], property | functools.cached_property)
-        name = each.name + ("" if is_property else f"({', '.join(parameters(each))})")
-        if words := prose(ast.get_docstring(each)):
+    for name, member in vars(cls).items():
+        is_property = isinstance(member, property | functools.cached_property)
+        if name.startswith("_") or not (is_property or inspect.isroutine(member)):
+            continue
+        name += "" if is_property else f"({', '.join(parameters(getattr(cls, name)))})"
+        if words := prose(member.__doc__):
             members.append(f"- `{name}`: {' '.join(words.split())}")
         else:
             undescribed.append(name)
     members += [f"- {quoted(undescribed)}"] if undescribed else []
-    signature = call(cls.__name__, arguments) if arguments else ""
-    return [signature, prose(ast.get_docstring(node)), "\n".join(members)]
+    about = cls.__doc__ if not cls.__doc__.startswith(f"{cls.__name__}(") else ""
+    is_data = dataclasses.is_dataclass(cls) or issubclass(cls, tuple)
+    has_signature = (is_data and not inspect.isabstract(cls)) or "Args:" in about
+    signature = call(cls.__name__, parameters(cls)) if has_signature else ""
+    return [signature, prose(about), "\n".join(members)]
 
 
-def definition(thing):
-    return ast.parse(textwrap.dedent(inspect.getsource(thing))).body[0]
-
-
-def field_of(node: ast.AnnAssign) -> str:
-    name, default = ast.unparse(node.target), node.value
-    if name.startswith("_") or "ClassVar" in ast.unparse(node.annotation):
-        return "*" if ast.unparse(node.annotation) == "KW_ONLY" else ""
-    return f"{name}={ast.unparse(default)}" if isinstance(default, ast.Constant) else name
-
-
-def parameters(node: ast.FunctionDef) -> list[str]:
+def parameters(function) -> list[str]:
     """With their defaults, and without their types."""
-    for each in ast.walk(node.args):
-        if isinstance(each, ast.arg):
-            each.annotation = None
-    return [each for each in ast.unparse(node.args).split(", ") if each not in ("", "self", "cls")]
+    found = []
+    for each in inspect.signature(function).parameters.values():
+        if each.kind is each.KEYWORD_ONLY and not any(name[0] == "*" for name in found):
+            found.append("*")
+        is_plain = each.default is each.empty or isinstance(each.default, str | int | float | None)
+        shown = each.replace(annotation=each.empty, default=each.default if is_plain else ...)
+        found += [str(shown).replace("=Ellipsis", "=...")] if each.name != "self" else []
+    return found
 
 
 def call(name: str, arguments: list[str]) -> str:

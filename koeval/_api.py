@@ -472,6 +472,7 @@ def explain(
     unwrap: bool = True,
     nli: bool = False,
     judge: str | None = None,
+    expect: Expect = None,
     mask: bool = False,
     cache: bool | None = None,
     intervals: bool = True,
@@ -486,7 +487,7 @@ def explain(
         prediction: One text.
         references: Its reference, or a list of them.
         metric: By default `koscore`. With a source alone it is `faithfulness`, whose notes are
-            the claims.
+            the claims. With `expect` it is `expectation_error`.
         source: The document or question that the prediction was made from.
         history: The chat messages before the prediction.
 
@@ -497,7 +498,7 @@ def explain(
         0.5
     """
     options = non_defaults(explain, locals(), _OPTIONS)
-    metric = metric or explained_by_default(references, source)
+    metric = metric or ("expectation_error" if expect else explained_by_default(references, source))
     settings = replace(Settings.of([metric], {**options, "intervals": False}), all_notes=True)
     corpus = corpus_of_lists(
         {ONLY_SYSTEM: [prediction]},

@@ -38,6 +38,12 @@ def test_keywords_are_named_and_have_the_defaults_that_apply(name):
     assert name in ("compute", "fit") or options == Options.__annotations__.keys()
 
 
+def test_explain_takes_expectations():
+    found = koeval.explain("환불은 7일 안에 됩니다.", expect={"contains": "30일"})
+    assert found.value == 1 and found.signature.startswith("expectation_error|")
+    assert koeval.explain("환불은 30일 안에 됩니다.", expect={"contains": "30일"}).value == 0
+
+
 def test_the_examples_in_docstrings_are_true():
     runner, names = doctest.DocTestRunner(), {"koeval": koeval, "Batch": Batch}
     for each in [*(getattr(koeval, name) for name in koeval.__all__), Batch.of]:
