@@ -87,7 +87,7 @@ class ReplyError(ChecksClaims, OfReplies):
         return [*batch.shared(_by_rules), batch.shared(contradictions, self.checker())]
 
 
-def _by_rules(batch: Batch) -> list[list[Sequence[Note]]]:
+def _by_rules(batch: Batch) -> list[Sequence[Sequence[Note]]]:
     replies = [each.reply for each in exchanges(batch, with_context=True)]
     by_name = {check.card.name: list(check.notes(batch)) for check in _CHECKS}
     for row, required in enumerate(batch.shared(should_refuse)):
@@ -95,17 +95,18 @@ def _by_rules(batch: Batch) -> list[list[Sequence[Note]]]:
             by_name["refusal"][row] = ()
         if not batch.has_prompt[row]:
             by_name["evasive"][row] = ()
+    leftovers = [with_unwrapped("leftover", reply, debris) for reply in replies]
+    unmet, broken = batch.shared(unmet_expectations), batch.shared(broken_instructions)
     return [
         *by_name.values(),
-        [with_unwrapped("leftover", reply, debris) for reply in replies],
-        *(
-            [own or () for own in batch.shared(check)]
-            for check in (leaks, unmet_expectations, broken_instructions)
-        ),
+        leftovers,
+        batch.shared(leaks),
+        [own or () for own in unmet],
+        [own or () for own in broken],
     ]
 
 
-# By these a reply fails its turn. A slip in one word is left to reply_error.
+# These make a whole reply useless. A slip in one word is left to reply_error.
 _FAILURES = (
     Echo(),
     Repetition(),

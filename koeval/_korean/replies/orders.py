@@ -182,7 +182,7 @@ def _counts(clause: _Clause) -> _Found:
         if unit == "characters" and wording("without_spaces").search(text):
             unit = "nonspaces"
         limits = [Expectation(f"{end}_{unit}", n) for end, n in (("min", low), ("max", high)) if n]
-        yield from ((subject, each) for each in limits or [None])
+        yield from ((subject, each) for each in limits) if limits else [(subject, None)]
     top = wording("top").search(text)
     if top and not counts and wording("lists").search(text, top.end()):
         for key in ("min_items", "max_items"):

@@ -187,8 +187,10 @@ def echo_span(reply: str, prompt: str) -> tuple[int, int] | None:
         return None
     if 2 * sum(map(set(said).__contains__, asked)) < len(asked):  # a quick way out for most
         return None
-    places = [place for place, sign in enumerate(reply) if sign.isalnum()]
     start = said.find(asked, 0, len(asked) + _ECHO_RUN)  # after a label such as 질문:
+    if start < 0 and sum(map(set(asked).__contains__, said)) < 0.9 * len(said):
+        return None
+    places = [place for place, sign in enumerate(reply) if sign.isalnum()]
     if start >= 0 and len(asked) >= _WHOLE_PROMPT:
         end = places[start + len(asked) - 1] + 1
         # An answer may go on from the question: 확률은? gets 확률은 1/25입니다.
