@@ -79,7 +79,9 @@ GRAVEST = (
 )
 
 
-class Finding(NamedTuple):
+class RowFinding(NamedTuple):
+    """A line of the table of findings."""
+
     system: str
     id: str
     metric: str
@@ -100,13 +102,13 @@ def kind_name(kind: str) -> str:
     return KINDS.get(kind, kind.replace("_", " "))
 
 
-def read_findings(record: Record) -> list[Finding]:
+def read_findings(record: Record) -> list[RowFinding]:
     """A fault that several metrics find is listed once, under the first of them."""
     flags = {score.key for score in record.scores if score.higher_is_better is False}
-    found: list[Finding] = []
-    seen: dict[tuple[str, str, str], list[Finding]] = {}
+    found: list[RowFinding] = []
+    seen: dict[tuple[str, str, str], list[RowFinding]] = {}
     for cells in _stored(record):
-        new = Finding._make((*cells, cells[2] in flags or cells[3] == MISSING))
+        new = RowFinding._make((*cells, cells[2] in flags or cells[3] == MISSING))
         new = new._replace(text=translate(new.text), reference=translate(new.reference))
         earlier = seen.setdefault((new.system, new.id, new.kind), [])
         if not any(_repeats(new, old) for old in earlier):
@@ -120,7 +122,7 @@ def _stored(record: Record) -> Iterator[tuple[Any, ...]]:
         return
     if "findings" in record.table_names:
         table = record.table("findings")
-        yield from zip(*(table[name].tolist() for name in Finding._fields[:-1]), strict=True)
+        yield from zip(*(table[name].tolist() for name in RowFinding._fields[:-1]), strict=True)
     elif "marks" in record.table_names:
         # Release 0.1.0 stored only the spans, and a line of notes for each row.
         rows, marks = record.table("rows"), record.table("marks")
@@ -140,13 +142,13 @@ def _stored(record: Record) -> Iterator[tuple[Any, ...]]:
                     yield row["system"], row["id"], key, kind, *found, start, end
 
 
-def _repeats(new: Finding, old: Finding) -> bool:
+def _repeats(new: RowFinding, old: RowFinding) -> bool:
     overlaps = new.start < old.end and old.start < new.end
     is_same = (new.text, new.reference, new.start) == (old.text, old.reference, old.start)
     return new.is_fault and new.metric != old.metric and (overlaps or is_same)
 
 
-def fault_counts(found: list[Finding]) -> dict[str, Counter[str]]:
+def fault_counts(found: list[RowFinding]) -> dict[str, Counter[str]]:
     """By system, the number of rows with each kind of fault. An omission is not counted."""
     counts: dict[str, Counter[str]] = {}
     rows = dict.fromkeys((each.system, each.kind, each.id) for each in found if each.is_wrong)

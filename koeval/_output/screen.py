@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from koeval._output import findings, labels, legend, ranking, tables
-from koeval._output.findings import Finding
+from koeval._output.findings import RowFinding
 from koeval._output.tables import number
 from koeval._output.terminal import Block, Grid, Note, Quote, lines, narrowed, paged
 from koeval._output.verdict import verdict
@@ -135,7 +135,7 @@ def _rest_grid(record: Record, keys: list[str], *, numbered: bool) -> Grid:
     return Grid([_("metric"), _("mode"), *names], rows, 2)
 
 
-def _examples(record: Record, found: list[Finding], count: int) -> list[Quote]:
+def _examples(record: Record, found: list[RowFinding], count: int) -> list[Quote]:
     families = {score.key: score.family for score in record.scores}
     quotes = []
     for each in _one_of_each_kind(record, found)[:count]:
@@ -153,10 +153,10 @@ def _examples(record: Record, found: list[Finding], count: int) -> list[Quote]:
     return quotes
 
 
-def _one_of_each_kind(record: Record, found: list[Finding]) -> list[Finding]:
+def _one_of_each_kind(record: Record, found: list[RowFinding]) -> list[RowFinding]:
     """The gravest faults first, then the commonest. A finding with evidence is preferred."""
     counts, order = findings.fault_counts(found), ranking.display_order(record)
-    by_system_and_kind: dict[tuple[str, str], Finding] = {}
+    by_system_and_kind: dict[tuple[str, str], RowFinding] = {}
     for each in sorted(
         (each for each in found if each.is_wrong),
         key=lambda f: (
@@ -170,7 +170,7 @@ def _one_of_each_kind(record: Record, found: list[Finding]) -> list[Finding]:
     return list(by_system_and_kind.values())
 
 
-def _in_context(record: Record, found: Finding) -> str:
+def _in_context(record: Record, found: RowFinding) -> str:
     prediction = ""
     if "rows" in record.table_names:  # a streamed run keeps no texts
         rows = record.table("rows")

@@ -10,13 +10,13 @@ from collections import Counter
 from collections.abc import Callable
 
 from koeval._output import labels, ranking
-from koeval._output.findings import MISSING, Finding, fault_counts, gravity, kind_name
+from koeval._output.findings import MISSING, RowFinding, fault_counts, gravity, kind_name
 from koeval._output.tables import metric_name, number
 from koeval._record import Record, Score, signature_fields
 from koeval._util.messages import _, join
 
 # A paragraph is "" when it has nothing to say.
-Paragraph = Callable[[Record, list[Finding]], str]
+Paragraph = Callable[[Record, list[RowFinding]], str]
 
 _SYSTEMS_NAMED = 3
 _SCORES_NAMED = 4
@@ -31,7 +31,7 @@ _UNCHECKED = _(
 )
 
 
-def verdict(record: Record, found: list[Finding]) -> list[str]:
+def verdict(record: Record, found: list[RowFinding]) -> list[str]:
     """Doubts about the labels come first, and what the labels show follows the ranking."""
     paragraphs = paragraphs_of(record)
     texts = [paragraph(record, found) for paragraph in paragraphs]
@@ -54,7 +54,7 @@ def paragraphs_of(record: Record) -> list[Paragraph]:
     return by_first_metric.get(first, [best_system, commonest_faults])
 
 
-def best_system(record: Record, found: list[Finding]) -> str:
+def best_system(record: Record, found: list[RowFinding]) -> str:
     scores = ranking.headline(record)
     if not scores:
         return _("No metric here says which output is better.")
@@ -65,7 +65,7 @@ def best_system(record: Record, found: list[Finding]) -> str:
     return join(" ", sentences)
 
 
-def best_summarizer(record: Record, found: list[Finding]) -> str:
+def best_summarizer(record: Record, found: list[RowFinding]) -> str:
     """Rules are near chance on reworded errors, so they name no winner without labels."""
     scores = ranking.headline(record)
     if not scores or not _by_rules_alone(scores[0]):
@@ -80,7 +80,7 @@ def best_summarizer(record: Record, found: list[Finding]) -> str:
     return join(" ", [_UNCHECKED, order])
 
 
-def copying(record: Record, found: list[Finding]) -> str:
+def copying(record: Record, found: list[RowFinding]) -> str:
     """Says so if the leader mostly copies."""
     leaders = [score.system for score in ranking.best_first(ranking.headline(record))[:1]]
     for score in record.scores:
@@ -95,7 +95,7 @@ def copying(record: Record, found: list[Finding]) -> str:
     return ""
 
 
-def commonest_faults(record: Record, found: list[Finding]) -> str:
+def commonest_faults(record: Record, found: list[RowFinding]) -> str:
     """The largest count of each system in the report's table of faults, the largest first."""
     largest = [(system, *kinds.most_common(1)[0]) for system, kinds in fault_counts(found).items()]
     if not largest:
@@ -108,7 +108,7 @@ def commonest_faults(record: Record, found: list[Finding]) -> str:
     return _("Commonest fault flagged: {faults}.", faults=_listed(parts, "; "))
 
 
-def omissions(record: Record, found: list[Finding]) -> str:
+def omissions(record: Record, found: list[RowFinding]) -> str:
     """Every summary leaves something out, so only a significant gap in coverage is named."""
     key = next((each.metric for each in found if each.kind == MISSING), "")
     scores = record.by_key().get(key, [])
@@ -118,7 +118,7 @@ def omissions(record: Record, found: list[Finding]) -> str:
     return _("Leaves more out, by {metric}: {others}.", metric=key, others=_with_values(behind))
 
 
-def gravest_faults(record: Record, found: list[Finding]) -> str:
+def gravest_faults(record: Record, found: list[RowFinding]) -> str:
     """Each kind of fault, with the number of rows that each system has it in."""
     by_kind: dict[str, Counter[str]] = {}
     for system, kinds in fault_counts(found).items():
@@ -140,14 +140,14 @@ def gravest_faults(record: Record, found: list[Finding]) -> str:
     )
 
 
-def best_chatbot(record: Record, found: list[Finding]) -> str:
+def best_chatbot(record: Record, found: list[RowFinding]) -> str:
     scores = ranking.headline(record)
     if scores and _name(scores[0]) == "reply_score" and not scores[0].labelled:
         return join(" ", _unfit_systems(record).values())  # `helpfulness` ranks by it, if it may
     return _best_of_the_fit(record, found)
 
 
-def helpfulness(record: Record, found: list[Finding]) -> str:
+def helpfulness(record: Record, found: list[RowFinding]) -> str:
     """reply_score ranks only the kind of talk that it was measured on."""
     scores = _scores_of(record, "reply_score")
     if not ranking.best_first(scores) or scores[0].labelled:
@@ -160,7 +160,7 @@ def helpfulness(record: Record, found: list[Finding]) -> str:
     return join(" ", _ranking_of_the_fit(record, scores))
 
 
-def declined(record: Record, found: list[Finding]) -> str:
+def declined(record: Record, found: list[RowFinding]) -> str:
     """A refusal may be right, so it is reported as a rate."""
     sentences = []
     for name, label in (("refusal", _("Refusals")), ("abstained", _("Abstentions"))):
@@ -177,14 +177,14 @@ def declined(record: Record, found: list[Finding]) -> str:
     return join(" ", sentences)
 
 
-def best_answers(record: Record, found: list[Finding]) -> str:
+def best_answers(record: Record, found: list[RowFinding]) -> str:
     scores = ranking.headline(record)
     if scores and _by_rules_alone(scores[0]):
         return join(" ", [*_unfit_systems(record).values(), best_summarizer(record, found)])
     return _best_of_the_fit(record, found)
 
 
-def support(record: Record, found: list[Finding]) -> str:
+def support(record: Record, found: list[RowFinding]) -> str:
     """An answer in a sentence may hold the reference and still say something wrong."""
     scores, headline = _scores_of(record, "unsupported"), ranking.headline(record)
     if not ranking.best_first(scores) or _name(headline[0]) not in ("contains", "answer_f1"):
@@ -197,7 +197,7 @@ def support(record: Record, found: list[Finding]) -> str:
     return text + " " + _UNCHECKED if _by_rules_alone(scores[0]) else text
 
 
-def _best_of_the_fit(record: Record, found: list[Finding]) -> str:
+def _best_of_the_fit(record: Record, found: list[RowFinding]) -> str:
     if not (scores := ranking.headline(record)):
         return best_system(record, found)
     return join(" ", [*_unfit_systems(record).values(), *_ranking_of_the_fit(record, scores)])

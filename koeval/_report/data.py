@@ -11,7 +11,7 @@ import pandas as pd
 
 from koeval._explain.slices import LENGTH, label_of, length_of
 from koeval._output import ranking, tables
-from koeval._output.findings import Finding, evidence_label, kind_name
+from koeval._output.findings import RowFinding, evidence_label, kind_name
 from koeval._record import METRIC_SUFFIXES, TEXT_COLUMNS, Record
 from koeval._saved.storage import to_json
 from koeval._text.clean import clean
@@ -23,7 +23,7 @@ _TEMPLATES = Path(__file__).parent / "templates"
 Place = Callable[[str], int]
 
 
-def script_data(record: Record, found: list[Finding]) -> dict[str, Any]:
+def script_data(record: Record, found: list[RowFinding]) -> dict[str, Any]:
     rows, keys = record.table("rows"), list(record.by_key())
     metrics = [
         {
@@ -59,7 +59,7 @@ def _script_messages() -> dict[str, str]:
     return {key: lookup(key, language.get()) for key in re.findall(r'\b_\("([^"]*)"', scripts)}
 
 
-def _rows(record: Record, found: list[Finding]) -> dict[str, Any]:
+def _rows(record: Record, found: list[RowFinding]) -> dict[str, Any]:
     """Each text is stored once, in "texts". The other columns hold its place there."""
     rows, marks = record.table("rows"), record.table("marks")
     texts: dict[str, int] = {}
@@ -108,7 +108,7 @@ def _turns(record: Record, number_of: dict[Any, int], place: Place) -> dict[int,
 
 
 def _findings(
-    found: list[Finding], number_of: dict[Any, int], predictions: list[str], place: Place
+    found: list[RowFinding], number_of: dict[Any, int], predictions: list[str], place: Place
 ) -> dict[int, list[dict[str, Any]]]:
     by_row: dict[int, list[dict[str, Any]]] = {}
     for each in sorted(found, key=lambda each: not each.is_wrong):
