@@ -47,6 +47,7 @@ EVERY = [
     for cls in BUILT_IN
 ]
 ROWS = [*examples("summaries", "sloppy")[::5], *examples("dialog", "unstable")[4:22:3]]
+ROWS.append({"prediction": "비가 와요[1].", "references": ["비"], "source": "오늘은 비가 온다."})
 ROWS.append({"prediction": "", "references": ["비가 온다"], "source": "날씨는?"})
 
 
@@ -64,6 +65,9 @@ def run(metric, rows=ROWS, change=str, systems=("one",), **options):
     call = koeval.compare if len(systems) > 1 else koeval.evaluate
     sources = [change(row["source"]) for row in rows]
     options |= {"sources": sources, "resamples": 50, "cache": False}  # both runs must do the work
+    if metric.card.optional:
+        columns = {"expect": {"contains": [change("비")]}, "answerable": True}
+        options["columns"] = {name: [cell] * len(rows) for name, cell in columns.items()}
     return call(predictions, references, [metric], **options)
 
 
