@@ -8,6 +8,7 @@ FOLDER/scores.jsonl keeps those scores, so its worst lines show what the model s
 import argparse
 import json
 import random
+from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
 
@@ -18,14 +19,14 @@ from torch.nn import functional
 
 from koeval._claims.checkers import find_evidence
 from koeval._models import inference, sentences
-from koeval._models.deberta import Deberta
+from koeval._models.deberta import SEPARATOR, Deberta
 from koeval._models.pretrained import MULTILINGUAL_MINILM
 
 RANK, SCALE, FIRST_LAYER = 16, 2.0, 5
 LEARNING_RATE, WARMUP = 5e-4, 0.03
 CLAIMS_A_STEP = 8
 SOURCES_A_ROUND = 6  # their claims are shuffled together, and the state is saved after them
-EASY = 0.04  # a claim with a lower loss is not worth the time of a backward pass
+EASY = 0.15  # a claim with a lower loss is not worth the time of a backward pass
 SEED = 0
 
 
@@ -71,6 +72,18 @@ def loss_of(logits: torch.Tensor, kind: str) -> torch.Tensor:
     return unsupported - 0.2 * functional.log_softmax(logits[1:], 0)[int(kind != "invented")]
 
 
+def token_loss(of_tokens: torch.Tensor, ids: list[int], true_ids: list[int]) -> torch.Tensor:
+    """One of the tokens in which a twin differs from its true sentence is wrong, and no other."""
+    start, true_start = ids.index(SEPARATOR), true_ids.index(SEPARATOR)
+    differs = torch.zeros(len(ids), dtype=torch.bool)
+    matcher = SequenceMatcher(None, true_ids[true_start:], ids[start:], autojunk=False)
+    for change, _, _, first, stop in matcher.get_opcodes():
+        if change != "equal":  # a deletion shows in the token before it
+            differs[start + min(first, stop - 1) : start + stop] = True
+    loss = functional.softplus(of_tokens[~differs].logsumexp(0))
+    return loss + functional.softplus(-of_tokens[differs].logsumexp(0)) if differs.any() else loss
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the state, the scores and the adapter")
@@ -83,11 +96,13 @@ def main() -> None:
     loaded = inference.load_base("cpu")
     model = Deberta(loaded.model)
     weights = add_adapter(loaded.model)
+    weights["token_head"] = model.token_head.requires_grad_()
     optimizer = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98))
     done: list[str] = []
     if (saved := folder / "state.pt").exists():
         state = torch.load(saved)
-        loaded.model.load_state_dict(state["weights"], strict=False)
+        for name, values in state["weights"].items():
+            weights[name].data.copy_(values)
         optimizer.load_state_dict(state["optimizer"])
         done = state["done"]
 
@@ -97,13 +112,16 @@ def main() -> None:
         random.Random(len(done)).shuffle(groups)
         scores, waiting = [], 0
         for number, twins in enumerate(groups):
-            for example, pair in twins:
-                inputs, _ = loaded.encode(*zip(pair))
-                [logits] = model(**loaded.tensors(inputs))
-                if (loss := loss_of(logits, example.kind)) > EASY:
+            inputs, _ = loaded.encode(*zip(*(pair for _, pair in twins), strict=True))
+            for (example, pair), own in zip(twins, inputs, strict=True):
+                [logits], [of_tokens] = model.forward(**loaded.tensors([own]))
+                loss = loss_of(logits, example.kind)
+                loss = loss + token_loss(of_tokens, own["input_ids"], inputs[0]["input_ids"])
+                if loss > EASY:
                     (loss / CLAIMS_A_STEP).backward()
                 score = (logits[0] - logits[1:].logsumexp(0)).item()
                 scores.append([example.source["id"], example.style, example.kind, score, *pair])
+                scores[-1] += [(logits[0] - logits[2]).item(), -of_tokens.logsumexp(0).item()]
             waiting += len(twins)
             if waiting >= CLAIMS_A_STEP or twins is groups[-1]:
                 progress = (len(done) + len(some) * (number + 1) / len(groups)) / planned

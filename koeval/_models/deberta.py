@@ -1,6 +1,7 @@
 """Runs a DeBERTa-v3 classifier with an adapter, and with less work than transformers does.
 
 Its position projections are computed once, and its last layer computes the first token alone.
+A second, small head says of each token of the claim how likely it is to be wrong.
 """
 
 import math
@@ -10,11 +11,16 @@ from typing import Any
 import torch
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
+SEPARATOR = 2  # the token between a premise and its hypothesis
+_TOKEN_PRIOR = 4  # in log odds: about one token in fifty is wrong
+READ_LAYERS = (8, 10)  # by the head of tokens; the top layer keeps little of a single token
+
 
 class Deberta:
     def __init__(self, model: Any) -> None:
         self.model = model
         self.layers = model.deberta.encoder.layer
+        self.token_head = torch.zeros(len(READ_LAYERS) * model.config.hidden_size).to(model.device)
         with torch.no_grad():
             positions = model.deberta.encoder.get_rel_embedding()[None]
             attentions = [layer.attention.self for layer in self.layers]
@@ -25,12 +31,20 @@ class Deberta:
 
     def merge(self, adapter: Mapping[str, torch.Tensor]) -> None:
         """Add a LoRA adapter to the weights. The position projections stay as it was trained."""
+        self.token_head = adapter["token_head"].to(self.token_head)
         for name in (key.removesuffix(".down") for key in adapter if key.endswith(".down")):
             weight = self.model.get_submodule(name).weight.data
             weight += adapter[f"{name}.up"].to(weight) @ adapter[f"{name}.down"].to(weight)
 
     def __call__(self, input_ids: torch.Tensor, attention_mask: torch.Tensor) -> torch.Tensor:
-        """The logits of a batch."""
+        """The three logits of each pair, and the log odds that one of its tokens is wrong."""
+        logits, of_tokens = self.forward(input_ids, attention_mask)
+        return torch.cat([logits, of_tokens.logsumexp(1, keepdim=True)], dim=1)
+
+    def forward(
+        self, input_ids: torch.Tensor, attention_mask: torch.Tensor
+    ) -> tuple[torch.Tensor, torch.Tensor]:
+        """The logits of each pair, and of each token. Those outside the hypothesis have -inf."""
         config = self.model.config
         places = torch.arange(input_ids.shape[1], device=input_ids.device)
         buckets = make_log_bucket_position(
@@ -41,13 +55,17 @@ class Deberta:
         )
         padding = torch.where(attention_mask.bool(), 0.0, -math.inf)[:, None, None]
         hidden = self.model.deberta.embeddings(input_ids, mask=attention_mask)
+        read = []
         for number, layer in enumerate(self.layers):
             wanted = hidden[:, :1] if number == len(self.layers) - 1 else hidden
             context = self._attend(number, wanted, hidden, buckets[: wanted.shape[1]], padding)
             attended = layer.attention.output(context, wanted)
             hidden = layer.output(layer.intermediate(attended), attended)
-        logits: torch.Tensor = self.model.classifier(self.model.pooler(hidden))
-        return logits
+            read += [hidden] if number in READ_LAYERS else []
+        of_tokens = torch.cat(read, dim=-1) @ self.token_head - _TOKEN_PRIOR
+        outside = (input_ids == SEPARATOR).cumsum(1) != 1
+        logits = self.model.classifier(self.model.pooler(hidden))
+        return logits, of_tokens.masked_fill(outside, -math.inf)
 
     def _attend(
         self,
