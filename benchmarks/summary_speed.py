@@ -1,36 +1,27 @@
-"""Time the four summary metrics against a bare Kiwi pass, and as the source grows."""
+"""Times the four summary metrics: by rules as the source grows, and with the trained checker."""
 
 import time
 import tracemalloc
 from collections.abc import Callable
 
-from data_sets import records
-from summary_sets import DIALOGUES, arguments, labelled_sets
+from data_sets import parser, records
+from summaries import METRICS, OWN_DATA
 
 import koeval
-from koeval._text.kiwi import _kiwi
 
-METRICS = ["summary_score", "faithfulness", "coverage", "unsupported"]
-TIMED_WITH_MODEL = 12  # summaries
+TIMED_WITH_MODEL = 10  # summaries
 
 
-def run(rows: list[dict], model: str | None = None) -> None:
-    specs = [f"{name}:model={model}" if model else name for name in METRICS]
+def run(rows: list[dict], nli: bool = False) -> None:
     summaries, sources = ([row[name] for row in rows] for name in ("prediction", "source"))
-    koeval.evaluate(summaries, sources=sources, metrics=specs, intervals=False, cache=False)
+    options = {"intervals": False, "cache": False, "nli": nli}
+    koeval.evaluate(summaries, sources=sources, metrics=list(METRICS), **options)
 
 
-def seconds(work: Callable[[], object], clock: Callable[[], float] = time.process_time) -> float:
-    start = clock()
+def seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
     work()
-    return clock() - start
-
-
-def against_kiwi(name: str, rows: list[dict]) -> None:
-    texts = list({row[column] for row in rows for column in ("prediction", "source")})
-    works = (lambda: sum(map(len, _kiwi("").tokenize(texts))), lambda: run(rows))
-    bare, ours = map(min, zip(*([seconds(each) for each in works] for _ in range(3)), strict=True))
-    print(f"{name}: {ours / bare:.2f}x the CPU time of a bare Kiwi pass, best of 3")
+    return time.process_time() - start
 
 
 def growth(news: str, summary: str) -> None:
@@ -44,20 +35,30 @@ def growth(news: str, summary: str) -> None:
         print(f"A source of {size:,} characters: {taken:.1f} CPU seconds, {peak / 1e6:.0f} MB")
 
 
+def in_plain_passes(rows: list[dict]) -> None:
+    import torch
+
+    from koeval._models import inference
+
+    taken = seconds(lambda: run(rows, nli=True)) / len(rows)
+    model, ids = inference.load_base("cpu").model, torch.randint(1000, 50_000, (1, 512))
+    with torch.inference_mode():
+        plain = min(seconds(lambda: model(input_ids=ids)) for _ in range(3))
+    print(f"{taken:.1f} CPU seconds a summary: {taken / plain:.1f} plain passes over 512 tokens")
+
+
 def main() -> None:
-    options = arguments(__doc__)
-    sets = labelled_sets(options.data)
-    run(sets["news"][:1], options.model)
-    if options.model:
-        rows = sorted(sets["news"], key=lambda row: abs(len(row["source"]) - 1000))
-        rows = rows[:TIMED_WITH_MODEL]
-        taken = seconds(lambda: run(rows, options.model), time.perf_counter)
-        print(f"{taken / len(rows):.1f} s a summary, for sources of about 1,000 characters")
-        return
-    against_kiwi("Four summaries a source", sets["news"] + sets["work"])
-    against_kiwi("One summary a source", sets[DIALOGUES])
-    news = "\n".join(row["text"] for row in records(options.data, "news_ntrex"))
-    growth(news, sets["news"][1]["prediction"])
+    arguments = parser(__doc__)
+    arguments.add_argument("--nli", action="store_true")
+    options = arguments.parse_args()
+    rows = [row for row in records(OWN_DATA, "blind_summaries") if row["system"] == "free"]
+    rows.sort(key=lambda row: abs(len(row["source"]) - 2000))
+    run(rows[-1:], options.nli)
+    if options.nli:
+        in_plain_passes(rows[:TIMED_WITH_MODEL])
+    else:
+        news = "\n".join(row["text"] for row in records(options.data, "news_ntrex"))
+        growth(news, rows[0]["prediction"])
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from koeval.metrics import Batch
 from koeval.metrics._claim_checking import source_cases
 
 DATA = Path(os.environ.get("KOEVAL_CLAIMS", Path(__file__).parents[1] / "data" / "claims"))
+GENRES = Path(__file__).parents[1] / "data" / "genres.jsonl"
 HELD_OUT_EVERY = 7
 VIEW = TextView(Tokenizer("morpheme"), AnalysisCache(), EVERYTHING)
 
@@ -35,10 +36,15 @@ def number_of(source: dict) -> int:
     return int(re.sub(r"\D", "", source["id"]))
 
 
+def is_short(source: dict) -> bool:
+    """Of the second round, which drills what the first got wrong."""
+    return source["id"].startswith("short")
+
+
 def sources(held_out: bool | None = None) -> list[dict]:
     """In an order that mixes the genres. Held-out sources are never trained on."""
     found = (each for path in sorted(DATA.glob("*.jsonl")) for each in records(path))
-    found = sorted(found, key=number_of)
+    found = sorted(found, key=lambda each: number_of(each) / (4 if is_short(each) else 1))
     return [each for each in found if held_out in (None, number_of(each) % HELD_OUT_EVERY == 3)]
 
 

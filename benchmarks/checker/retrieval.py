@@ -5,7 +5,7 @@ from claim_data import cases_of, examples, save_weights, sources
 from scipy.optimize import minimize
 from scipy.special import log_softmax
 
-from koeval._claims.checkers import cosines
+from koeval._claims.checkers import claim_cosines
 from koeval._claims.rewriting import row_key
 from koeval._models import sentences
 from koeval._models.pretrained import MULTILINGUAL_MINILM
@@ -17,9 +17,7 @@ def questions(held_out: bool) -> list[tuple]:
     """Each wrong claim that quotes its source, with its cosines and the sentence of the quote."""
     quoted = [each for source in sources(held_out) for each in examples(source) if each.quote]
     cases = cases_of(quoted)
-    claims = [[claim.text for claim in case.claims] for case in cases]
-    snippets = [[each.text for each in case.source.snippets] for case in cases]
-    similarities = cosines(sentences.load(MULTILINGUAL_MINILM), claims, snippets)
+    similarities = claim_cosines(cases, sentences.load(MULTILINGUAL_MINILM))
     found = []
     for example, case, own in zip(quoted, cases, similarities, strict=True):
         text, quote = case.source.reading.text, row_key(example.quote)

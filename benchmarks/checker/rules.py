@@ -5,15 +5,22 @@ the first have long sources and subtle errors, and the second short sources and 
 """
 
 from collections import defaultdict
-from pathlib import Path
 
-from claim_data import batch, lies_on_an_error, records, save_weights, sources, summaries
+from claim_data import (
+    GENRES,
+    batch,
+    is_short,
+    lies_on_an_error,
+    records,
+    save_weights,
+    sources,
+    summaries,
+)
 
 from koeval._claims.rules import rule_findings
 from koeval._korean.findings import SURE
 from koeval.metrics._claim_checking import source_cases
 
-GENRES = Path(__file__).parents[1] / "data" / "genres.jsonl"
 TRUSTS = (1.0, 0.9, 0.8, 0.7, 0.6)
 NEVER_FLAGS = 0.25  # its findings only lower the score a little
 
@@ -33,7 +40,10 @@ def findings_of(rows: list[dict]) -> list[tuple[str, float, bool, float]]:
 
 def main() -> None:
     by_rule = defaultdict(list)
-    for rows in ([row for each in sources(False) for row in summaries(each)], records(GENRES)):
+    for rows in (
+        [row for each in sources(False) if not is_short(each) for row in summaries(each)],
+        records(GENRES),
+    ):
         for rule, *finding in findings_of(rows):
             by_rule[rule].append(finding)
     by_rule.pop("unrelated", None)  # these sets have no summary of another document

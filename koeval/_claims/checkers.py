@@ -98,6 +98,7 @@ class Assessment(NamedTuple):
         return {
             "neutral": neutral - entailment,
             "contradiction": contradiction - entailment,
+            "wrong_token": self.inference.wrong_token,
             **{rule: each.confidence for rule, each in self.by_rule.items()},
         }
 
@@ -136,6 +137,16 @@ class ModelChecker:
             for case, own, own_pairs in zip(cases, evidence, pairs, strict=True)
         ]
 
+    def centralities(self, cases: Sequence[Case]) -> list[float]:
+        """For each case, the highest cosine between a claim and the source as a whole."""
+        vectors = _vectors(self.encoder, cases)
+        found = []
+        for case in cases:
+            whole = np.sum([len(s.text) * vectors[s.text] for s in case.source.snippets], axis=0)
+            cosines = (float(vectors[c.text] @ unit_length(whole[None])[0]) for c in case.claims)
+            found.append(max([0.0, *cosines]))
+        return found
+
     def _checked(self, case: Case, assessed: list[Assessment]) -> Checked:
         findings = [self._finding(case, *each) for each in zip(case.claims, assessed, strict=True)]
         if not any(each.inference and each.inference.truncated for each in assessed):
@@ -167,27 +178,25 @@ class ModelChecker:
 
 def find_evidence(cases: Sequence[Case], encoder: SentenceEncoder) -> list[list[list[int]]]:
     """For each claim of each case, the numbers of its sentences in the source."""
-    claims = [[claim.text for claim in case.claims] for case in cases]
-    snippets = [[each.text for each in case.source.snippets] for case in cases]
     return [
         [case.source.evidence(each) for each in map(case.source.relevance, case.claims, own)]
-        for case, own in zip(cases, cosines(encoder, claims, snippets), strict=True)
+        for case, own in zip(cases, claim_cosines(cases, encoder), strict=True)
     ]
 
 
-def cosines(
-    encoder: SentenceEncoder, rows: Sequence[list[str]], columns: Sequence[list[str]]
-) -> Iterator[Floats]:
-    """A matrix for each pair of lists of texts."""
-    texts = list(dict.fromkeys(text for own in (*rows, *columns) for text in own))
-    vectors = {
-        text: unit_length(vector[None])[0] for text, vector, _cut in encoder.encode(texts, "")
-    }
-    for one, other in zip(rows, columns, strict=True):
-        if one and other:
-            yield np.array([vectors[t] for t in one]) @ np.array([vectors[t] for t in other]).T
-        else:
-            yield np.zeros((len(one), len(other)))
+def claim_cosines(cases: Sequence[Case], encoder: SentenceEncoder) -> Iterator[list[Floats]]:
+    """For each claim of each case, its cosine with each sentence of the source."""
+    vectors = _vectors(encoder, cases)
+    for case in cases:
+        of_source = np.array([vectors[each.text] for each in case.source.snippets])
+        yield [of_source @ vectors[claim.text] for claim in case.claims]
+
+
+def _vectors(encoder: SentenceEncoder, cases: Sequence[Case]) -> dict[str, Floats]:
+    texts = [each.text for case in cases for each in case.claims]
+    texts += [each.text for source in {case.source for case in cases} for each in source.snippets]
+    encoded = encoder.encode(sorted(set(texts)), "")
+    return {text: np.asarray(unit_length(vector[None])[0]) for text, vector, _cut in encoded}
 
 
 def _with_evidence(case: Case, finding: Finding, default: tuple[int, int]) -> Finding:

@@ -20,7 +20,7 @@ ADAPTER = Path(__file__).with_name("checker.safetensors")
 Pair = tuple[str, str]  # a premise and a hypothesis
 
 _KIND = "an inference model"
-_STORED = struct.Struct("<3d?")
+_STORED = struct.Struct("<4d?")
 
 
 class Inference(NamedTuple):
@@ -29,6 +29,7 @@ class Inference(NamedTuple):
     entailment: float
     neutral: float
     contradiction: float
+    wrong_token: float  # the log odds that a token is wrong; 0 from any but the trained model
     truncated: bool
 
 
@@ -59,7 +60,7 @@ class InferenceModel:
             with torch.inference_mode():
                 rows = self.logits(**tensors)[:, self.columns].tolist()
             yield {
-                pairs[place]: Inference._make([*row, truncated[place]])
+                pairs[place]: Inference._make([*(*row, 0)[:4], truncated[place]])
                 for place, row in zip(places, rows, strict=True)
             }
 
@@ -78,7 +79,7 @@ def load_base(device: str | None) -> pretrained.Pretrained:
 
 
 @functools.lru_cache(maxsize=1)
-def load_trained(device: str | None, adapter: Path = ADAPTER) -> InferenceModel:
+def load_trained(device: str | None) -> InferenceModel:
     """The base model with koeval's adapter."""
     import_extra("torch", "neural")
     loaded = load_base(device)
@@ -87,10 +88,9 @@ def load_trained(device: str | None, adapter: Path = ADAPTER) -> InferenceModel:
     from koeval._models.deberta import Deberta
 
     model = Deberta(loaded.model)
-    if adapter.exists():
-        model.merge(load_file(adapter))
-    name = f"{BASE_MODEL}@{BASE_REVISION[:8]}+{versions.digest([adapter] * adapter.exists())}"
-    return InferenceModel(replace(loaded, name=name), model, _columns(loaded))
+    model.merge(load_file(ADAPTER))
+    name = f"{BASE_MODEL}@{BASE_REVISION[:8]}+{versions.digest([ADAPTER])}"
+    return InferenceModel(replace(loaded, name=name), model, [*_columns(loaded), 3])
 
 
 def _columns(model: pretrained.Pretrained) -> list[int]:

@@ -1,14 +1,14 @@
 """Whether a summary is faithful to its source, tells what matters, and is short."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from koeval._claims import coverage
-from koeval._claims.checkers import Checker, faithfulness, is_error
+from koeval._claims.checkers import Checker, ModelChecker, faithfulness, is_error
 from koeval._claims.weights import measured
 from koeval._judge.claims import JudgeChecker
 from koeval._util.arrays import Floats
@@ -73,13 +73,22 @@ def _coverages(batch: Batch, checker: Checker) -> list[tuple[coverage.Covered, i
         if covered.value > (best[row][0].value if row in best else -1):
             best[row] = covered, pair
     if len(best) < len(batch):
-        checked = zip(
-            batch.shared(source_cases), batch.shared(against_sources, checker), strict=True
-        )
-        for row, (case, findings) in enumerate(checked):
-            if row not in best and case and findings is not None:
-                best[row] = coverage.of_source(case, findings), None
+        best |= {row: (each, None) for row, each in _by_source(batch, checker, best).items()}
     return [best.get(row, (coverage.Covered(math.nan, []), None)) for row in range(len(batch))]
+
+
+def _by_source(batch: Batch, checker: Checker, done: Container[int]) -> dict[int, coverage.Covered]:
+    findings = batch.shared(against_sources, checker)
+    cases = {
+        row: case
+        for row, case in enumerate(batch.shared(source_cases))
+        if case and row not in done and findings[row] is not None
+    }
+    found = {row: coverage.of_source(case, findings[row] or ()) for row, case in cases.items()}
+    if isinstance(checker, ModelChecker):  # shared words cannot tell a main point from a detail
+        for row, centrality in zip(cases, checker.centralities(list(cases.values())), strict=True):
+            found[row] = found[row]._replace(value=math.sqrt(found[row].value * centrality))
+    return found
 
 
 @register
@@ -106,10 +115,8 @@ class SummaryScore(_OfSummary):
             if case is None or findings is None:
                 found.append([math.nan] * 4)
                 continue
-            faithful, concise = (
-                faithfulness(findings) if findings else 0,
-                coverage.conciseness(case),
-            )
+            faithful = faithfulness(findings) if findings else 0
+            concise = coverage.conciseness(case)
             score = faithful * math.sqrt(covered.value) * concise if concise else 0
             found.append([score, faithful, covered.value, concise])
         return np.array(found)
@@ -184,7 +191,7 @@ class Coverage(_OfSummary):
         name="coverage",
         summary="How much of what matters is there: by the references if any, else by the source.",
         use="Summaries. Its notes quote what is missing.",
-        limits="Without references it guesses what matters, from position and recurring words.",
+        limits="Without references it guesses what matters, from recurring words.",
         needs=(Need.EITHER,),
         findings=True,
         undefined_when="there is no reference or source with words in it",
