@@ -10,10 +10,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from data_sets import parser, records
+from scipy.special import softmax
 from sklearn.metrics import roc_auc_score
 
 import koeval
 from koeval._claims.weights import MEASURED_FILE, measured
+from koeval._models import inference
 
 OWN_DATA = Path(__file__).parent / "data"
 SAMPLE = 400  # of the statements and of the pairs of sentences
@@ -40,6 +42,8 @@ def auc(right: pd.DataFrame, wrong: pd.DataFrame) -> float:
 def wins(rows: pd.DataFrame, metric: str, other: str) -> float:
     """How often the free summary of a source scores above another. A tie counts for half."""
     table = rows.pivot(index="id", columns="system", values=metric)
+    if other not in table:
+        return np.nan
     return float((1 + np.sign(table["free"] - table[other])).mean() / 2)
 
 
@@ -67,7 +71,10 @@ def figures(rows: pd.DataFrame, findings: pd.DataFrame) -> dict[str, float]:
 
 
 def blind(model: str | None) -> None:
-    rows, findings = scored(records(OWN_DATA, "blind_summaries"), model)
+    rows = records(OWN_DATA, "blind_summaries")
+    if model not in (None, "nli"):  # a baseline's coverage is not worth its time
+        rows = [row for row in rows if row["system"] != "omitting"]
+    rows, findings = scored(rows, model)
     parts = {"all": rows, **dict(list(rows.groupby("medium")))}
     table = pd.DataFrame({name: figures(own, findings) for name, own in parts.items()})
     print(table.round(2), f"\n{rows.id.nunique()} sources")
@@ -100,6 +107,14 @@ def labelled_sets(folder: Path) -> dict[str, list[dict]]:
     }
 
 
+def plain_pairs(rows: list[dict]) -> None:
+    """The base model's own probability of entailment, with nothing of koeval's around it."""
+    pairs = [(row["source"], row["prediction"]) for row in rows]
+    found = inference.load(inference.BASE_MODEL, None).infer(pairs)
+    entailed = softmax([found[pair][:3] for pair in pairs], axis=1)[:, 0]
+    print(f"The plain model: AUC {roc_auc_score([r['supported'] for r in rows], entailed):.3f}")
+
+
 def pasted_turns(folder: Path, model: str | None) -> None:
     """A person's summary of a dialogue, against its two longest turns."""
     rows = []
@@ -127,6 +142,8 @@ def main() -> None:
             right, wrong = rows[rows.supported], rows[~rows.supported]
             flagged = f"flags {wrong.unsupported.mean():.0%} and {right.unsupported.mean():.0%}"
             print(f"{name}: AUC {auc(right, wrong):.3f} on {len(rows)} rows; {flagged}")
+    if "plain" in options.sets:
+        plain_pairs(labelled_sets(options.data)["nli_kornli"])
     if "pasted" in options.sets:
         pasted_turns(options.data, options.model)
 

@@ -13,7 +13,7 @@ from itertools import groupby
 from pathlib import Path
 
 import torch
-from claim_data import Example, cases_of, examples, sources
+from claim_data import Example, cases_of, examples, is_short, sources
 from safetensors.torch import save_file
 from torch.nn import functional
 
@@ -84,12 +84,17 @@ def token_loss(of_tokens: torch.Tensor, ids: list[int], true_ids: list[int]) -> 
     return loss + functional.softplus(-of_tokens[differs].logsumexp(0)) if differs.any() else loss
 
 
+def size_of(some: list[dict]) -> float:
+    """In long sources."""
+    return sum(0.25 if is_short(each) else 1 for each in some)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the state, the scores and the adapter")
-    parser.add_argument("--sources", type=int, help="how many to plan the learning rate for")
+    parser.add_argument("--sources", type=int, help="how many long ones to plan the schedule for")
     arguments = parser.parse_args()
-    folder, planned = arguments.folder, arguments.sources or len(sources(held_out=False))
+    folder, planned = arguments.folder, arguments.sources or size_of(sources(held_out=False))
     folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(SEED)
     torch.set_flush_denormal(True)
@@ -108,6 +113,7 @@ def main() -> None:
 
     while some := [each for each in sources(held_out=False) if each["id"] not in done]:
         some = some[:SOURCES_A_ROUND]
+        before = size_of([each for each in sources(held_out=False) if each["id"] in done])
         groups = pairs_of(some)
         random.Random(len(done)).shuffle(groups)
         scores, waiting = [], 0
@@ -124,7 +130,7 @@ def main() -> None:
                 scores[-1] += [(logits[0] - logits[2]).item(), -of_tokens.logsumexp(0).item()]
             waiting += len(twins)
             if waiting >= CLAIMS_A_STEP or twins is groups[-1]:
-                progress = (len(done) + len(some) * (number + 1) / len(groups)) / planned
+                progress = (before + size_of(some) * (number + 1) / len(groups)) / planned
                 rate = min(progress / WARMUP, 1, max(0.05, 2 * (1 - progress)))
                 optimizer.param_groups[0]["lr"] = LEARNING_RATE * rate
                 torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
@@ -140,7 +146,7 @@ def main() -> None:
         save_file(adapter, folder / inference.ADAPTER.name)
         with (folder / "scores.jsonl").open("a", encoding="utf-8") as file:
             file.writelines(json.dumps(each, ensure_ascii=False) + "\n" for each in scores)
-        print(f"{len(done)} of {planned} sources", flush=True)
+        print(f"{(before + size_of(some)) / planned:.0%} done", flush=True)
 
 
 if __name__ == "__main__":
