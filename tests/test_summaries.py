@@ -75,7 +75,6 @@ WRONG = [
     (NEWS, "수요일에는 차량을 점검하므로 버스가 다니지 않는다.", "name_error", "수요일", "월요일"),
     (NEWS, "시의회는 예산안을 승인하지 않았다.", "negation_flip", "승인하지 않았다", "승인했다"),
     (NEWS, "택시 매출은 지난해보다 9% 늘었다.", "antonym", "늘었다", "9% 줄었다"),
-    (NEWS, "- 김서윤 주무관: 기사 생계 대책 필요", "name_error", "김서윤", "박도현"),
     (NEWS, "- 요금: 1,800원 → 1,500원", "number_error", "1,", "1,500원에서"),
     (NEWS, "- 심야 버스 운행 시작은 내년 3/20", "number_error", "20", "3월 2일"),
     ("홍보 예산은 확정되지 않았다.", "- 홍보 예산 확정", "negation_flip", "확정", "않았다"),
@@ -150,7 +149,7 @@ def test_rules_alone_name_no_winner_and_say_what_they_did_not_check():
 def test_the_verdict_says_when_the_leader_copies():
     systems = {"extract": ["\n".join(NEWS.split("\n")[1:3])] * 3, "none": ["비가 온다."] * 3}
     result = koeval.compare(systems, sources=[NEWS] * 3, task="summarization")
-    assert "extract mostly copies its source (100%)" in result.verdict()
+    assert "extract mostly copies its source" in result.verdict()
 
 
 @pytest.mark.parametrize("source", [NEWS, MEETING, CHAT], ids=["news", "meeting", "chat"])

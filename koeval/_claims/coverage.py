@@ -20,6 +20,8 @@ _TELLS = 0.3  # the weight of shared words from which a claim mostly tells a sen
 _REWORDED = 0.7  # even a close rewording keeps only about this share of a clause's words
 _USUAL_LENGTH = 12  # letters, times the square root of the source's
 _SAID_BEFORE = 0.85
+_FEWEST_WORDS = 10
+_KEPT_TOGETHER = 0.4  # at least this share of an extract's words keep their neighbour
 _RUN = 8  # letters in a row that are taken for a copy
 
 
@@ -90,7 +92,7 @@ def conciseness(case: Case) -> float:
         return 0.0
     shorter = max(0, 1 - (len(summary) / max(len(source), 1)) ** 4)
     brief = min(1, _USUAL_LENGTH * math.sqrt(len(source)) / max(len(summary), 1))
-    return shorter * brief * _said_once(case.prediction, case.claims) * _retold(case)
+    return shorter * brief * _said_once(case.prediction, case.claims) * _retold(case) * _in_order(case)
 
 
 def _said_once(summary: Reading, claims: Sequence[Claim]) -> float:
@@ -113,6 +115,16 @@ def _retold(case: Case) -> float:
         return 1.0
     own, spoken = case.prediction.once(_runs), case.source.reading.once(_runs)
     return 1 - 0.9 * (len(own & spoken) / max(len(own), 1)) ** 2
+
+
+def _in_order(case: Case) -> float:
+    """Near 0 for the source's own words in a random order, which would cover much."""
+    words, of_source = case.prediction.text.split(), case.source.reading.text.split()
+    if len(words) < _FEWEST_WORDS:
+        return 1.0
+    taken = sum(map(set(of_source).__contains__, words)) / len(words)
+    adjacent = sum(map(set(pairwise(of_source)).__contains__, pairwise(words))) / len(words)
+    return 1 - taken**8 * max(0, 1 - adjacent / _KEPT_TOGETHER)
 
 
 def _runs(reading: Reading) -> set[str]:

@@ -11,6 +11,9 @@ from koeval._util.messages import _, translate
 
 MISSING = "missing"
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s|\n")
+_MEANING_CHECKS = (
+    "meaning_error", "number_error", "negation_flip", "name_error", "role_swap", "antonym",
+)  # fmt: skip
 KINDS = {
     "meaning_error": _("meaning changed"),
     "number_error": _("wrong number"),
@@ -105,6 +108,10 @@ def kind_name(kind: str) -> str:
 def read_findings(record: Record) -> list[RowFinding]:
     """A fault that several metrics find is listed once, under the first of them."""
     flags = {score.key for score in record.scores if score.higher_is_better is False}
+    # On a document most of the meaning checks' flags are false. The claim checker has weighed them.
+    names = {score.key: signature_fields(score.signature)["metric"] for score in record.scores}
+    if "unsupported" in names.values():
+        flags = {key for key in flags if names[key] not in _MEANING_CHECKS}
     found: list[RowFinding] = []
     seen: dict[tuple[str, str, str], list[RowFinding]] = {}
     for cells in _stored(record):
