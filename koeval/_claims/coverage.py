@@ -92,7 +92,9 @@ def conciseness(case: Case) -> float:
         return 0.0
     shorter = max(0, 1 - (len(summary) / max(len(source), 1)) ** 4)
     brief = min(1, _USUAL_LENGTH * math.sqrt(len(source)) / max(len(summary), 1))
-    return shorter * brief * _said_once(case.prediction, case.claims) * _retold(case) * _in_order(case)
+    return (
+        shorter * brief * _said_once(case.prediction, case.claims) * _retold(case) * _in_order(case)
+    )
 
 
 def _said_once(summary: Reading, claims: Sequence[Claim]) -> float:

@@ -125,7 +125,8 @@ class Source:
 
     def premise(self, numbers: Sequence[int]) -> str:
         """These sentences in the source's order, each turn with its speaker."""
-        pieces, last = [], None
+        pieces: list[str] = []
+        last = None
         for number in sorted(numbers):
             label, text = self.snippets[number][2:4]
             goes_on = last is not None and self.snippets[last].label == label

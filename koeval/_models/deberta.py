@@ -86,7 +86,7 @@ class Deberta:
         scores += (query @ self._position_keys[number][:, :, low:high].mT).gather(-1, index)
         scores += (self._position_queries[number][:, :, low:high] @ key.mT).gather(-2, index)
         weights = torch.add(padding, scores, alpha=1 / math.sqrt(3 * query.shape[-1])).softmax(-1)
-        return (weights @ value).transpose(1, 2).flatten(2)
+        return torch.matmul(weights, value).transpose(1, 2).flatten(2)
 
     def _heads(self, states: torch.Tensor) -> torch.Tensor:
         return states.unflatten(-1, (self.model.config.num_attention_heads, -1)).transpose(1, 2)
