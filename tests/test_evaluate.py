@@ -115,6 +115,8 @@ def test_a_spec_can_set_the_caps():
 @pytest.mark.parametrize("task", [task for task in TASKS if task != "classification"])
 def test_each_task_runs_all_of_its_metrics(task):
     frame = pd.DataFrame(examples("summaries", "sloppy")[:5])
+    frame = frame.assign(expect=[{"max_sentences": 3}] * 5, answerable=True)
+    frame.loc[0, "prediction"] += " [1]"
     assert list(koeval.evaluate(frame, task=task, intervals=False)) == TASKS[task]
 
 
