@@ -146,6 +146,8 @@ def test_a_reworded_winner(text, choice):
         (fault(429, "Request too large for m on tokens per min"), "too long", True),
         ((200, {"choices": [{"finish_reason": "content_filter: SAFETY"}]}), "refused", False),
         (chat(""), "no answer", True),
+        (chat('{"reason": "좋', "abort"), "no answer", True),
+        (chat('{"score": 5}', "error"), "no answer", True),
         (fault(500, "Oops"), "no answer", True),
     ],
 )

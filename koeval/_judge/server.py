@@ -32,6 +32,7 @@ _FILTERED = re.compile(r"content[ _](?:filter|policy|management)|invalid_prompt"
 _ABOUT_SCHEMA = re.compile(r"response_format|schema|grammar")
 _ABOUT_LIMIT = re.compile(r"max_(?:completion_|new_|output_)?tokens")
 _RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")
+_BROKEN_OFF = ("abort", "error", "insufficient_system_resource")  # vLLM, OpenRouter, DeepSeek
 _ADVICE = {
     401: _("refused the key. Check OPENAI_API_KEY"),
     402: _("asks for payment"),
@@ -217,6 +218,8 @@ def read_reply(endpoint: Endpoint, prompt: Prompt, body: Any) -> Answer | Failur
         tokens = [int(usage.get(name) or 0) for name in ("prompt_tokens", "completion_tokens")]
     except (ValueError, LookupError, TypeError, AttributeError):
         return Failure(_("sent something that is no chat reply. Check its address"), suspect=True)
+    if ending in _BROKEN_OFF:
+        return Failure(_("broke off its answer"), is_temporary=True)
     is_refused = is_filtered or message.get("refusal")
     answer = Answer(text, REFUSED if is_refused else CUT_OFF if ending == "length" else "", *tokens)
     return defect_of(prompt, answer) or answer

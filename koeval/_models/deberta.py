@@ -89,4 +89,5 @@ class Deberta:
         return torch.matmul(weights, value).transpose(1, 2).flatten(2)
 
     def _heads(self, states: torch.Tensor) -> torch.Tensor:
-        return states.unflatten(-1, (self.model.config.num_attention_heads, -1)).transpose(1, 2)
+        heads = self.model.config.num_attention_heads
+        return torch.unflatten(states, -1, (heads, -1)).transpose(1, 2)

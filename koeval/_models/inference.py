@@ -19,7 +19,6 @@ ADAPTER = Path(__file__).with_name("checker.safetensors")
 
 Pair = tuple[str, str]  # a premise and a hypothesis
 
-_KIND = "an inference model"
 _STORED = struct.Struct("<4d?")
 
 
@@ -67,7 +66,7 @@ class InferenceModel:
 
 def load(name: str | os.PathLike[str], device: str | None) -> InferenceModel:
     """Any model, as it is."""
-    loaded = pretrained.load(name, _KIND, device=device)
+    loaded = pretrained.load(name, pretrained.INFERENCE, device=device)
     return InferenceModel(
         loaded, lambda **tensors: loaded.model(**tensors).logits, _columns(loaded)
     )
@@ -75,7 +74,7 @@ def load(name: str | os.PathLike[str], device: str | None) -> InferenceModel:
 
 def load_base(device: str | None) -> pretrained.Pretrained:
     """A copy of its own, since an adapter changes the weights."""
-    return pretrained.load_afresh(BASE_MODEL, _KIND, device, BASE_REVISION)[0]
+    return pretrained.load_afresh(BASE_MODEL, pretrained.INFERENCE, device, BASE_REVISION)[0]
 
 
 @functools.lru_cache(maxsize=1)
