@@ -8,6 +8,7 @@ FOLDER/scores.jsonl keeps those scores, so its worst lines show what the model s
 import argparse
 import json
 import random
+from collections.abc import Iterable
 from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
@@ -84,22 +85,23 @@ def token_loss(of_tokens: torch.Tensor, ids: list[int], true_ids: list[int]) -> 
     return loss + functional.softplus(-of_tokens[differs].logsumexp(0)) if differs.any() else loss
 
 
-def size_of(some: list[dict]) -> float:
-    """In long sources."""
-    return sum(0.25 if is_short(each) else 1 for each in some)
+def size_of(some: Iterable[dict]) -> float:
+    """In claims, of which those of a short source count for half."""
+    return sum(len(examples(each)) / (2 if is_short(each) else 1) for each in some)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the state, the scores and the adapter")
-    parser.add_argument("--sources", type=int, help="how many long ones to plan the schedule for")
+    parser.add_argument("--bfloat16", action="store_true", help="faster, on a CPU that has it")
     arguments = parser.parse_args()
-    folder, planned = arguments.folder, arguments.sources or size_of(sources(held_out=False))
+    folder, plan = arguments.folder, {each["id"]: each for each in sources(held_out=False)}
+    planned = size_of(plan.values())
     folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(SEED)
     torch.set_flush_denormal(True)
     loaded = inference.load_base("cpu")
-    model = Deberta(loaded.model)
+    model = Deberta(loaded.model.bfloat16() if arguments.bfloat16 else loaded.model)
     weights = add_adapter(loaded.model)
     weights["token_head"] = model.token_head.requires_grad_()
     optimizer = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98))
@@ -111,16 +113,18 @@ def main() -> None:
         optimizer.load_state_dict(state["optimizer"])
         done = state["done"]
 
-    while some := [each for each in sources(held_out=False) if each["id"] not in done]:
-        some = some[:SOURCES_A_ROUND]
-        before = size_of([each for each in sources(held_out=False) if each["id"] in done])
+    while names := [name for name in plan if name not in done][:SOURCES_A_ROUND]:
+        some = [plan[name] for name in names]
+        before = size_of(plan[name] for name in done)
         groups = pairs_of(some)
         random.Random(len(done)).shuffle(groups)
         scores, waiting = [], 0
         for number, twins in enumerate(groups):
             inputs, _ = loaded.encode(*zip(*(pair for _, pair in twins), strict=True))
             for (example, pair), own in zip(twins, inputs, strict=True):
-                [logits], [of_tokens] = model.forward(**loaded.tensors([own]))
+                with torch.autocast("cpu", enabled=arguments.bfloat16):
+                    outputs = model.forward(**loaded.tensors([own]))
+                logits, of_tokens = (each[0].float() for each in outputs)
                 loss = loss_of(logits, example.kind)
                 loss = loss + token_loss(of_tokens, own["input_ids"], inputs[0]["input_ids"])
                 if loss > EASY:
@@ -137,7 +141,7 @@ def main() -> None:
                 optimizer.step()
                 optimizer.zero_grad()
                 waiting = 0
-        done += [each["id"] for each in some]
+        done += names
         state = {"weights": weights, "optimizer": optimizer.state_dict(), "done": done}
         torch.save(state, folder / "state.new")
         (folder / "state.new").replace(saved)
