@@ -1,4 +1,4 @@
-"""Write koeval/metrics._bertscore.json: BERTScore between unrelated Korean sentences.
+"""Write koeval/_models/baselines.json: BERTScore between unrelated Korean sentences.
 
 The sentences are 1,500 of news and 1,500 of everyday talk; neither set is one that has ratings.
 """

@@ -2,11 +2,13 @@
 
 import math
 import random
+import unicodedata
 
 import pytest
 from support import row_values, score
 
 import koeval
+from koeval._claims.rewriting import table_rows
 
 NEWS = """온새미시가 내년 3월부터 심야 버스를 운행한다
 온새미시는 내년 3월 2일부터 시청과 한울역을 잇는 심야 버스를 운행한다고 2026.11.9. 밝혔다.
@@ -245,3 +247,54 @@ def test_a_heading_is_no_claim_but_a_note_of_nouns_is():
     summary = "## 주요 결정 사항\n- 예산안 승인\n- 요금은 1,800원으로 오른다."
     claims = [note.text for note in koeval.explain(summary, source=NEWS).notes]
     assert claims == ["예산안 승인", "요금은 1,800원으로 오른다."]
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+@pytest.mark.parametrize(
+    ("line", "claim"),
+    [
+        ("## 1. 향후 추진 방향", None),
+        ("1. **추진 방향**", None),
+        ("**2. 향후 방향**", None),
+        ("# 2026년 11월 시정 소식", None),
+        ("**3분기 실적**", None),
+        ("| 구분 | 금액 |\n|---|---|", None),
+        ("출처: 회의록", None),
+        ("2024년 요금은 문서에 나와 있지 않으니, 시청 교통과에 문의해 주세요.", None),
+        ("**담당자는 박지훈 과장**", "담당자는 박지훈 과장"),
+        ("## 예산 오억 원 확정", "예산 오억 원 확정"),
+        ("※ 참고: 운행은 8월에 시작한다.", "운행은 8월에 시작한다."),
+        ("버스는 20분 간격으로 다니며, 노선 번호는 문서에 나와 있지 않습니다.", "간격으로 다니며"),
+        ("담당자는 박지훈 과장이니 교통과로 문의해 주세요.", "박지훈 과장이니"),
+    ],
+)
+def test_what_counts_as_a_claim(line, claim, form):
+    summary = unicodedata.normalize(form, f"{line}\n요금은 1,800원으로 오른다.")
+    notes = koeval.explain(summary, source=NEWS).notes
+    claims = [unicodedata.normalize("NFC", note.text) for note in notes]
+    assert len(claims) == (2 if claim else 1)
+    assert claim is None or claims[0].endswith(claim) or claims[0] in line
+
+
+def test_a_copied_value_under_another_label_is_checked():
+    source = "성인 요금: 12,000원\n어린이 요금: 5,000원"
+    assert findings("- **성인 요금**: 12,000원\n- **어린이 요금**: 5,000원", source) == []
+    assert findings("- **성인 요금**: 5,000원\n- **어린이 요금**: 12,000원", source)
+
+
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("지점,인원,매출\n강남,12,210", ["지점 강남, 인원 12, 매출 210"]),
+        (
+            "| 지점 | 증감 |\n|---|---|\n| 강남 | 1.5% |\n| 강남 | -15% |\n| 잠실 | |\n\n"
+            "| 제품 | 가격 |\n|--:|--:|\n| 의자 | 900원 |",
+            ["지점 강남, 증감 1.5%", "지점 강남, 증감 -15%", "지점 잠실", "제품 의자, 가격 900원"],
+        ),
+        ("1월 매출 1,200,000원\n2월 매출 3,400,000원", []),
+        ("민수\t예산은 3억 원이야\n영희\t나는 반대야", []),
+        ("10:01\t민수\t예산은 3억 원입니다\n10:02\t영희\t저는 반대합니다", []),
+    ],
+)
+def test_only_a_real_table_has_its_cells_named_for_the_model(text, rows):
+    assert list(table_rows(text).values()) == rows

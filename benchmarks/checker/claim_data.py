@@ -37,7 +37,7 @@ def number_of(source: dict) -> int:
 
 
 def is_short(source: dict) -> bool:
-    """Of the second round, which drills what the first got wrong."""
+    """Short sources drill swapped speakers, parallel clauses and invented details."""
     return source["id"].startswith("short")
 
 

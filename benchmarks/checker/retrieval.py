@@ -6,7 +6,6 @@ from scipy.optimize import minimize
 from scipy.special import log_softmax
 
 from koeval._claims.checkers import claim_cosines
-from koeval._claims.rewriting import row_key
 from koeval._models import sentences
 from koeval._models.pretrained import MULTILINGUAL_MINILM
 
@@ -20,9 +19,9 @@ def questions(held_out: bool) -> list[tuple]:
     similarities = claim_cosines(cases, sentences.load(MULTILINGUAL_MINILM))
     found = []
     for example, case, own in zip(quoted, cases, similarities, strict=True):
-        text, quote = case.source.reading.text, row_key(example.quote)
+        text, quote = case.source.reading.text, "".join(filter(str.isalnum, example.quote))
         letters = [at for at, character in enumerate(text) if character.isalnum()]
-        if case.claims and quote and (at := row_key(text).find(quote)) >= 0:
+        if case.claims and quote and (at := "".join(text[n] for n in letters).find(quote)) >= 0:
             deciding = case.source.snippet_at(letters[at + len(quote) // 2])
             found.append((example.source["medium"], case.source, case.claims[0], own[0], deciding))
     return found

@@ -4,11 +4,14 @@ The model cannot tell that 오천팔백만 is 5,800만, who 제가 is, or which 
 """
 
 import re
+import unicodedata
 from bisect import bisect_left
+from itertools import pairwise
 
 from koeval._korean.reading.numerals import WHOLE_WORDS, numeral_at
 from koeval._korean.reading.quantities import quantities
 from koeval._korean.reading.text import Reading
+from koeval._text.clean import LEFTOVER
 
 Edit = tuple[int, int, str]  # a start, an end, and the text that takes their place
 
@@ -21,7 +24,10 @@ _AFTER_CONSONANT = {"가": "이", "는": "은"}
 _POWERS = (("조", 10**12), ("억", 10**8), ("만", 10**4), ("", 1))
 _NOT_PLAIN_DIGITS = re.compile(r"[^\d.]")
 _LARGE = re.compile(r"(?<![\d.,-])[1-9](?:\d{0,2}(?:,\d{3}){1,4}|\d{4,14})(?![\d.-])")
-_CELL_BREAKS = (re.compile(r" *\| *"), re.compile(r"\t"), re.compile(","))
+_RULE = re.compile(r"[ |:]*-{2,}[ :]*\|")  # under the first row of a Markdown table
+_AMOUNT_OR_SENTENCE = re.compile(r"\d,\d{3}(?!\d)|(?:니다|[.?!])$")
+_LONGEST_COLUMN_NAME = 30  # characters
+_IN_KEY = re.compile(r"[^\W_]|[.-](?=\d)")
 
 
 def rewritten(reading: Reading, start: int, end: int, speaker: str = "") -> str:
@@ -38,7 +44,8 @@ def rewritten(reading: Reading, start: int, end: int, speaker: str = "") -> str:
     for edit_start, edit_end, replacement in sorted(edits):
         pieces += [reading.text[start:edit_start], replacement]
         start = edit_end
-    return with_names("".join([*pieces, reading.text[start:end]]))
+    # The model would take a [SEP] in the text for the end of the evidence.
+    return with_names(LEFTOVER.sub(" ", "".join([*pieces, reading.text[start:end]])))
 
 
 def with_names(text: str) -> str:
@@ -86,14 +93,27 @@ def table_rows(text: str) -> dict[str, str]:
     """Each row of a table with its column names beside its cells, keyed by `row_key`."""
     rows = {}
     header: list[str] = []
-    for line in filter(row_key, text.splitlines()):
+    for line, following in pairwise([*text.splitlines(), ""]):
         cells = _cells(line)
-        if header and len(cells) == len(header):
-            named = ", ".join(map(" ".join, zip(header, cells, strict=True)))
+        if _RULE.match(following):
+            header = [cell[:_LONGEST_COLUMN_NAME] for cell in cells]
+        elif _RULE.match(line):
+            continue
+        elif header and len(cells) == len(header):
+            named = ", ".join(
+                f"{name} {cell}" for name, cell in zip(header, cells, strict=True) if cell
+            )
             rows[row_key(line)] = _LARGE.sub(_without_commas, named)
         else:
-            header = cells
+            header = cells if _names_columns(line, cells) else []
     return rows
+
+
+def _names_columns(line: str, cells: list[str]) -> bool:
+    """With no rule under it, a line may also be a key and its value, or a speaker's turn."""
+    if any(len(cell) > _LONGEST_COLUMN_NAME for cell in cells):
+        return False
+    return not _AMOUNT_OR_SENTENCE.search(line) if len(cells) > 2 else "".join(cells).isalpha()
 
 
 def _without_commas(number: re.Match[str]) -> str:
@@ -102,13 +122,12 @@ def _without_commas(number: re.Match[str]) -> str:
 
 def row_key(line: str) -> str:
     """What is left of a line whether or not its tabs and markup were cleaned away."""
-    return "".join(filter(str.isalnum, line))
+    return "".join(_IN_KEY.findall(unicodedata.normalize("NFKC", line)))
 
 
 def _cells(line: str) -> list[str]:
     """Commas make a table only where there are several, and none has a space after it."""
-    is_prose = ", " in line or line.rstrip().endswith(".")
-    for cell_break, fewest in zip(_CELL_BREAKS[: 3 - is_prose], (2, 2, 3), strict=False):
-        if len(cells := cell_break.split(line.replace("**", "").strip(" |"))) >= fewest:
-            return cells
-    return []
+    line = line.replace("**", "").strip(" ").removeprefix("|").removesuffix("|")
+    is_prose = line.count(",") < 2 or ", " in line or line.endswith(".")
+    cell_break = next((mark for mark in ("|\t" if is_prose else "|\t,") if mark in line), None)
+    return [cell.strip() for cell in line.split(cell_break)] if cell_break else []

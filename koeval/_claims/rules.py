@@ -6,15 +6,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from koeval._claims.claims import Claim
+from koeval._claims.claims import Claim, figures_in
 from koeval._claims.evidence import Case, Source, syllable_pairs
 from koeval._claims.rewriting import rewritten
 from koeval._korean.comparing.checks import CHECKS, faults
 from koeval._korean.comparing.speakers import speaker_faults
 from koeval._korean.findings import Finding
-from koeval._korean.reading.quantities import Quantity, quantities
+from koeval._korean.reading.quantities import Quantity
 from koeval._korean.reading.sentences import sentence_of, sentences
-from koeval._korean.reading.text import Reading
 from koeval._korean.reading.words import bag_of, found_share
 
 NOT_FOUND = "not_found"
@@ -146,12 +145,6 @@ def _best_sentences(source: Source, text: str) -> list[int]:
 
 def _states(source: Source, number: int, figure: Quantity) -> bool:
     return any(map(figure.restates, figures_in(source.reading, *source.snippets[number][:2])))
-
-
-def figures_in(reading: Reading, start: int, end: int) -> list[Quantity]:
-    found = reading.once(quantities)
-    first, stop = (bisect_left(found, at, key=lambda each: each.start) for at in (start, end))
-    return [each for each in found[first:stop] if each.certain and not each.is_article]
 
 
 def _unrelatedness(case: Case) -> float:

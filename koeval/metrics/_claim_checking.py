@@ -51,7 +51,9 @@ class ChecksClaims(AsksJudge):
 
     def prepare(self, corpus: Callable[[], Batch]) -> str | None:
         checker = self.checker()
-        return checker.model.loaded.name if isinstance(checker, ModelChecker) else None
+        if not isinstance(checker, ModelChecker):
+            return None
+        return f"{checker.model.loaded.name}+{checker.encoder.transformer.name}"
 
     def identity(self) -> dict[str, object]:
         if self.judge:

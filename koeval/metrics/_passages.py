@@ -1,6 +1,7 @@
 """Answers from passages: whether they abstain, what they cite, and what was retrieved."""
 
 import math
+import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -27,6 +28,8 @@ from koeval.metrics._registry import register
 from koeval.metrics._replies import ANALYSED_CHECK, answerable, exchanges, flags_of
 
 _ENOUGH_WORDS = 0.3  # the share of a claim's words that tells which passage it comes from
+_SENTENCE_ON_LINE = re.compile(r".*[다요][.!]")  # not a title in a list of sources
+_NAMES_A_SOURCE = re.compile("출처|근거|참고|참조|문서|자료")
 _OF_ANSWERS = replace(ANALYSED_CHECK, use="Answers from retrieved passages.", unwraps="everything")
 
 
@@ -97,14 +100,21 @@ def _marks(batch: Batch, row: int) -> list[Citation]:
 
 
 def _cited(answer: Unwrapped, claims: list[Claim], marks: list[Citation]) -> dict[int, set[int]]:
-    """The passages that each claim cites, by its number. A mark stands in it or just after it."""
+    """The passages that each claim cites, by its number.
+
+    A mark stands in the claim, just after it, or before it at the start of its line.
+    """
     spans = [answer.in_given(claim.start, claim.end) for claim in claims]
     found: dict[int, set[int]] = {}
     reached = 0
     for mark in marks:
-        if (number := bisect_right(spans, (mark.start, math.inf)) - 1) < 0:
+        line = answer.given.rfind("\n", 0, mark.start) + 1
+        number = bisect_right(spans, (mark.start, math.inf)) - 1
+        if mark.start == line and _SENTENCE_ON_LINE.match(answer.given, mark.end):
+            number = bisect_right(spans, (mark.end + 1, math.inf)) - 1
+        if number < 0:
             continue
-        gap = answer.given[max(reached, spans[number][1]) : mark.start]
+        gap = _NAMES_A_SOURCE.sub("", answer.given[max(reached, spans[number][1]) : mark.start])
         if not any(map(str.isalnum, gap)):
             found.setdefault(number, set()).update(mark.numbers)
             reached = mark.end
@@ -178,7 +188,9 @@ def _dangling(batch: Batch, row: int, marks: list[Citation]) -> list[Note]:
     return [
         Note("citation_error", given[mark.start : mark.end], expected)
         for mark in marks
-        if not all(0 < n <= len(passages) and passages[n - 1].strip() for n in mark.numbers)
+        if not all(
+            0 < n <= len(passages) and re.search(r"\w", passages[n - 1]) for n in mark.numbers
+        )
     ]
 
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from koeval._korean.findings import Finding
 from koeval._korean.matcher import Pattern
-from koeval._korean.reading.sentences import Sentence, sentence_of, sentences
+from koeval._korean.reading.sentences import Sentence, clauses, sentence_of, sentences, span_of
 from koeval._korean.reading.text import NEGATORS, Reading
 from koeval._korean.replies.refusals import refusing_phrases
 from koeval._korean.replies.topics import is_stock, topical
@@ -94,6 +95,23 @@ def claimless_sentences(reading: Reading) -> set[Sentence]:
         & {*reading.tags[each.first : each.stop]}
         and (each in refers or reading.text[each.end - 1] == "?" or _is_courtesy(reading, each))
     }
+
+
+def end_of_facts(reading: Reading, sentence: Sentence) -> int:
+    """In a claimless sentence, where the opening clauses end that give a figure or a name.
+
+    환불은 7일 안에 되며, 배송비는 문서에 없습니다 has one. With none, this is the sentence's start.
+    """
+    unknown = reading.once(_abstaining_places)
+    opening = clauses(reading, sentence)[:-1]
+    told = list(takewhile(lambda each: unknown.isdisjoint(range(each.first, each.stop)), opening))
+    if not told or {"SN", "NNP"}.isdisjoint(reading.tags[sentence.first : told[-1].stop]):
+        return sentence.start
+    return span_of(reading, told[-1])[1]
+
+
+def _abstaining_places(reading: Reading) -> set[int]:
+    return {m.last for each in (_SOURCE_LACKS, _DOES_NOT_KNOW) for m in each.finditer(reading)}
 
 
 def _is_polite(reading: Reading, sentence: Sentence) -> bool:
