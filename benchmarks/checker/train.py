@@ -9,6 +9,7 @@ import argparse
 import json
 import random
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
@@ -99,7 +100,6 @@ def main() -> None:
     planned = size_of(plan.values())
     folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(SEED)
-    torch.set_flush_denormal(True)
     loaded = inference.load_base("cpu")
     model = Deberta(loaded.model.bfloat16() if arguments.bfloat16 else loaded.model)
     weights = add_adapter(loaded.model)
@@ -113,34 +113,43 @@ def main() -> None:
         optimizer.load_state_dict(state["optimizer"])
         done = state["done"]
 
+    def learn(example: Example, pair: tuple[str, str], own: dict, true: dict) -> list:
+        """Adds the claim's gradient, and gives its line of scores.jsonl."""
+        torch.set_flush_denormal(True)
+        with torch.autocast("cpu", enabled=arguments.bfloat16):
+            logits, of_tokens = (each[0].float() for each in model.forward(**loaded.tensors([own])))
+        loss = loss_of(logits, example.kind)
+        loss = loss + token_loss(of_tokens, own["input_ids"], true["input_ids"])
+        if loss > EASY:
+            (loss / CLAIMS_A_STEP).backward()
+        margins = (logits[0] - logits[1:].logsumexp(0), -of_tokens.logsumexp(0))
+        labels = (example.source["id"], example.style, example.kind)
+        return [*labels, *(each.item() for each in margins), *pair]
+
+    # A claim for each core is faster than all cores on one claim.
+    pool = ThreadPoolExecutor(torch.get_num_threads())
+    torch.set_num_threads(1)
     while names := [name for name in plan if name not in done][:SOURCES_A_ROUND]:
         some = [plan[name] for name in names]
         before = size_of(plan[name] for name in done)
         groups = pairs_of(some)
         random.Random(len(done)).shuffle(groups)
-        scores, waiting = [], 0
+        scores, waiting = [], []
         for number, twins in enumerate(groups):
             inputs, _ = loaded.encode(*zip(*(pair for _, pair in twins), strict=True))
-            for (example, pair), own in zip(twins, inputs, strict=True):
-                with torch.autocast("cpu", enabled=arguments.bfloat16):
-                    outputs = model.forward(**loaded.tensors([own]))
-                logits, of_tokens = (each[0].float() for each in outputs)
-                loss = loss_of(logits, example.kind)
-                loss = loss + token_loss(of_tokens, own["input_ids"], inputs[0]["input_ids"])
-                if loss > EASY:
-                    (loss / CLAIMS_A_STEP).backward()
-                score = (logits[0] - logits[1:].logsumexp(0)).item()
-                scores.append([example.source["id"], example.style, example.kind, score, *pair])
-                scores[-1] += [(logits[0] - logits[2]).item(), -of_tokens.logsumexp(0).item()]
-            waiting += len(twins)
-            if waiting >= CLAIMS_A_STEP or twins is groups[-1]:
+            waiting += [
+                pool.submit(learn, *twin, own, inputs[0])
+                for twin, own in zip(twins, inputs, strict=True)
+            ]
+            if len(waiting) >= CLAIMS_A_STEP or twins is groups[-1]:
+                scores += [each.result() for each in waiting]
                 progress = (before + size_of(some) * (number + 1) / len(groups)) / planned
                 rate = min(progress / WARMUP, 1, max(0.05, 2 * (1 - progress)))
                 optimizer.param_groups[0]["lr"] = LEARNING_RATE * rate
                 torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
                 optimizer.step()
                 optimizer.zero_grad()
-                waiting = 0
+                waiting = []
         done += names
         state = {"weights": weights, "optimizer": optimizer.state_dict(), "done": done}
         torch.save(state, folder / "state.new")
