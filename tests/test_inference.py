@@ -90,7 +90,7 @@ def test_the_quick_forward_pass_equals_that_of_transformers():
     tensors = loaded.tensors(loaded.encode([SOURCE, SOURCE[:12]], [FAITHFUL, WRONG])[0])
     with torch.inference_mode():
         expected = loaded.model(**tensors).logits
-        assert torch.allclose(Deberta(loaded.model)(**tensors), expected, atol=1e-3)
+        assert torch.allclose(Deberta(loaded.model)(**tensors)[:, :3], expected, atol=1e-3)
 
 
 def test_a_missing_extra_is_named(monkeypatch):
