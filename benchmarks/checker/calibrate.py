@@ -45,8 +45,15 @@ def assessed(checker: ModelChecker, rows: list[dict]) -> list[dict[tuple, tuple[
 
 
 def fit(claims: list[tuple[dict, bool]], is_trained: bool) -> dict[str, float]:
-    """Any other model is read as it is: by its margin between contradiction and entailment."""
-    features = [own if is_trained else {"contradiction": own["contradiction"]} for own, _ in claims]
+    """Any other model is read as it is: by its margin between contradiction and entailment.
+
+    The trained one leaves that margin out. Most errors here are contradictions, so it would take
+    the weight from `no_support`, and invented claims would pass.
+    """
+    features = [
+        {name: value for name, value in own.items() if (name == "contradiction") != is_trained}
+        for own, _ in claims
+    ]
     wrong = np.array([label for _, label in claims])
     shares = {True: WRONG_SHARE / wrong.mean(), False: (1 - WRONG_SHARE) / (1 - wrong.mean())}
     table = DictVectorizer(sparse=False)

@@ -96,7 +96,7 @@ class Assessment(NamedTuple):
         assert self.inference
         entailment, neutral, contradiction = self.inference[:3]
         return {
-            "neutral": neutral - entailment,
+            "no_support": float(np.logaddexp(neutral, contradiction)) - entailment,
             "contradiction": contradiction - entailment,
             "wrong_token": self.inference.wrong_token,
             **{rule: each.confidence for rule, each in self.by_rule.items()},
