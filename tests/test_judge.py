@@ -487,7 +487,10 @@ def test_the_timeout_bounds_a_reply_that_trickles(server):
         judged(SPEC + ",retries=0,timeout=0.5", ["비"])
 
 
-def test_ctrl_c_does_not_wait_for_a_silent_server(server):
+def test_ctrl_c_does_not_wait_for_a_silent_server(server, request):
+    # A job that a shell starts in the background ignores Ctrl-C.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     over, gave_up = threading.Event(), []
 
     def reply(request):

@@ -85,12 +85,13 @@ def test_matches_are_marked_in_the_text_itself(opened):
     assert page.locator(".prediction mark").all_inner_texts() == ["학교"]
 
 
-def test_a_finding_marks_its_words_and_its_evidence(opened):
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_finding_marks_its_words_and_its_evidence(opened, step):
     evidence = "올해 매출은 30억 원으로 늘었다."
     summaries = ["올해 매출은 50억 원으로 늘었다.", evidence]
     sources = [f"😀 회사가 실적을 발표했다. {evidence}"] * 2
     page = opened(
-        koeval.evaluate(summaries, None, ["unsupported", "number_error"], sources=sources)
+        koeval.evaluate(summaries, None, ["unsupported", "number_error"][::step], sources=sources)
     )
     assert "not an error rate" in page.inner_text("#faults")
     page.click("#faults a")

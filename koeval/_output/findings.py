@@ -114,8 +114,8 @@ def read_findings(record: Record) -> list[RowFinding]:
         flags = {key for key in flags if names[key] not in _MEANING_CHECKS}
     found: list[RowFinding] = []
     seen: dict[tuple[str, str, str], list[RowFinding]] = {}
-    for cells in _stored(record):
-        new = RowFinding._make((*cells, cells[2] in flags or cells[3] == MISSING))
+    stored = (RowFinding._make((*c, c[2] in flags or c[3] == MISSING)) for c in _stored(record))
+    for new in sorted(stored, key=lambda each: not each.is_fault):  # so that no note hides a fault
         new = new._replace(text=translate(new.text), reference=translate(new.reference))
         earlier = seen.setdefault((new.system, new.id, new.kind), [])
         if not any(_repeats(new, old) for old in earlier):
@@ -152,7 +152,7 @@ def _stored(record: Record) -> Iterator[tuple[Any, ...]]:
 def _repeats(new: RowFinding, old: RowFinding) -> bool:
     overlaps = new.start < old.end and old.start < new.end
     is_same = (new.text, new.reference, new.start) == (old.text, old.reference, old.start)
-    return new.is_fault and new.metric != old.metric and (overlaps or is_same)
+    return old.is_fault and new.metric != old.metric and (overlaps or is_same)
 
 
 def fault_counts(found: list[RowFinding]) -> dict[str, Counter[str]]:
