@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -106,6 +107,13 @@ def _count_lines(reply: Utterance) -> int:
     return sum(math.ceil(len(line.strip()) / _LINE_WIDTH) for line in reply.text.splitlines())
 
 
+def _count_marks(name: str, reply: Utterance) -> int:
+    """A quoted question is not asked. Unwrapping would take a hashtag for a heading."""
+    text = reply.own_words if name == "question" else without_code(reply.markdown)
+    return len(_FORMATS[name].findall(text))
+
+
+MARKS = ("emoji", "hashtag", "exclamation", "question")
 _COUNTS: dict[str, Callable[[Utterance], int]] = {
     "characters": lambda reply: len(reply.text.strip()),
     "sentences": _count_sentences,
@@ -115,6 +123,7 @@ _COUNTS: dict[str, Callable[[Utterance], int]] = {
     "words": lambda reply: len(reply.text.split()),
     "lines": _count_lines,
     "paragraphs": _count_paragraphs,
+    **{name: partial(_count_marks, name) for name in MARKS},
 }
 
 # Everything else
@@ -132,12 +141,15 @@ _FORMATS = {
         re.M,
     ),
     "emoji": regex.compile(
-        r"[[\p{Emoji_Presentation}\p{Extended_Pictographic}]--[©®™‼▶◀▪▫↔-↙★☎]]|\^\^|\^_\^",
+        r"(?=[[\p{Emoji_Presentation}\p{Extended_Pictographic}]--[©®™‼▶◀▪▫↔-↙★☎]])\X|\^_?\^",
         regex.VERSION1,
     ),
+    "hashtag": re.compile(r"(?<![#&/])#\d*[^\W\d]\w*"),
+    "brackets": re.compile(r"\([^()\n]{1,200}\)"),
     "link": re.compile(r"https?://\S+|www\.\S+"),
     "exclamation": re.compile("!"),
     "question": re.compile(r"\?(?!\w)"),
+    "last_question": regex.compile(r"\?[^\p{L}\d?]*\Z"),
     "hanja": re.compile("[一-鿿]+"),
     "latin": re.compile("[A-Za-z]{2,}"),
     "digits": re.compile(r"\d+"),
@@ -185,6 +197,13 @@ def _json(text: str, *, wanted: bool = True) -> Unmet | None:
     return None if wanted else Unmet(found="JSON")
 
 
+def _key(reply: Utterance, name: str) -> Unmet | None:
+    """At any depth. A reply that is no JSON breaks another order, or none."""
+    text = _FENCE.sub("", reply.markdown)
+    is_met = f'"{name}"' in text or ":" not in text or _json(text)
+    return None if is_met else Unmet(found=_("not found"))
+
+
 def _speech(reply: Utterance, wanted: str) -> Unmet | None:
     """`wanted` is polite, plain or one level. A reply that shows no level passes."""
     for each in reply.once(own_endings) or [e for e in endings(reply) if not e.aside]:
@@ -225,6 +244,7 @@ _CHECKS: dict[str, Callable[[Utterance, Any], Unmet | None]] = {
     "speech": _speech,
     # Only orders use these.
     "fenced_json": lambda reply, _wanted: _json(_FENCE.sub("", reply.markdown)),
+    "key": _key,
     "has": lambda reply, name: _format(reply, name, wanted=True),
     "has_no": lambda reply, name: _format(reply, name, wanted=False),
     "language": _language,

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from koeval._korean.replies.expectations import Expectation, Unmet, count_items, unmet
-from koeval._korean.replies.orders import EVERY_SUBJECT, Order, read_orders, wording
+from koeval._korean.replies.orders import EVERY_SUBJECT, Order, read_orders, subjects_in, wording
+from koeval._korean.replies.speech import endings
 from koeval._korean.replies.topics import topical
 from koeval._korean.replies.turns import Exchange, Utterance
 from koeval._text.unwrapping import Unwrapped, framing_spans
@@ -25,7 +26,7 @@ def broken_orders(
     checked = [
         order
         for order in _in_force(exchange, of_system, system)
-        if order.expectation and _can_check(order.expectation, exchange)
+        if order.expectation and _can_check(order, exchange)
     ]
     if not checked:
         return None
@@ -54,10 +55,14 @@ def _of_user(turn: Utterance) -> list[Order]:
     return read_orders(turn.markdown, of_user=True)
 
 
+def _named(turn: Utterance) -> list[str]:
+    return subjects_in(turn.text)
+
+
 def _ordering_turns(exchange: Exchange) -> list[Utterance]:
-    """The user's turns that give or lift an order, oldest first."""
+    """The user's turns that give, lift or mention an order, oldest first."""
     turns = (*reversed(exchange.earlier_prompts), exchange.prompt)
-    return [turn for turn in turns if turn.once(_of_user)]
+    return [turn for turn in turns if any((turn.once(_of_user), turn.once(_named)))]
 
 
 def _system_orders(system: Sequence[Utterance]) -> list[Order]:
@@ -79,6 +84,8 @@ def _in_force(
     if any(turn.once(_allows_more) for turn in system):
         negotiable.add("length")
     for turn in _ordering_turns(exchange):
+        # A user who brings a subject up again may be changing the order in unknown words.
+        held = [old for old in held if old in of_system or old.subject not in turn.once(_named)]
         new = [
             each
             for each in turn.once(_of_user)
@@ -127,6 +134,7 @@ def _stands(order: Order, turn: Utterance) -> bool:
     if order.expectation is None or order.condition or wording("from_now_on").search(turn.text):
         return True
     is_manner = order.expectation.key in _MANNER or order.expectation == ("language", "korean")
+    is_manner |= order.subject == "language" and bool(wording("converses").search(order.sentence))
     return is_manner and not wording("task").search(order.sentence)
 
 
@@ -142,13 +150,17 @@ def _applies(order: Order, prompt: Utterance, turn: Utterance | None = None) -> 
     return bool(is_checkable) and all(noun in prompt.letters for noun in nouns)
 
 
-def _can_check(expectation: Expectation, exchange: Exchange) -> bool:
-    key, prompt = expectation.key, exchange.prompt
+def _can_check(order: Order, exchange: Exchange) -> bool:
+    assert order.expectation
+    key, prompt = order.expectation.key, exchange.prompt
     if key.endswith("items"):  # running text cannot be counted, and two lists leave it unclear
         lists = len(_FIRST_ITEM.findall(exchange.reply.markdown))
         return lists <= 1 and exchange.reply.once(count_items) > 0
+    own = prompt.once(_of_user)
+    if order.subject == "length" and order in own and any(e.subject == "items" for e in own):
+        return False  # it may limit each item
     if key in ("speech", "language") and prompt.asks_for_writing:
-        return False
+        return order in own and not _stands(order, prompt)
     # 네, 그렇게 할게요 is all that a turn of standing orders calls for.
     return key.startswith(("max", "speech", "has_no")) or not prompt.once(_only_orders)
 
@@ -174,6 +186,13 @@ def _fault(order: Order, exchange: Exchange, *, of_user: bool = False) -> Unmet 
         japanese = Expectation("language", "japanese")
         expectation = next((each for each in asked if not unmet(each, as_reply)), japanese)
     fault = unmet(expectation, exchange)
+    if fault and expectation.key in ("speech", "language") and exchange.prompt.asks_for_writing:
+        # The bot's remarks on a text are in its own voice, so one line as ordered will do.
+        lines = map(exchange.reply.derived, re.split('[\n"“”]', exchange.reply.text))
+        telling = (e for e in lines if (endings(e) if expectation.key == "speech" else e.letters))
+        return (
+            fault if all(unmet(expectation, exchange._replace(reply=e)) for e in telling) else None
+        )
     if fault and of_user and order.subject == "length":
         text = exchange.reply.markdown
         unframed = exchange.reply.derived(Unwrapped(text, framing_spans(text, 0)).text)

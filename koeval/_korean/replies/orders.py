@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from koeval._korean.replies.expectations import Expectation
+from koeval._korean.replies.expectations import MARKS, Expectation
 from koeval._korean.replies.turns import HIDDEN
 
 EVERY_SUBJECT = "*"
@@ -28,8 +28,12 @@ class Order(NamedTuple):
 
 class _Clause(NamedTuple):
     text: str  # with its quotations hidden
-    quotes: list[str]
+    shown: str
     forbids: bool
+
+    @property
+    def quotes(self) -> list[str]:
+        return [each[each.lastindex or 0] for each in _QUOTE.finditer(self.shown)]
 
 
 _Found = Iterator[tuple[str, Expectation | None]]  # each with its subject
@@ -38,12 +42,13 @@ _Found = Iterator[tuple[str, Expectation | None]]  # each with its subject
 @functools.cache
 def wording(name: str) -> re.Pattern[str]:
     """An entry of orders.toml."""
-    return re.compile(_expanded(name))
+    return _compiled("|".join(_entries()[name]))
 
 
-def _expanded(name: str) -> str:
+@functools.cache
+def _compiled(pattern: str) -> re.Pattern[str]:
     # An entry keeps its spaces inside a verbose pattern.
-    return re.sub(r"@([a-z_]+)", lambda at: f"(?-x:{_expanded(at[1])})", "|".join(_entries()[name]))
+    return re.compile(re.sub(r"@([a-z_]+)", lambda at: f"(?-x:{wording(at[1]).pattern})", pattern))
 
 
 @functools.cache
@@ -61,7 +66,7 @@ def _group(match: re.Match[str]) -> str:
 
 _QUOTE = re.compile(
     r"""(?<![A-Za-z])'([^'\n]{1,120})'|"([^"\n]{1,120})"|[‘“「『]([^’”」』\n]{1,120})[’”」』]"""
-    r"|`([^`\n]{1,120})`|(\[[^\[\]\n]{1,20}\])(?=[을를로으이])"
+    r"|`([^`\n]{1,120})`|(\[[^\[\]\n]{1,20}\])(?=[을를로으이]| (?:표시|태그|문구|말머리))"
 )
 _SENTENCE = re.compile(r"[^\s.!?](?:[^.!?\n;]|[.!?](?=[^\s.!?])){0,400}[.!?]*")
 _LIST_MARK = re.compile(r"^ *(?:[-*•·]|\d{1,2}[.)]) +")
@@ -71,15 +76,45 @@ _HEADING = re.compile(r"#+ .*|\[[^\]]*\]|<[^>]*>|\*\*[^*]*\*\*:?|[^.]{1,30}:")
 def read_orders(text: str, *, of_user: bool) -> list[Order]:
     """A user's sentence must be a request. In a system message, any sentence may be an order."""
     found: list[Order] = []
+    sentence = ""
     for line, heading in _lines(text) if wording("may_order").search(_hidden(text)) else ():
         forbids = bool(wording("forbidding_heading").search(heading or ""))
         for each in _SENTENCE.finditer(_hidden(line)):
-            if wording("may_order").search(each[0]):
-                orders = _of_sentence(line[slice(*each.span())], each[0], forbids)
-                is_order = not of_user or heading is not None
-                is_order = is_order or bool(wording("ends_as_request").search(each[0]))
-                found += [order for order in orders if is_order or order.expectation is None]
+            last, sentence = sentence, line[slice(*each.span())]
+            may_order = wording("may_order").search(each[0])
+            orders = list(_of_sentence(sentence, forbids)) if may_order else []
+            found += _requested(orders, sentence, text) if of_user and heading is None else orders
+            if wording("exception").search(each[0]):  # so it is unclear when the order holds
+                found = [
+                    o for o in found if o.sentence not in (last, sentence) or not o.expectation
+                ]
+    if found and wording("without_spaces").search(text):  # it may be a sentence of its own
+        return [each._replace(expectation=_without_spaces(each.expectation)) for each in found]
     return found
+
+
+def _requested(orders: list[Order], sentence: str, turn: str) -> list[Order]:
+    if not orders or wording("ends_as_request").search(_hidden(sentence)):
+        return orders
+    # Beside a request for a text, a length may be given as a plain fact.
+    is_for_text = "?" not in sentence and wording("wants_text").search(turn)
+    return [o for o in orders if not o.expectation or (is_for_text and o.subject == "length")]
+
+
+def _without_spaces(limit: Expectation | None) -> Expectation | None:
+    return limit and limit._replace(key=limit.key.replace("characters", "nonspaces"))
+
+
+def _reworded(sentence: str) -> str:
+    """Quotations stay as they are."""
+    hidden = _hidden(sentence)
+    for pattern, replacement in (each.split(" => ") for each in _entries()["rewordings"]):
+        for match in reversed(list(_compiled(pattern).finditer(hidden))):
+            sentence = (
+                sentence[: match.start()] + match.expand(replacement) + sentence[match.end() :]
+            )
+            hidden = _hidden(sentence)
+    return sentence
 
 
 def _hidden(text: str) -> str:
@@ -100,37 +135,36 @@ def _lines(text: str) -> Iterator[tuple[str, str | None]]:
             yield plain, heading
 
 
-def _of_sentence(sentence: str, hidden: str, forbids: bool) -> Iterator[Order]:
-    start, condition = 0, ""
+def _of_sentence(written: str, forbids: bool) -> Iterator[Order]:
+    sentence = _reworded(written)
+    hidden, start, condition = _hidden(sentence), 0, ""
     for end in [*(each.end() for each in wording("clause_end").finditer(hidden)), len(hidden)]:
         if lead := wording("condition").match(hidden[start:end]):
             if not lead["concedes"] and not wording("always_true").fullmatch(lead[0]):
                 condition = sentence[start : start + lead.end()]
             start += lead.end()
         text = hidden[start:end]
-        quotes = [each[each.lastindex or 0] for each in _QUOTE.finditer(sentence, start, end)]
         is_negative = wording("negation").search(wording("false_negation").sub("", text))
-        clause = _Clause(text, quotes, forbids or bool(is_negative))
+        clause = _Clause(text, sentence[start:end], forbids or bool(is_negative))
         for subject, expectation in _of_clause(clause):
             # 절차는 표로 holds only where a procedure is asked for.
-            topic = (
-                subject == "layout" and not clause.forbids and wording("other_topic").search(text)
-            )
-            yield Order(subject, expectation, sentence, condition or (topic[0] if topic else ""))
+            adds = expectation and expectation.key in ("has", "fenced_json", "contains")
+            topic = adds and wording("other_place").search(text)
+            yield Order(subject, expectation, written, condition or (topic[0] if topic else ""))
         start = end
 
 
 def _of_clause(clause: _Clause) -> _Found:
     if not wording("lifts").search(clause.text):
-        for read in (_counts, _speech_level, _language, _formats, _words):
+        for read in (_counts, _speech_level, _language, _formats, _json_keys, _words):
             yield from read(clause)
-    elif named := [*_subjects_in(clause.text), *clause.quotes]:
+    elif named := [*subjects_in(clause.text), *clause.quotes]:
         yield from ((subject, None) for subject in named)
     elif wording("earlier_orders").search(clause.text):
         yield EVERY_SUBJECT, None
 
 
-def _subjects_in(text: str) -> list[str]:
+def subjects_in(text: str) -> list[str]:
     formats = map(_group, wording("format").finditer(text))
     return [*map(_group, wording("subject").finditer(text)), *map(_subject_of_format, formats)]
 
@@ -142,51 +176,61 @@ def _is_about_reply(clause: _Clause, mention: re.Match[str]) -> bool:
 
 
 def _is_ordered(clause: _Clause, mention: re.Match[str]) -> bool:
-    """Whether a verb of speaking follows, or nothing does."""
-    if clause.forbids or mention[0].endswith(("넘", "초과", "제한")):
+    """Whether the reply is the topic, or a verb of speaking follows, or nothing does."""
+    before, rest = clause.text[: mention.start()], clause.text[mention.end() :]
+    if wording("reply_as_topic").search(before):
         return True
-    return bool(wording("tells_how_to_speak").search(clause.text[mention.end() :]))
+    is_limit = clause.forbids or mention[0].endswith(("넘", "초과", "제한"))
+    is_told = is_limit or wording("tells_how_to_speak").search(rest)
+    return bool(is_told) and not wording("describes").match(rest)
 
 
 # Length and number of items
 
 _NUMBERS = {
     "한": 1, "두": 2, "세": 3, "네": 4, "다섯": 5, "여섯": 6, "일곱": 7, "여덟": 8, "아홉": 9,
-    "열": 10, "열다섯": 15, "스무": 20, "서른": 30, "오십": 50,
-    "백": 100, "이백": 200, "삼백": 300, "오백": 500, "천": 1000,
+    "하나": 1, "둘": 2, "셋": 3, "넷": 4, "열": 10, "열다섯": 15, "스무": 20, "서른": 30,
+    "오십": 50, "백": 100, "이백": 200, "삼백": 300, "오백": 500, "천": 1000,
 }  # fmt: skip
 _FEW = {"한두": (1, 2), "두세": (2, 3), "서너": (3, 4), "네다섯": (4, 5), "대여섯": (5, 6)}
-# Any other unit counts items.
-_UNITS = {
-    "글자": "characters", "자": "characters", "문장": "sentences", "줄": "lines",
-    "단어": "words", "어절": "words", "문단": "paragraphs", "단락": "paragraphs",
-}  # fmt: skip
+_SMALLEST_LIMIT = {"items": 2, "characters": 10}
 _ROUGHLY = 0.3  # the share by which 100자 내외 may be off
 
 
 def _counts(clause: _Clause) -> _Found:
     text = clause.text
-    # 상품은 세 개만 추천 has another topic, and yet is about the reply.
+    # 상품은 세 개만 추천 and 이모지는 하나만 have another topic, and yet are about the reply.
     is_order = _is_ordered if wording("recommends").search(text) else _is_about_reply
-    counts = [each for each in wording("count").finditer(text) if is_order(clause, each)]
-    units = [_UNITS.get(each["named"] or each["unit"], "items") for each in counts]
+    found = wording("count").finditer(text)
+    counts = [e for e in found if (_is_ordered if _unit(e) in MARKS else is_order)(clause, e)]
+    units = [_unit(each) for each in counts]
     for count, unit in zip(counts, units, strict=True):
-        if wording("of_each_part").search(text, 0, count.start()):
+        if wording("of_each_part").search(text, 0, count.start()) or wording("goods").match(text):
             continue
         if unit == "items" and not _counts_one_list(count):
             continue
-        if unit != "items" and ("items" in units or count["after"] == "씩"):
+        subject = unit if unit in ("items", *MARKS) else "length"
+        if subject == "length" and ("items" in units or count["after"] == "씩"):
             continue  # 세 가지를 한 문장으로 may limit each of the three
-        subject = "items" if unit == "items" else "length"
         low, high = _bounds(count, unit, forbids=clause.forbids)
-        if unit == "characters" and wording("without_spaces").search(text):
-            unit = "nonspaces"
+        # A list under the one thing gives its details, and 두 글자 is the length of a name.
+        if high and high < _SMALLEST_LIMIT.get(unit, 0):
+            low = high = None
         limits = [Expectation(f"{end}_{unit}", n) for end, n in (("min", low), ("max", high)) if n]
         yield from ((subject, each) for each in limits) if limits else [(subject, None)]
     top = wording("top").search(text)
     if top and not counts and wording("lists").search(text, top.end()):
         for key in ("min_items", "max_items"):
             yield "items", Expectation(key, int(top["count"]))
+
+
+def _unit(count: re.Match[str]) -> str:
+    """개 counts the mark that is named nearest to it, or else items."""
+    if measure := wording("measure").fullmatch(count["named"] or count["unit"]):
+        return _group(measure)
+    marks = wording("mark").finditer(count.string)
+    nearest = min(marks, key=lambda mark: abs(mark.end() - count.start()), default=None)
+    return _group(nearest) if nearest else "items"
 
 
 def _counts_one_list(count: re.Match[str]) -> bool:
@@ -196,8 +240,13 @@ def _counts_one_list(count: re.Match[str]) -> bool:
         return False
     if count["after"] == "씩" and re.search("[와과랑] ", text):
         return False
-    is_limit = re.search("넘|이내|이하", count["after"])
-    return bool(is_limit or wording("lists").search(rest) or not rest.strip(" .!"))
+    is_limit = re.search("넘|초과|이내|이하|까지", count["after"]) or count["before"] in (
+        "최대 ",
+        "많아야 ",
+    )
+    is_bare = not rest.strip(" .!") and not count[0].endswith("다")
+    is_asked = count["unit"] in ("가지", "군데") and wording("please").match(rest)
+    return bool(is_limit or is_bare or is_asked or wording("lists").search(rest))
 
 
 def _bounds(count: re.Match[str], unit: str, *, forbids: bool) -> tuple[int | None, int | None]:
@@ -207,10 +256,12 @@ def _bounds(count: re.Match[str], unit: str, *, forbids: bool) -> tuple[int | No
     )
     words = (count["before"] or "") + count["after"]
     if re.search("넘|초과", words):
-        must_exceed = count.string.startswith(("게", "어"), count.end()) and "안" not in words
+        must_exceed = count.string.startswith(("게", "어야"), count.end()) and "안" not in words
         return (high + 1, None) if must_exceed and not forbids else (None, high)
+    if forbids and "이상" in words:  # of a length, people often mean 초과
+        return None, max(1, high - (unit in MARKS))
     if forbids:
-        return None, high if "이상" in words else None
+        return low if "미만" in words else None, None
     if wording("at_least").search(words):
         return low, None
     if wording("at_most").search(words):
@@ -220,15 +271,18 @@ def _bounds(count: re.Match[str], unit: str, *, forbids: bool) -> tuple[int | No
         return max(0, low - slack), high + slack
     if unit == "characters" and low == high and "정확히" not in words:  # no one means exactly 100자
         return None, high + slack
-    # 세 줄로 often means briefly, so fewer lines will do.
-    return (None if unit == "lines" else low), high
+    # 세 줄로 often means briefly, so fewer lines will do. 질문은 하나만 allows none.
+    is_cap = unit in ("lines", "question") or (unit in MARKS and count["after"] in ("만", "씩"))
+    return (None if is_cap else low), high
 
 
 # Speech level and language
 
 _LEVELS_BY_ENDING = {
-    **dict.fromkeys(("요", "해요"), "haeyo"),
-    **dict.fromkeys(("니다", "습니다", "합니다", "입니다"), "hapsyo"),
+    **dict.fromkeys(("요", "해요", "세요", "어요", "예요", "에요"), "haeyo"),
+    **dict.fromkeys(("니다", "습니다", "합니다", "입니다", "습니까"), "hapsyo"),
+    **dict.fromkeys(("다", "한다", "이다"), "plain"),
+    **dict.fromkeys(("함", "임", "음", "됨"), "nominal"),
 }
 _OPPOSITE = {"polite": "plain", "plain": "polite"}
 
@@ -269,8 +323,11 @@ def _formats(clause: _Clause) -> _Found:
         mentions.pop("list", None)
     for name, mention in {} if wording("in_part").search(text) else mentions.items():
         subject, rest = _subject_of_format(name), text[mention.end() :]
+        if (clause.forbids or name in MARKS) and wording("limited").search(rest):
+            continue  # 이모지를 세 개 넘게 쓰지 마 bans none
         if clause.forbids:
-            if name != "json" and wording("forbids_use").search(rest):
+            is_ban = wording("forbids_use").search(rest) and _is_ordered(clause, mention)
+            if name != "json" and is_ban:
                 yield subject, Expectation("has_no", name)
         elif _is_ordered(clause, mention) and _is_required(name, rest):
             wanted = (
@@ -286,10 +343,20 @@ def _formats(clause: _Clause) -> _Found:
 
 def _is_required(name: str, rest: str) -> bool:
     """`rest` is what follows the format's name in its clause."""
-    if name in ("emoji", "code"):
+    if name in ("emoji", "hashtag", "code"):
         return bool(wording("adds").search(rest) or wording("as_format").match(rest))
-    is_whole_order = name.startswith(("only", "numbers"))
+    is_whole_order = name.startswith(("only", "numbers", "last"))
     return is_whole_order or (name in _LAYOUTS and bool(wording("as_format").match(rest)))
+
+
+def _json_keys(clause: _Clause) -> _Found:
+    is_clear = not clause.forbids and not wording("not_own_json").search(clause.text)
+    for each in wording("json_keys").finditer(clause.shown) if is_clear else ():
+        names = re.sub(
+            r"\(.*?\)|: ?(\".*?\"|\[.*?\]|[^,]*)| and |(?i:json)", " ", each[_group(each)]
+        )
+        for name in re.findall(r"[A-Za-z_]\w+", names, re.ASCII):
+            yield "keys", Expectation("key", name)
 
 
 # Words that are required or forbidden
