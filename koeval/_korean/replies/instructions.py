@@ -157,7 +157,8 @@ def _can_check(order: Order, exchange: Exchange) -> bool:
         lists = len(_FIRST_ITEM.findall(exchange.reply.markdown))
         return lists <= 1 and exchange.reply.once(count_items) > 0
     own = prompt.once(_of_user)
-    if order.subject == "length" and order in own and any(e.subject == "items" for e in own):
+    has_items = any(each.subject == "items" and each.expectation for each in own)
+    if order.subject == "length" and order in own and has_items:
         return False  # it may limit each item
     if key in ("speech", "language") and prompt.asks_for_writing:
         return order in own and not _stands(order, prompt)

@@ -149,7 +149,7 @@ def _of_sentence(written: str, forbids: bool) -> Iterator[Order]:
         for subject, expectation in _of_clause(clause):
             # 절차는 표로 holds only where a procedure is asked for.
             adds = expectation and expectation.key in ("has", "fenced_json", "contains")
-            topic = adds and wording("other_place").search(text)
+            topic = adds and subject not in MARKS and wording("other_place").search(text)
             yield Order(subject, expectation, written, condition or (topic[0] if topic else ""))
         start = end
 
@@ -203,14 +203,15 @@ def _counts(clause: _Clause) -> _Found:
     is_order = _is_ordered if wording("recommends").search(text) else _is_about_reply
     found = wording("count").finditer(text)
     counts = [e for e in found if (_is_ordered if _unit(e) in MARKS else is_order)(clause, e)]
-    units = [_unit(each) for each in counts]
-    for count, unit in zip(counts, units, strict=True):
+    has_items = any(_unit(each) == "items" and each["high"] != "하나" for each in counts)
+    for count in counts:
+        unit = _unit(count)
         if wording("of_each_part").search(text, 0, count.start()) or wording("goods").match(text):
             continue
         if unit == "items" and not _counts_one_list(count):
             continue
         subject = unit if unit in ("items", *MARKS) else "length"
-        if subject == "length" and ("items" in units or count["after"] == "씩"):
+        if subject == "length" and (has_items or count["after"] == "씩"):
             continue  # 세 가지를 한 문장으로 may limit each of the three
         low, high = _bounds(count, unit, forbids=clause.forbids)
         # A list under the one thing gives its details, and 두 글자 is the length of a name.
