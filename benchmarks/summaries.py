@@ -64,7 +64,7 @@ def figures(rows: pd.DataFrame, findings: pd.DataFrame) -> dict[str, float]:
         "auc_faithful": auc(faithful, wrong),
         "unfaithful_flagged": wrong.unsupported.mean(),
         "faithful_flagged": faithful.unsupported.mean(),
-        "findings_on_an_error": np.mean(on_error),
+        "findings_on_an_error": np.mean(on_error or np.nan),
         "score_free_above_unfaithful": wins(rows, "summary_score", "unfaithful"),
         "coverage_free_above_omitting": wins(rows, "coverage", "omitting"),
     }

@@ -1,10 +1,11 @@
 """Fits a checker's confidence and its threshold, on sources that it was not trained on.
 
-These are the held-out claims and genres.jsonl. The threshold is set so that a fixed share of their
-faithful summaries is flagged.
+These are the held-out claims, genres.jsonl and long_summaries.jsonl. The threshold is set so that a
+fixed share of their faithful summaries is flagged.
 """
 
 import argparse
+from pathlib import Path
 
 import numpy as np
 from claim_data import (
@@ -44,6 +45,12 @@ def assessed(checker: ModelChecker, rows: list[dict]) -> list[dict[tuple, tuple[
     ]
 
 
+def whole_summaries(path: Path, every: int) -> list[dict]:
+    rows = [row for row in records(path) if row["system"] != "omitting"]
+    kept = list(dict.fromkeys(row["id"] for row in rows))[::every]
+    return [row for row in rows if row["id"] in kept]
+
+
 def fit(claims: list[tuple[dict, bool]], is_trained: bool) -> dict[str, float]:
     """Any other model is read as it is: by its margin between contradiction and entailment.
 
@@ -72,12 +79,11 @@ def main() -> None:
     options = parser.parse_args()
     checker = ModelChecker.load(BASE_MODEL if options.plain else TRAINED, None)
     held_out = sources(held_out=True)
-    genres = [row for row in records(GENRES) if row["system"] != "omitting"]
-    kept = list(dict.fromkeys(row["id"] for row in genres))[:: options.every]
     sets = {
         "long": [r for s in held_out[:: options.every] if not is_short(s) for r in summaries(s)],
         "short": [r for s in held_out[:: options.every] if is_short(s) for r in summaries(s)],
-        "genres": [row for row in genres if row["id"] in kept],
+        "genres": whole_summaries(GENRES, options.every),
+        "long_summaries": whole_summaries(GENRES.with_name("long_summaries.jsonl"), options.every),
     }
     found = {name: assessed(checker, rows) for name, rows in sets.items()}
     claims = {name: {k: v for own in each for k, v in own.items()} for name, each in found.items()}
@@ -90,7 +96,8 @@ def main() -> None:
             if bool(row["errors"]) == is_wrong
         ])  # fmt: skip
 
-    threshold = np.quantile([*worst("long", False), *worst("genres", False)], 1 - FALSE_ALARMS)
+    faithful = np.concatenate([worst(name, False) for name in sets if name != "short"])
+    threshold = np.quantile(faithful, 1 - FALSE_ALARMS)
     save_weights("plain" if options.plain else "trained", weights | {"threshold": threshold})
     for name, own in claims.items():
         scores = [probability(weights, features) for features, _ in own.values()]

@@ -38,12 +38,7 @@ def number_of(source: dict) -> int:
 
 def is_short(source: dict) -> bool:
     """Short sources drill swapped speakers, parallel clauses and invented details."""
-    return source["id"].startswith("short") or is_dialogue(source)
-
-
-def is_dialogue(source: dict) -> bool:
-    """These drill swapped speakers alone."""
-    return source["id"].startswith("dialogue")
+    return source["id"].startswith(("short", "dialogue"))
 
 
 def sources(held_out: bool | None = None) -> list[dict]:

@@ -1,21 +1,21 @@
 """Trains the checker's adapter: LoRA on the top layers of the inference model.
 
-It can be stopped at any time, and goes on from its folder. Each claim is scored before it is
-learned, and FOLDER/scores.jsonl keeps those scores, so its worst lines show what the model still
-gets wrong.
+It makes one pass over the training sources, in the order of `claim_data.sources`. It can be stopped
+at any time, and goes on from its folder. Each claim is scored before it is learned, and
+FOLDER/scores.jsonl keeps those scores, so its worst lines show what the model still gets wrong.
 """
 
 import argparse
 import json
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from difflib import SequenceMatcher
 from itertools import groupby
 from pathlib import Path
 
 import torch
-from claim_data import Example, cases_of, examples, is_dialogue, is_short, sources
+from claim_data import Example, cases_of, examples, is_short, sources
 from safetensors.torch import save_file
 from torch.nn import functional
 
@@ -27,8 +27,7 @@ from koeval._models.pretrained import MULTILINGUAL_MINILM
 RANK, SCALE, FIRST_LAYER = 16, 2.0, 5
 LEARNING_RATE, WARMUP = 5e-4, 0.03
 CLAIMS_A_STEP = 8
-SOURCES_A_CHUNK = 6  # their claims are shuffled together, and the state is saved after them
-REVISED_EVERY = 3
+SOURCES_A_ROUND = 6  # their claims are shuffled together, and the state is saved after them
 EASY = 0.15  # a claim with a lower loss is not worth the time of a backward pass
 SEED = 0
 
@@ -92,28 +91,13 @@ def size_of(some: Iterable[dict]) -> float:
     return sum(len(examples(each)) / (2 if is_short(each) else 1) for each in some)
 
 
-def rounds() -> list[list[dict]]:
-    """The second drills who said what, among some of the first so that nothing is forgotten."""
-    first = [each for each in sources(held_out=False) if not is_dialogue(each)]
-    second = [*filter(is_dialogue, sources(held_out=False)), *first[::REVISED_EVERY]]
-    random.Random(SEED).shuffle(second)
-    return [first, second]
-
-
-def chunks() -> Iterator[tuple[list[dict], float, float]]:
-    """A few sources at a time, with the share of their round that is done before and after them."""
-    for own in rounds():
-        for start in range(0, len(own), SOURCES_A_CHUNK):
-            stop = start + SOURCES_A_CHUNK
-            yield own[start:stop], *(size_of(own[:end]) / size_of(own) for end in (start, stop))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the state, the scores and the adapter")
     parser.add_argument("--bfloat16", action="store_true", help="faster, on a CPU that has it")
     arguments = parser.parse_args()
-    folder = arguments.folder
+    folder, plan = arguments.folder, {each["id"]: each for each in sources(held_out=False)}
+    planned = size_of(plan.values())
     folder.mkdir(parents=True, exist_ok=True)
     torch.manual_seed(SEED)
     loaded = inference.load_base("cpu")
@@ -121,7 +105,7 @@ def main() -> None:
     weights = add_adapter(loaded.model)
     weights["token_head"] = model.token_head.requires_grad_()
     optimizer = torch.optim.AdamW(weights.values(), betas=(0.9, 0.98))
-    done = 0  # chunks
+    done: list[str] = []
     if (saved := folder / "state.pt").exists():
         state = torch.load(saved)
         for name, values in state["weights"].items():
@@ -145,9 +129,11 @@ def main() -> None:
     # A claim for each core is faster than all cores on one claim.
     pool = ThreadPoolExecutor(torch.get_num_threads())
     torch.set_num_threads(1)
-    for some, before, after in list(chunks())[done:]:
+    while names := [name for name in plan if name not in done][:SOURCES_A_ROUND]:
+        some = [plan[name] for name in names]
+        before = size_of(plan[name] for name in done)
         groups = pairs_of(some)
-        random.Random(done * SOURCES_A_CHUNK).shuffle(groups)
+        random.Random(len(done)).shuffle(groups)
         scores, waiting = [], []
         for number, twins in enumerate(groups):
             inputs, _ = loaded.encode(*zip(*(pair for _, pair in twins), strict=True))
@@ -157,14 +143,14 @@ def main() -> None:
             ]
             if len(waiting) >= CLAIMS_A_STEP or twins is groups[-1]:
                 scores += [each.result() for each in waiting]
-                progress = before + (after - before) * (number + 1) / len(groups)
+                progress = (before + size_of(some) * (number + 1) / len(groups)) / planned
                 rate = min(progress / WARMUP, 1, max(0.05, 2 * (1 - progress)))
                 optimizer.param_groups[0]["lr"] = LEARNING_RATE * rate
                 torch.nn.utils.clip_grad_norm_(weights.values(), 1.0)
                 optimizer.step()
                 optimizer.zero_grad()
                 waiting = []
-        done += 1
+        done += names
         state = {"weights": weights, "optimizer": optimizer.state_dict(), "done": done}
         torch.save(state, folder / "state.new")
         (folder / "state.new").replace(saved)
@@ -173,7 +159,7 @@ def main() -> None:
         save_file(adapter, folder / inference.ADAPTER.name)
         with (folder / "scores.jsonl").open("a", encoding="utf-8") as file:
             file.writelines(json.dumps(each, ensure_ascii=False) + "\n" for each in scores)
-        print(f"{after:.0%} of this round is done", flush=True)
+        print(f"{(before + size_of(some)) / planned:.0%} done", flush=True)
 
 
 if __name__ == "__main__":
