@@ -66,6 +66,7 @@ def figures(rows: pd.DataFrame, findings: pd.DataFrame) -> dict[str, float]:
         "faithful_flagged": faithful.unsupported.mean(),
         "findings_on_an_error": np.mean(on_error or np.nan),
         "score_free_above_unfaithful": wins(rows, "summary_score", "unfaithful"),
+        "score_free_above_omitting": wins(rows, "summary_score", "omitting"),
         "coverage_free_above_omitting": wins(rows, "coverage", "omitting"),
     }
 

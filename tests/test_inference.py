@@ -7,6 +7,7 @@ import pytest
 from support import row_values, score
 
 import koeval
+from koeval._claims.weights import fitted_weights
 from koeval._models import inference
 
 torch = pytest.importorskip("torch")
@@ -70,6 +71,20 @@ def test_the_trained_checker_finds_what_rules_miss_in_one_pass(monkeypatch):
     assert len(asked) == 2
     for key in ("summary_score", "faithfulness", "coverage", "unsupported"):
         assert inference.BASE_MODEL in result[key].signature
+
+
+@pytest.mark.parametrize("references", [None, [FAITHFUL]])
+def test_the_verdict_says_that_main_points_need_references(references):
+    result = koeval.evaluate([FAITHFUL], references, ["summary_score"], sources=[SOURCE], nli=True)
+    assert ("Without references" in result.verdict()) == (references is None)
+
+
+def test_a_claim_that_passes_covers_as_much_however_it_is_doubted(monkeypatch):
+    def covered(bias):
+        monkeypatch.setitem(fitted_weights(), "trained", {"bias": bias, "threshold": 0.5})
+        return score("coverage:model=nli", [FAITHFUL], sources=[SOURCE]).value
+
+    assert covered(-9) == covered(-1) > covered(1)
 
 
 def test_a_pair_that_is_cut_gets_a_warning_from_the_cache_too(tmp_path):

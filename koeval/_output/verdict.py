@@ -42,7 +42,13 @@ def verdict(record: Record, found: list[RowFinding]) -> list[str]:
 
 def paragraphs_of(record: Record) -> list[Paragraph]:
     """A task is known by its metrics, because a saved result does not name its task."""
-    of_summaries: list[Paragraph] = [best_summarizer, copying, commonest_faults, omissions]
+    of_summaries: list[Paragraph] = [
+        best_summarizer,
+        main_points,
+        copying,
+        commonest_faults,
+        omissions,
+    ]
     of_chatbots: list[Paragraph] = [gravest_faults, best_chatbot, helpfulness, declined]
     by_first_metric: dict[str, list[Paragraph]] = {
         **dict.fromkeys(_OF_CLAIMS, of_summaries),
@@ -78,6 +84,19 @@ def best_summarizer(record: Record, found: list[RowFinding]) -> str:
         systems=_with_values(ranking.best_first(scores)),
     )
     return join(" ", [_UNCHECKED, order])
+
+
+def main_points(record: Record, found: list[RowFinding]) -> str:
+    """With the source alone, a model's `summary_score` is no better than chance on omissions."""
+    fields = signature_fields(record.scores[0].signature)
+    if fields["metric"] != "summary_score" or fields.get("model", "none") == "none":
+        return ""
+    if "rows" not in record.table_names or "references" in record.table("rows"):
+        return ""
+    return _(
+        "Without references, summary_score cannot tell whether the main point is there, and it "
+        "favours the source's wording. To check that, add references or use --judge NAME."
+    )
 
 
 def copying(record: Record, found: list[RowFinding]) -> str:

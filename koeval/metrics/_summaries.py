@@ -84,10 +84,16 @@ def _by_source(batch: Batch, checker: Checker, done: Container[int]) -> dict[int
         for row, case in enumerate(batch.shared(source_cases))
         if case and row not in done and findings[row] is not None
     }
-    found = {row: coverage.of_source(case, findings[row] or ()) for row, case in cases.items()}
-    if isinstance(checker, ModelChecker):  # shared words cannot tell a main point from a detail
-        for row, centrality in zip(cases, checker.centralities(list(cases.values())), strict=True):
-            found[row] = found[row]._replace(value=math.sqrt(found[row].value * centrality))
+    if not isinstance(checker, ModelChecker):
+        return {row: coverage.of_source(case, findings[row] or ()) for row, case in cases.items()}
+    found = {}
+    # Shared words cannot tell a main point from a detail.
+    centralities = checker.centralities(list(cases.values()))
+    for (row, case), centrality in zip(cases.items(), centralities, strict=True):
+        # A model doubts every freely worded claim a little, and it must not cover less for that.
+        own = [e if is_error(e) else e._replace(confidence=0) for e in findings[row] or ()]
+        covered = coverage.of_source(case, own)
+        found[row] = covered._replace(value=math.sqrt(covered.value * centrality))
     return found
 
 
