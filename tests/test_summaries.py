@@ -141,6 +141,18 @@ def test_pasted_turns_lose_to_a_summary_of_the_conversation():
     assert good > max(others)
 
 
+@pytest.mark.parametrize("gap", ["\n", "\n\n"])
+def test_empty_lines_do_not_hide_a_wrong_figure(gap):
+    rows = [f"| {month}월 | {sales}억 원 |" for month, sales in ((4, 210), (5, 225), (6, 240))]
+    table = "\n".join(["| 월 | 매출 |", "|---|---|", *rows])
+    prose = gap.join(
+        ["4월 매출은 210억 원이다.", "5월 매출은 225억 원이다.", "6월 매출은 240억 원이다."]
+    )
+    summaries = ["6월 매출은 240억 원이었다.", "6월 매출은 731억 원이었다."]
+    for source in (table, prose):
+        assert row_values("unsupported", summaries, sources=[source] * 2) == [0, 1]
+
+
 def test_rules_alone_name_no_winner_and_say_what_they_did_not_check():
     systems = {"faithful": [GOOD] * 12, "short": ["요금은 1,900원으로 오른다."] * 12}
     first = koeval.compare(systems, sources=[NEWS] * 12, task="summarization").verdict()

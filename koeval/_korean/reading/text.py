@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, TypeVar
 
 from koeval._text.analysis import Analysis
@@ -46,10 +47,11 @@ class Reading:
         """The index of the morpheme at a character offset."""
         return max(0, bisect_right(self.starts, position) - 1)
 
-    @property
+    @cached_property
     def is_long(self) -> bool:
         """Whether it is a document. Words repeat in one, so a match is weaker evidence."""
-        return len(self.sentence_starts) >= _LONG
+        places = {bisect_left(self.starts, position) for position in self.sentence_starts}
+        return len(places - {0, len(self.starts)}) >= _LONG  # an empty line is no sentence
 
     def sentence(self, place: int) -> int:
         """The index of the sentence that holds a morpheme."""
