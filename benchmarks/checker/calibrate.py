@@ -57,10 +57,10 @@ def fit(claims: list[tuple[dict, bool]], is_trained: bool) -> dict[str, float]:
     The trained one leaves that margin out. Most errors here are contradictions, so it would take
     the weight from `no_support`, and invented claims would pass.
     """
-    features = [
-        {name: value for name, value in own.items() if (name == "contradiction") != is_trained}
-        for own, _ in claims
-    ]
+    if is_trained:
+        features = [{n: x for n, x in own.items() if n != "contradiction"} for own, _ in claims]
+    else:
+        features = [{"contradiction": own["contradiction"]} for own, _ in claims]
     wrong = np.array([label for _, label in claims])
     shares = {True: WRONG_SHARE / wrong.mean(), False: (1 - WRONG_SHARE) / (1 - wrong.mean())}
     table = DictVectorizer(sparse=False)

@@ -201,11 +201,14 @@ def _counts(clause: _Clause) -> _Found:
     text = clause.text
     # 상품은 세 개만 추천 and 이모지는 하나만 have another topic, and yet are about the reply.
     is_order = _is_ordered if wording("recommends").search(text) else _is_about_reply
-    found = wording("count").finditer(text)
-    counts = [e for e in found if (_is_ordered if _unit(e) in MARKS else is_order)(clause, e)]
-    has_items = any(_unit(each) == "items" and each["high"] != "하나" for each in counts)
-    for count in counts:
-        unit = _unit(count)
+    units = {count: _unit(count) for count in wording("count").finditer(text)}
+    counts = [
+        (count, unit)
+        for count, unit in units.items()
+        if (_is_ordered(clause, count) if unit in MARKS else is_order(clause, count))
+    ]
+    has_items = any(unit == "items" and count["high"] != "하나" for count, unit in counts)
+    for count, unit in counts:
         if wording("of_each_part").search(text, 0, count.start()) or wording("goods").match(text):
             continue
         if unit == "items" and not _counts_one_list(count):
